@@ -1,0 +1,123 @@
+"""Taking values out of JSON whose shape nobody has checked. A value of the wrong type counts as absent."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from passdown.contract.values import Json
+
+Record: TypeAlias = dict[str, Any]
+
+MAX_DEPTH = 200
+# NaN and Infinity are kept as words, because they have no canonical JSON.
+DECODER = json.JSONDecoder(strict=False, parse_constant=str)
+_LAST_SECOND = 2**33
+
+
+def string(value: Json) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Json) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []
+
+
+def mappings(value: Json) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def flag(value: Json) -> bool | None:
+    return value if isinstance(value, bool) else None
+
+
+def integer(value: Json) -> int | None:
+    if isinstance(value, str) and len(value) < 22 and value.removeprefix("-").isdecimal():
+        return int(value)
+    return value if type(value) is int else None
+
+
+def identifier(value: Json) -> str:
+    return str(value) if type(value) is int else string(value)
+
+
+def first(record: Record, *keys: str) -> Json:
+    """The value under the first of these spellings that has one."""
+    for key in keys:
+        value = record.get(key)
+        if value is not None:
+            return value
+    return None
+
+
+def dig(value: Json, *path: str) -> Json:
+    for key in path:
+        value = mapping(value).get(key)
+    return value
+
+
+def as_text(value: Json) -> str:
+    """A string as it is, and anything else as compact JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def too_deep(value: Json, text: str) -> bool:
+    """Whether the value, which was parsed from this text, nests past the limit."""
+    if len(text) < 2 * MAX_DEPTH or text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    level = [value] if isinstance(value, (dict, list)) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return False
+    return True
+
+
+def embedded(value: Json) -> Json:
+    """The object or list that a string spells in JSON. Any other value comes back as it is."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+        return value
+    try:
+        parsed = DECODER.decode(value)
+    except (ValueError, RecursionError):
+        return value
+    return value if too_deep(parsed, value) else parsed
+
+
+def arguments(value: Json) -> Record:
+    """A call's arguments. Input that is not a JSON object goes under `input`."""
+    parsed = embedded(value)
+    if isinstance(parsed, dict):
+        return parsed
+    return {} if value is None or value == "" else {"input": value}
+
+
+def seconds(value: Json) -> float | None:
+    """A time in ISO 8601, or in any unit from seconds to nanoseconds. Without a zone it is taken as UTC."""
+    if isinstance(value, str) and not value.isdecimal():
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return value if 0 < value < _LAST_SECOND else None
+    number = value if isinstance(value, float) else integer(value)
+    if number is None or number <= 0:
+        return None
+    return next((number / unit for unit in (1, 10**3, 10**6, 10**9) if number < _LAST_SECOND * unit), None)
+
+
+def between(text: str, opening: str, closing: str) -> str | None:
+    """What lies between the first opening and the last closing."""
+    start, end = text.find(opening), text.rfind(closing)
+    return text[start + len(opening) : end] if 0 <= start <= end - len(opening) else None

@@ -1,0 +1,95 @@
+"""Frameworks' own objects as JSON, found by the methods that they have rather than by importing anything."""
+
+import base64
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from enum import Enum
+from typing import Any
+
+from passdown.contract.errors import TranscriptError
+from passdown.contract.values import Json
+from passdown.transcripts.fields import MAX_DEPTH
+
+_HISTORY_METHODS = ("to_input_list", "all_messages", "get_history")
+_HISTORY_ATTRIBUTES = ("tasks_output", "chat_history", "messages")
+_TUPLE_ROLES = ("user", "human", "assistant", "ai", "system", "developer")
+# The Claude Agent SDK tells its dataclasses apart by class alone.
+_TAGS = {
+    "TextBlock": {"type": "text"},
+    "ThinkingBlock": {"type": "thinking"},
+    "ToolUseBlock": {"type": "tool_use"},
+    "ToolResultBlock": {"type": "tool_result"},
+    "UserMessage": {"role": "user"},
+    "AssistantMessage": {"role": "assistant"},
+}
+
+
+def to_json(source: object) -> Json:
+    try:
+        history = _history(source)
+        if isinstance(history, (list, tuple)):
+            history = [_from_pair(message) for message in history]
+        return _plain(history, 1)
+    except TranscriptError:
+        raise
+    except Exception as error:  # The object's own methods can raise anything.
+        raise TranscriptError(f"cannot read this {type(source).__name__}: {error!r:.200}") from error
+
+
+def _history(source: object) -> object:
+    """The messages of a run's result, or else the source itself."""
+    for name in _HISTORY_METHODS:
+        if callable(method := getattr(source, name, None)):
+            return method()
+    if isinstance(source, tuple) and isinstance(values := getattr(source, "values", None), Mapping):
+        return values  # A LangGraph snapshot.
+    if not hasattr(source, "agent"):  # A CrewAI task has messages, but is more than them.
+        for name in _HISTORY_ATTRIBUTES:
+            if isinstance(messages := getattr(source, name, None), (list, tuple)):
+                return messages
+    return list(source) if isinstance(source, Iterator) else source
+
+
+def _from_pair(message: object) -> object:
+    """LangChain lets ("user", "Hello") stand for a message."""
+    if isinstance(message, tuple) and len(message) == 2 and message[0] in _TUPLE_ROLES:
+        return {"role": message[0], "content": message[1]}
+    return message
+
+
+def _plain(value: Any, depth: int) -> Json:
+    if isinstance(value, Enum):
+        value = value.value
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, (bytes, bytearray)):
+        return base64.b64encode(value).decode()
+    if isinstance(value, date):
+        return value.isoformat()
+    if depth > MAX_DEPTH:
+        raise TranscriptError(f"the input contains itself, or is nested deeper than the limit of {MAX_DEPTH} levels")
+    if isinstance(value, (Sequence, set, frozenset)):
+        return [_plain(item, depth + 1) for item in value]
+    fields = value if isinstance(value, Mapping) else _fields(value)
+    if not isinstance(fields, Mapping):
+        return _plain(fields, depth + 1)
+    return {str(key): _plain(item, depth + 1) for key, item in fields.items()}
+
+
+def _fields(value: Any) -> object:
+    if isinstance(value, type):
+        return value.__name__
+    # AutoGen's `dump` is the only one that keeps a subclass's fields, and OpenAI Agents' items wrap the real one.
+    for name in ("to_input_item", "dump" if hasattr(value, "source") else "", "model_dump", "to_dict"):
+        if callable(method := getattr(value, name, None)):
+            return method()
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+        return {**_TAGS.get(type(value).__name__, {}), **fields}
+    if any(hasattr(value, name) for name in ("role", "type", "arguments", "function")) and hasattr(value, "__dict__"):
+        return {name: item for name, item in vars(value).items() if not name.startswith("_")}
+    return str(value)
