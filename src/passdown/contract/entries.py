@@ -141,6 +141,8 @@ class Call(Entry):
     """Whether it changed the world. None means that this is not known."""
     files_read: tuple[str, ...] = ()
     files_changed: tuple[str, ...] = ()
+    folder: str | None = None
+    """The working folder, where it is known."""
 
     prefix = "c"
     required_text = ("id", "author", "tool")

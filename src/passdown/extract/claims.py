@@ -1,0 +1,130 @@
+"""What an agent's own sentences amount to: a decision, a dead end, a question, an assumption or a claim."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from passdown.extract.prose import plain, prose_lines, split_line
+
+Kind = Literal["decision", "dead_end", "question", "open", "assumption", "finding"]
+
+_LONGEST = 450
+# A longer turn is mostly relayed material, such as a web page. Its own words are at the ends.
+_HEAD, _TAIL = 3000, 1000
+
+_HEDGE = re.compile(
+    r"\b(?:probably|(?:un)?likely|possibl[ey]|perhaps|maybe|might|may (?:be|have|not)|could (?:be|have)|seems?"
+    r"|appears? "
+    r"(?:to|that)|apparently|suspect|i (?:think|believe|guess)|my guess|suggests?|looks like|presumably|preliminary"
+    r"|unverified|unconfirmed|(?:not|n't) (?:yet )?(?:been )?(?:verified|confirmed|tested|checked))\b"
+)
+_OPEN = re.compile(
+    r"\b(?:still open|open question|unclear|not (?:sure|clear|certain) (?:if|whether|why|how|what|which)"
+    r"|(?:do not|don't) (?:yet )?know (?:if|whether|why|which)|remains? (?:open|unknown|to be)|to be (?:decided"
+    r"|confirmed)|tbd)\b"
+)
+_COURTESY = re.compile(r"\b(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
+_ASSUMPTION = re.compile(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(?:e|ed|ing)\b|\bassumption\b")
+_DEAD_END = re.compile(
+    r"\b(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
+    r"|dead end"
+    r"|(?:i|we)(?: have|'ve| also| already)? tried\b.*\b(?:but|fail|without success)|(?:attempt"
+    r"|approach) .{0,60}failed)"
+)
+_DECIDED = re.compile(
+    r"\b(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|(?:go|going) with\b"
+    r"|the (?:best|simplest|cleanest|safest|right|better|correct) (?:approach|option|way|fix|solution) is|the fix is)"
+)
+_INTENT = re.compile(
+    r"\b(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
+    r"|want to|must))\b"
+)
+_LOOKING = re.compile(
+    r"\b(?:check|look|read|see|examine|inspect|search|explore|find|verify|confirm|run|view|start|list|grep|test"
+    r"|investigate|understand|review|know|need)\b(?! to\b)"
+)
+_CHOICE = re.compile(r"\b(?:instead|rather than)\b")
+_REASON = re.compile(r"\b(?:because|since|so that|to avoid|to prevent|due to|given that|otherwise)\b")
+_DIAGNOSIS = re.compile(
+    r"\b(?:root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|error|culprit|answer|reason)s? (?:is"
+    r"|was|are|here)"
+    r"|caused by|because|turns out|(?:i|we) (?:found|confirmed|verified|noticed|discovered)|confirm(?:s|ed)|is missing"
+    r"|final answer|in conclusion|pre-existing)\b"
+)
+_STATE = re.compile(
+    r"\b(?:is|are|was|were|has|have|does|do|uses|calls|returns|needs|pass(?:es|ed)?|fail(?:s|ed)?|can)(?:n't|not)?\b"
+)
+_SPECIFIC = re.compile(r"[`\d]|\w[_./]\w|[a-z][A-Z]")
+_NARRATION = re.compile(r"(?:now|next|first|then|finally|please|here|once|if|to|after|before|when|this will)\b")
+_POINTS_BACK = re.compile(r"(?:this|that|it|these|they|so|but|however|instead)\b")
+
+
+class Claim(NamedTuple):
+    kind: Kind
+    text: str
+    because: str = ""
+
+
+def is_hedged(sentence: str) -> bool:
+    return bool(_HEDGE.search(plain(sentence)))
+
+
+def is_diagnosis(sentence: str) -> bool:
+    """Whether it explains a cause or states a conclusion."""
+    return bool(_DIAGNOSIS.search(plain(sentence)))
+
+
+def claims(text: str) -> Iterator[Claim]:
+    """The sentences of an agent's turn that say something worth passing on, word for word."""
+    if len(text) > _HEAD + _TAIL:
+        text = text[:_HEAD].rpartition("\n")[0] + "\n\n" + text[-_TAIL:].partition("\n")[2]
+    for line in prose_lines(text):
+        if line[0] in '#|{}<">':
+            continue
+        parts = split_line(line)
+        for index, sentence in enumerate(parts):
+            if not 15 <= len(sentence) <= _LONGEST:
+                continue
+            words = plain(sentence)
+            kind = _kind_of(sentence, words)
+            if kind is None:
+                continue
+            before = parts[index - 1] if index and 15 <= len(parts[index - 1]) <= _LONGEST else ""
+            if kind == "decision":
+                yield _decision(sentence, words, before)
+            elif before and kind != "question" and _POINTS_BACK.match(words):
+                # "That did not help" needs the sentence that says what "that" is, and its hedge.
+                yield Claim(kind, f"{before} {sentence}")
+            else:
+                yield Claim(kind, sentence)
+
+
+def _kind_of(sentence: str, words: str) -> Kind | None:
+    if _OPEN.search(words):
+        return "open"
+    if _COURTESY.search(words):
+        return None
+    if words.endswith("?"):
+        return "question"
+    if _DECIDED.search(words):
+        return "decision"
+    if _ASSUMPTION.search(words):
+        return "assumption"
+    if _DEAD_END.search(words):
+        return "dead_end"
+    if intent := _INTENT.search(words):
+        only_looking = _LOOKING.search(words, intent.end(), intent.end() + 24)
+        return "decision" if not only_looking and (_CHOICE.search(words) or _REASON.search(words)) else None
+    if words.endswith(":"):
+        return None
+    if _HEDGE.search(words) or _DIAGNOSIS.search(words):
+        return "finding"
+    return "finding" if _STATE.search(words) and _SPECIFIC.search(sentence) and not _NARRATION.match(words) else None
+
+
+def _decision(sentence: str, words: str, before: str) -> Claim:
+    if reason := _REASON.search(sentence):
+        return Claim("decision", sentence, sentence[reason.start() :])
+    # In "The feed is stale. I'll use the export instead", the reason comes first.
+    explains = before and _CHOICE.search(words) and not _INTENT.search(plain(before))
+    return Claim("decision", f"{before} {sentence}", before) if explains else Claim("decision", sentence)

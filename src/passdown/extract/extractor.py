@@ -1,0 +1,169 @@
+"""Walking a transcript and writing its entries."""
+
+import binascii
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from passdown.contract import (
+    USER,
+    Artifact,
+    Assumption,
+    Call,
+    DeadEnd,
+    Decision,
+    Entry,
+    Finding,
+    Message,
+    Question,
+    Request,
+    Rule,
+    Step,
+    StepStatus,
+)
+from passdown.extract.calls import describe_call
+from passdown.extract.claims import Claim, claims, is_hedged
+from passdown.extract.failures import Failures
+from passdown.extract.labels import call_label
+from passdown.extract.prose import rule_sentences
+from passdown.extract.todos import Todos
+from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Transcript, Turn
+
+E = TypeVar("E", bound=Entry)
+
+
+def extract(transcript: Transcript) -> list[Entry]:
+    """The entries of a transcript, in order. An entry keeps its id as the transcript grows."""
+    return [entry for _, entries in extract_by_turn(transcript) for entry in entries]
+
+
+def extract_by_turn(transcript: Transcript) -> Iterator[tuple[Turn, list[Entry]]]:
+    """Each turn with its entries. A sub-agent's entries come just before the call that started it."""
+    extractor = _Extractor()
+    for turn in transcript.turns:
+        yield turn, extractor.read(turn, transcript.cwd)
+
+
+class _Extractor:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._seq = 0
+        self._written: list[Entry] = []
+        self._failures = Failures()
+        self._todos = Todos()
+        self._step_ids: dict[str, str] = {}
+        self._rules: set[tuple[str, bool]] = set()
+        self._awaiting_user: list[str] = []
+
+    def read(self, turn: Turn, cwd: str | None) -> list[Entry]:
+        self._written = []
+        self._read_turn(turn, cwd, delegated=False)
+        return self._written
+
+    def _add(self, kind: type[E], turn: Turn, **fields: Any) -> E:
+        self._counts[kind.prefix] += 1
+        self._seq += 1
+        fields.setdefault("author", turn.author.strip() or DEFAULT_AGENT)
+        entry = kind(id=f"{kind.prefix}{self._counts[kind.prefix]}", seq=self._seq, at=turn.at, **fields)
+        self._written.append(entry)
+        return entry
+
+    def _read_turn(self, turn: Turn, cwd: str | None, delegated: bool) -> None:
+        origin = self._read_text(turn, delegated).id if turn.text.strip() else None
+        for attachment in turn.attachments:
+            self._add_artifact(turn, attachment, origin)
+        for call in turn.calls:
+            if call.subagent:
+                for inner in call.subagent.turns:
+                    self._read_turn(inner, call.subagent.cwd or cwd, delegated=True)
+            self._add_call(turn, call, cwd, delegated)
+
+    def _read_text(self, turn: Turn, delegated: bool) -> Entry:
+        text = turn.text.strip()
+        if turn.role == "user" and not delegated:
+            request = self._add(Request, turn, author=USER, text=text, settles=tuple(self._awaiting_user))
+            self._awaiting_user = []
+            self._add_rules(turn, request, text)
+            return request
+        voice = "instruction" if turn.role == "user" else turn.role
+        message = self._add(Message, turn, text=text, voice=voice, to=turn.to)
+        if voice == "system" and not delegated:
+            self._add_rules(turn, message, text)
+        elif voice == "agent" and not delegated:
+            for claim in claims(text):
+                self._add_claim(turn, claim, message.id)
+            self._add_steps(turn, self._todos.from_text(text), message.id)
+        return message
+
+    def _add_rules(self, turn: Turn, source: Entry, text: str) -> None:
+        for sentence in rule_sentences(text):
+            key = (sentence, isinstance(source, Request))
+            if key not in self._rules:
+                self._rules.add(key)
+                self._add(Rule, turn, author=source.author, text=sentence, origin=source.id)
+
+    def _add_claim(self, turn: Turn, claim: Claim, origin: str) -> None:
+        match claim.kind:
+            case "decision":
+                self._add(Decision, turn, text=claim.text, because=claim.because, origin=origin)
+            case "dead_end":
+                self._add(DeadEnd, turn, text=claim.text, origin=origin)
+            case "assumption":
+                self._add(Assumption, turn, text=claim.text, origin=origin)
+            case "open":
+                self._add(Question, turn, text=claim.text, origin=origin)
+            case "question":
+                self._awaiting_user.append(self._add(Question, turn, text=claim.text, to=turn.to, origin=origin).id)
+            case "finding":
+                self._add(Finding, turn, text=claim.text, verify=is_hedged(claim.text), origin=origin)
+
+    def _add_call(self, turn: Turn, call: ToolCall, cwd: str | None, delegated: bool) -> None:
+        facts = describe_call(call)
+        entry = self._add(
+            Call,
+            turn,
+            tool=call.name.strip() or "unnamed tool",
+            args=call.args,
+            result=call.result,
+            outcome=facts.outcome,
+            error=facts.error,
+            changed=facts.changed,
+            files_read=facts.files_read,
+            files_changed=facts.files_changed,
+            folder=cwd or facts.folder,
+            settles=self._failures.overcome_by(call, facts) if facts.outcome in ("ok", "empty") else (),
+        )
+        if facts.outcome in ("failed", "denied"):
+            tried = call_label(entry.tool, entry.args)
+            dead_end = self._add(DeadEnd, turn, text=tried, because=facts.error, evidence=(entry.id,), origin=entry.id)
+            self._failures.add(dead_end.id, call, facts)
+        elif not delegated:
+            self._add_steps(turn, self._todos.from_call(call), entry.id)
+        for attachment in call.attachments:
+            self._add_artifact(turn, attachment, entry.id)
+
+    def _add_steps(self, turn: Turn, changes: Iterator[tuple[str, StepStatus]], origin: str) -> None:
+        for text, status in changes:
+            step = self._add(Step, turn, text=text, status=status, replaces=self._step_ids.get(text), origin=origin)
+            self._step_ids[text] = step.id
+
+    def _add_artifact(self, turn: Turn, attachment: Attachment, origin: str | None) -> None:
+        import hashlib
+
+        try:
+            content = (
+                binascii.a2b_base64(attachment.data.replace("-", "+").replace("_", "/")) if attachment.data else b""
+            )
+        except ValueError:
+            content = b""  # The log kept a placeholder where the bytes were.
+        self._add(
+            Artifact,
+            turn,
+            name=attachment.name,
+            media_type=attachment.media_type,
+            uri=attachment.uri,
+            data=binascii.b2a_base64(content, newline=False).decode() if content else None,
+            sha256=hashlib.sha256(content).hexdigest() if content else None,
+            size=len(content) or None,
+            origin=origin,
+        )
