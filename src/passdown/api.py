@@ -1,0 +1,55 @@
+"""`passdown.brief`: from a transcript to a brief in one call, with no store."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from passdown.briefs import Assignment, Brief, Size, compile_brief
+from passdown.contract import Pattern
+from passdown.extract import extract
+from passdown.transcripts import read_transcript
+
+
+def brief(
+    source: object,
+    *,
+    task: str = "",
+    to: str | None = None,
+    done_when: str = "",
+    max_tokens: int | None = None,
+    max_chars: int | None = None,
+    count_tokens: Callable[[str], int] | None = None,
+    pattern: Pattern = "summary",
+    note: bool = False,
+    system_rules: bool = False,
+    redact: bool = True,
+    source_format: str | None = None,
+    conversation: str | int | None = None,
+) -> Brief:
+    """Compile a brief from a transcript's path, its parsed JSON, or a framework's own message objects.
+
+    Args:
+        task: What the receiver is to do. It is never cut, and it decides what else is kept.
+        to: The receiver's name.
+        done_when: How the receiver knows that it has finished.
+        max_tokens: The size limit. With no limit given, a summary takes at most 2,000 tokens.
+        max_chars: A limit in characters, instead or as well.
+        count_tokens: Your own tokenizer, in place of the estimate.
+        pattern: `summary` for what matters most, or `full` for the whole trace.
+        note: Set the brief out as the four-part note.
+        system_rules: Carry the rules found in the sender's system prompt.
+        redact: Hide keys, tokens and passwords.
+        source_format: The transcript's format, if detection gets it wrong.
+        conversation: Which conversation to read, from a file that holds many.
+    """
+    size = Size(max_tokens, max_chars, count_tokens)
+    transcript = read_transcript(source, format=source_format, conversation=conversation)
+    compiled = compile_brief(
+        extract(transcript),
+        Assignment(task=task, receiver=to, done_when=done_when),
+        pattern=pattern,
+        size=size,
+        redact=redact,
+        system_rules=system_rules,
+        note=note,
+    )
+    return replace(compiled, warnings=(*transcript.warnings, *compiled.warnings))

@@ -1,0 +1,28 @@
+"""What a brief is for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A titled list that the brief shows whole, such as the ledger or the remaining budget."""
+
+    title: str
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    """Who gets the work and what is asked of them. None of it is ever cut."""
+
+    task: str = ""
+    sender: str | None = None
+    receiver: str | None = None
+    intent: str = ""
+    done_when: str = ""
+    reason: str = ""
+    then: str = ""
+    """Where the work goes afterwards, in words."""
+    notices: tuple[Notice, ...] = ()
+    read_with: str = ""
+    """How the receiver can read an entry whole, such as `passdown show log.jsonl ID`."""

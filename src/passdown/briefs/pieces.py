@@ -1,0 +1,82 @@
+"""A piece: the smallest part of a brief that can be kept or left out."""
+
+from collections.abc import Iterator, Mapping
+
+NO_TERMS: Mapping[str, float] = {}
+GAP = " …"
+
+
+class Piece:
+    """Some text with a value. A piece can be shown only under its parent, so a value never loses what it belongs to."""
+
+    __slots__ = (
+        *("children", "chosen", "entries", "inline", "lead", "marks_gaps", "order", "parent", "rivals", "section"),
+        *("quotes", "terms", "text", "value", "whole"),
+    )
+
+    def __init__(
+        self,
+        text: str,
+        value: float = 0.0,
+        *,
+        terms: Mapping[str, float] = NO_TERMS,
+        section: str = "",
+        order: float = 0,
+        entries: tuple[str, ...] = (),
+        whole: bool = True,
+        lead: str = " ",
+        marks_gaps: bool = False,
+    ) -> None:
+        self.text = text
+        self.value = value
+        # Names and values in the text. Each adds its weight, unless the brief already shows it.
+        self.terms = terms
+        self.section = section
+        self.order = order
+        # The entries that it shows; `whole` says whether it and its children hold all of their content.
+        self.entries = entries
+        self.whole = whole
+        # Entries that are sentences inside its text.
+        self.quotes: tuple[str, ...] = ()
+        # What stands between the text and its inline children.
+        self.lead = lead
+        self.marks_gaps = marks_gaps
+        # Pieces that say the same thing, so that at most one of them is shown.
+        self.rivals: list[Piece] = []
+        self.children: list[Piece] = []
+        self.parent: Piece | None = None
+        self.inline = False
+        self.chosen = False
+
+    def add(self, child: "Piece", *, inline: bool = False) -> "Piece":
+        """Put a child on its own line below, or in a comma-separated list on this line."""
+        child.parent, child.inline = self, inline
+        self.children.append(child)
+        return child
+
+    def compete_with(self, other: "Piece") -> None:
+        self.rivals.append(other)
+        other.rivals.append(self)
+
+    def walk(self) -> Iterator["Piece"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def is_complete(self) -> bool:
+        """Whether all of its entries' content is shown. A child that shows another entry does not count."""
+        return self.chosen and self.whole and all(child.is_complete() for child in self.children if not child.entries)
+
+    def render(self) -> str:
+        text = self.text
+        inline = [child for child in self.children if child.inline]
+        if shown := [child.render() for child in inline if child.chosen]:
+            text += self.lead + ", ".join(shown) + (GAP if self.marks_gaps and len(shown) < len(inline) else "")
+        for child in self.children:
+            if child.inline:
+                continue
+            if child.chosen:
+                text += "\n" + child.render()
+            elif self.marks_gaps and not text.endswith(GAP):
+                text += GAP
+        return text

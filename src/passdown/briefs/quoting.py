@@ -1,0 +1,23 @@
+"""Quoting text so that it cannot pass for the brief's own structure."""
+
+import re
+
+from passdown.contract.text import printable
+
+# What Markdown would read as a heading, a fence or an underline, even inside a quote or a list.
+_STRUCTURE = re.compile(r"^((?:[ >*+-]|\d{1,9}[.)] ){0,12}?)(#{1,6}(?= |$)|```|~~~|<h[1-6]|[=-]+ *$)", re.MULTILINE)
+
+
+def _defused(text: str) -> str:
+    return _STRUCTURE.sub(r"\1\\\2", printable(text))
+
+
+def quote(text: str) -> str:
+    """The text as a block quote under a list item."""
+    return "\n".join(f"  > {line}".rstrip() for line in _defused(text).split("\n") if line.strip())
+
+
+def hanging(text: str) -> str:
+    """The text's opening line, to follow a label, with any other lines quoted under it."""
+    first, _, rest = printable(text).strip().partition("\n")
+    return f"{first.rstrip()}\n{quote(rest)}" if rest else first

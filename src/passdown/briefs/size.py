@@ -1,0 +1,47 @@
+"""How large a brief may be."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from passdown.briefs.tokens import estimate_tokens
+from passdown.contract import BriefTooSmall, UsageError
+
+DEFAULT_MAX_TOKENS = 2000
+_CHARS_PER_TOKEN = 3.5
+
+
+@dataclass(frozen=True)
+class Size:
+    """A limit in tokens, in characters, or in both. With neither, the pattern's default applies."""
+
+    max_tokens: int | None = None
+    max_chars: int | None = None
+    count_tokens: Callable[[str], int] | None = None
+    """Your own tokenizer, in place of the estimate."""
+
+    def __post_init__(self) -> None:
+        for name in ("max_tokens", "max_chars"):
+            limit = getattr(self, name)
+            if limit is not None and (not isinstance(limit, int) or limit < 1):
+                raise UsageError(f"{name} must be a whole number above 0, not {limit!r}")
+
+    def or_default(self) -> "Size":
+        return self if self.max_tokens or self.max_chars else Size(DEFAULT_MAX_TOKENS, None, self.count_tokens)
+
+    @property
+    def rough_chars(self) -> float:
+        return min(self.max_chars or math.inf, (self.max_tokens or math.inf) * _CHARS_PER_TOKEN)
+
+    def tokens(self, text: str) -> int:
+        return (self.count_tokens or estimate_tokens)(text)
+
+    def share(self, text: str) -> float:
+        """How much of the limit this text takes, where 1 is all of it."""
+        by_chars = len(text) / self.max_chars if self.max_chars else 0.0
+        return max(by_chars, self.tokens(text) / self.max_tokens) if self.max_tokens else by_chars
+
+    def too_small_for(self, text: str) -> BriefTooSmall:
+        if self.max_chars and len(text) > self.max_chars:
+            return BriefTooSmall(len(text), self.max_chars, "characters")
+        return BriefTooSmall(self.tokens(text), self.max_tokens or 0, "tokens")

@@ -1,0 +1,102 @@
+"""Finding the words, symbols, ids and paths in a text."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from passdown.contract import Json
+
+_TOKEN = re.compile(r"[\w./@+-]{4,}")
+_NAME = re.compile(r"\w+")
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+|[\u3040-\u9fff]{2}|[^\W\x00-\x7f]{3,}")
+_HUMP = re.compile(r"[a-z0-9][A-Z][a-z]|[A-Z]{2}[a-z]{2}")
+_DEFINITION = re.compile(
+    r"(?:def|defp|class|function|func|fn|struct|interface|enum"
+    r"|trait) +(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{3,60}) ?[(:{<]"
+)
+_EXTENSIONS = frozenset(
+    "c cc cfg clj conf cpp cs css csv dart docx erl ex exs go gradle h heex hpp hs html ini ipynb java jl jpg "
+    "js json jsonl jsx kt lock lua md mjs ml mod pdf php pl png proto py pyi r rb rs rst scala scss sh sql "
+    "svelte svg swift tf toml ts tsx txt vue xlsx xml yaml yml zig zip".split()
+)
+_STOP_WORDS = frozenset(
+    "about after all also am an and any are as at be been but by can could did do does for from get go had "
+    "has have he hello help her here hi his how if in into is it its just know let like ll me more my need no "
+    "not now of ok on one or our out please re she should so some sure than thank thanks that the their them "
+    "then there these they this to up us ve want was we were what when which who will with would yes you your".split()
+)
+_LONGEST_TERM = 64
+
+
+class Terms(NamedTuple):
+    symbols: dict[str, None]
+    """Names from code and ids, in order of appearance."""
+    paths: dict[str, None]
+
+
+def find_terms(text: str) -> Terms:
+    found = Terms({}, {})
+    for token in dict.fromkeys(_TOKEN.findall(text)):
+        if token.islower() and token.isalpha():
+            continue
+        symbols, path = _split_token(token)
+        if path:
+            found.paths[path] = None
+        else:
+            found.symbols.update(symbols)
+    return found
+
+
+@lru_cache(maxsize=1 << 15)
+def _split_token(token: str) -> tuple[tuple[tuple[str, None], ...], str]:
+    token = token.rstrip("./-")
+    stem, _, extension = token.rpartition(".")
+    if extension in _EXTENSIONS and stem[-1:] not in "./" and not token.startswith("//") and len(token) < 240:
+        return (), token.lstrip("+-").removeprefix("./")
+    return tuple((name, None) for name in _NAME.findall(token) if _is_symbol(name)), ""
+
+
+def _is_symbol(name: str) -> bool:
+    if not 5 <= len(name) <= _LONGEST_TERM or name[0].isdigit() or not name.isascii():
+        return False
+    return "_" in name.strip("_") or bool(_HUMP.search(name))
+
+
+def names_in(text: str) -> list[str]:
+    """Every run of word characters, for seeing which terms a short text shows."""
+    return _NAME.findall(text)
+
+
+def definitions(code: str) -> list[str]:
+    """The functions and types that a piece of source code defines."""
+    return _DEFINITION.findall(code)
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def stems(text: str) -> set[str]:
+    """The text's content words, with names split into their parts and endings removed."""
+    return {stem for word in set(_WORD.findall(text)) if (stem := _stem(word))}
+
+
+@lru_cache(maxsize=1 << 15)
+def _stem(word: str) -> str:
+    word = word.lower()
+    if word in _STOP_WORDS:
+        return ""
+    for ending in ("ing", "ies", "ed", "es", "ly", "s", "e", "y"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            return word[: -len(ending)]
+    return word
+
+
+def leaves(value: Json) -> Iterator[str]:
+    """Each string and number in a JSON value."""
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

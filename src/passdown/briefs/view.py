@@ -1,0 +1,100 @@
+"""The entries as one receiver may see them."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from passdown.briefs.redaction import Redactor
+from passdown.briefs.whole import result_text
+from passdown.contract import Call, Decision, Entry, Json, Message, Request, Rule, Step
+from passdown.contract.text import printable
+
+E = TypeVar("E", bound=Entry)
+
+_PRIVATE_VOICES = {"system": "the sender's system prompt", "reasoning": "the sender's reasoning"}
+_LONGEST_CORRECTION = 1000
+
+
+class View:
+    """Sorts entries into visible and withheld, and hands out their text with secrets and control characters gone."""
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        receiver: str | None,
+        *,
+        redact: bool,
+        system_rules: bool,
+        since: int | None = None,
+    ) -> None:
+        self.receiver = receiver
+        self.by_id = {entry.id: entry for entry in entries}
+        self.withheld: dict[str, str] = {}
+        self.settled_by = {settled: entry for entry in entries for settled in entry.settles}
+        self.replaced_by = {e.replaces: e for e in entries if isinstance(e, (Decision, Step)) and e.replaces}
+        self.entries = [entry for entry in entries if since is None or entry.seq > since]
+        self.visible: list[Entry] = []
+        self._by_type: dict[type, list[Entry]] = {}
+        self._redactor = Redactor() if redact else None
+        self._args: dict[str, Json] = {}
+
+        previous: Entry | None = None
+        for entry in self.entries:
+            if why := self._why_withheld(entry, previous, system_rules):
+                self.withheld[entry.id] = why
+            else:
+                self.visible.append(entry)
+                self._by_type.setdefault(type(entry), []).append(entry)
+            if isinstance(entry, (Request, Message, Call)):
+                previous = entry
+        speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
+        self.many_agents = len(speakers) > 1
+
+    def _why_withheld(self, entry: Entry, previous: Entry | None, system_rules: bool) -> str:
+        source = self.by_id.get(entry.origin) if entry.origin else None
+        if not entry.visible_to(self.receiver) or (source and not source.visible_to(self.receiver)):
+            return "meant for another agent"
+        if isinstance(entry, Rule):
+            if not entry.binds(self.receiver):
+                return "binds another agent"
+            if source and is_voice(source, "system") and not system_rules:
+                return _PRIVATE_VOICES["system"]
+        if isinstance(entry, Message):
+            if entry.voice == "harness" and not _is_correction(entry, previous):
+                return "added by the sender's harness"
+            return _PRIVATE_VOICES.get(entry.voice, "")
+        return ""
+
+    def of(self, kind: type[E]) -> list[E]:
+        return self._by_type.get(kind, [])  # type: ignore[return-value]
+
+    def text(self, text: str) -> str:
+        text = printable(text)
+        return self._redactor.text(text) if self._redactor else text
+
+    def value(self, value: Json, name: str = "") -> Json:
+        return self._redactor.value(value, name) if self._redactor else value
+
+    def args(self, call: Call) -> Json:
+        if call.id not in self._args:
+            self._args[call.id] = self.value(call.args)
+        return self._args[call.id]
+
+    def result(self, call: Call) -> str:
+        return self.text(result_text(call))
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._redactor and self._redactor.found)
+
+    def hide_known_secrets(self, text: str) -> str:
+        return self._redactor.known(text) if self._redactor else text
+
+
+def is_voice(entry: Entry, voice: str) -> bool:
+    return isinstance(entry, Message) and entry.voice == voice
+
+
+def _is_correction(message: Message, previous: Entry | None) -> bool:
+    """A harness's short answer to what an agent just said, such as a rejected format. The next agent meets it too."""
+    answers_agent = previous is not None and is_voice(previous, "agent")
+    return answers_agent and len(message.text) <= _LONGEST_CORRECTION and not message.text.startswith("<")

@@ -1,0 +1,97 @@
+"""`passdown brief`."""
+
+import gc
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
+
+import click
+
+from passdown.briefs import Assignment, Brief, Size, compile_brief, entry_text, estimate_tokens
+from passdown.briefs.messages import MESSAGE_FORMATS
+from passdown.cli.inputs import load_transcript, redact_option, transcript_options
+from passdown.cli.output import note, say, say_json
+from passdown.contract import Entry, Pattern
+from passdown.contract.text import count_of
+from passdown.extract import extract
+
+_SAMPLED_CHARS = 20_000
+
+
+@click.command("brief")
+@click.argument("file")
+@click.option("--task", default="", help="What the receiver is to do. It decides what else is kept.")
+@click.option("--to", metavar="AGENT", help="The receiver's name.")
+@click.option("--done-when", default="", help="How the receiver knows that it has finished.")
+@click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The size limit. A summary's default is 2,000.")
+@click.option("--max-chars", type=click.IntRange(1), metavar="N", help="The size limit in characters.")
+@click.option("--pattern", type=click.Choice(get_args(Pattern)), default="summary", help="What the receiver gets.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["markdown", "note", *MESSAGE_FORMATS]),
+    default="markdown",
+    help="Markdown, the four-part note, or a message list for a model API.",
+)
+@click.option("--system-rules", is_flag=True, help="Carry the rules found in the sender's system prompt.")
+@redact_option
+@transcript_options
+@click.option("--json", "as_json", is_flag=True, help="Print the brief with its manifest.")
+def brief_command(
+    file: str,
+    task: str,
+    to: str | None,
+    done_when: str,
+    max_tokens: int | None,
+    max_chars: int | None,
+    pattern: Pattern,
+    output_format: str,
+    system_rules: bool,
+    redact: bool,
+    source_format: str | None,
+    conversation: str | None,
+    as_json: bool,
+) -> None:
+    """Turn a transcript into a brief for the next agent.
+
+    FILE is a transcript in any supported format, or - for standard input.
+    """
+    gc.disable()  # Almost everything built here lives until exit, so collecting would only take time.
+    transcript = load_transcript(file, source_format, conversation)
+    entries = extract(transcript)
+    brief = compile_brief(
+        entries,
+        Assignment(task=task, receiver=to, done_when=done_when, read_with="passdown show FILE ID"),
+        pattern=pattern,
+        size=Size(max_tokens, max_chars),
+        redact=redact,
+        system_rules=system_rules,
+        note=output_format == "note",
+    )
+    brief = replace(brief, warnings=(*transcript.warnings, *brief.warnings))
+
+    messages = brief.messages(output_format) if output_format in MESSAGE_FORMATS else None
+    if as_json:
+        say_json({**brief.to_json(), **({"messages": messages} if messages else {})})
+    elif messages:
+        say_json(messages)
+    else:
+        say(brief.text.removesuffix("\n"))
+    for warning in brief.warnings:
+        note(f"warning: {warning}")
+    note(_sizes(entries, brief))
+
+
+def _sizes(entries: Sequence[Entry], brief: Brief) -> str:
+    source = "\n".join(entry_text(entry) for entry in entries if entry.origin is None)
+    # Counting every token of a long log would take longer than the brief did.
+    stride = max(200, 200 * len(source) // _SAMPLED_CHARS)
+    sample = "".join(source[start : start + 200] for start in range(0, len(source), stride))
+    before = round(estimate_tokens(sample) * len(source) / max(len(sample), 1))
+    counts = brief.counts()
+    return (
+        f"about {before:,} tokens → {brief.tokens:,} ({len(brief.text):,} characters). "
+        f"Of {count_of(len(brief.manifest), 'entry', 'entries')}: {counts['kept']:,} kept, "
+        f"{counts['shortened']:,} shortened, {counts['referenced']:,} left out but readable by id, "
+        f"{counts['withheld']:,} withheld."
+    )
