@@ -123,14 +123,24 @@ class Builder:
         if call is None:
             self._orphans += 1
             call = self.call(name, None, id)
+        call.attachments.extend(attachments)
+        return self.settle(call, result, failed=failed, exit_code=exit_code)
+
+    def settle(
+        self, call: ToolCall, result: str, *, failed: bool | None = None, exit_code: int | None = None
+    ) -> ToolCall:
+        """Give a result to a call that the reader has in hand."""
         if len(self._by_id.get(call.id, ())) == 1:
             del self._by_id[call.id]
         self._batch_answered = True
         call.result = result
         call.exit_code = exit_code
         call.failed = failed if failed or exit_code is None else exit_code != 0
-        call.attachments.extend(attachments)
         return call
+
+    def last_said(self) -> Turn | None:
+        """The agent's turn that whatever comes next is a reply to."""
+        return next((turn for turn in reversed(self.turns[-3:]) if turn.role == "agent"), None)
 
     def unknown(self, kind: Json) -> None:
         """Note a record or part that no reader understands."""

@@ -19,7 +19,19 @@ _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 
 def parts_of(content: Json) -> list[Record]:
     items = content if isinstance(content, list) else [] if content is None else [content]
-    return [item if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
+    return [_typed(item) if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
+
+
+def _typed(part: Record) -> Record:
+    """Bedrock names a part's type by its only key."""
+    for key, kind in (("toolUse", "tool_use"), ("toolResult", "tool_result")):
+        if key in part:
+            return {**mapping(part[key]), "type": kind, "id": dig(part, key, "toolUseId")}
+    return part
+
+
+def without_calls(content: Json) -> list[Record]:
+    return [part for part in parts_of(content) if _kind(part) not in _CALLS]
 
 
 def _kind(part: Record) -> str:
@@ -101,8 +113,10 @@ def add_call(out: Builder, call: Record, *, by_user: bool = False) -> ToolCall:
 def add_result(out: Builder, result: Record) -> ToolCall:
     """Add a tool's answer, whether it came as a part or as a whole message."""
     content = first(result, "content", "result", "response", "output", "items")
-    text, files = result_of(content)
     failed = flag(first(result, "is_error", "isError", "error"))
+    if isinstance(content, dict) and "isError" in content and "content" in content:  # An MCP result.
+        failed, content = flag(content["isError"]) or failed, content["content"]
+    text, files = result_of(content)
     if error := result.get("exception") or (failed is None and result.get("error")):
         failed, text = True, text or string(dig(error, "message")) or as_text(error)
     elif result.get("status") == "error" or string(dig(content, "type")).endswith("_error"):
@@ -135,7 +149,7 @@ def _is_part(value: Json) -> bool:
     """A tool's own records can have a `type` such as "text" or "file" too, so the other keys have to fit."""
     if not isinstance(value, dict):
         return False
-    kind = string(value.get("type") or value.get("kind"))
+    kind = _kind(value) if len(value) == 1 else string(value.get("type") or value.get("kind"))
     if kind in _TEXT:
         extras = {key for key, item in value.items() if item is not None} - {"type", "text", "id", "annotations"}
         return isinstance(value.get("text"), str) and extras <= {"cache_control", "citations", "additional_properties"}

@@ -95,9 +95,12 @@ def _is_magentic_one(record: Record) -> bool:
 
 
 def _is_ag2(record: Record) -> bool:
-    if "role" not in record:
-        return False
-    return "tool_responses" in record or string(record.get("content")).startswith("exitcode: ")
+    if "role" not in record or record["role"] == "tool":
+        return "tool_responses" in record
+    text, name = string(record.get("content")), string(record.get("name")).lower().replace("_", "")
+    if name in ("userproxy", "chatmanager", "computerterminal"):
+        return True
+    return text.startswith(("exitcode: ", "You are given: (1) a task")) or (bool(name) and text.endswith("TERMINATE"))
 
 
 def _has_part(record: Record, kinds: tuple[str, ...]) -> bool:

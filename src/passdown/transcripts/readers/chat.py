@@ -6,10 +6,11 @@ One reader takes them all, because real histories mix them.
 from collections.abc import Iterable
 
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.content import add_call, add_content, add_result, text_of
+from passdown.transcripts.content import add_call, add_content, add_result, text_of, without_calls
 from passdown.transcripts.fields import Record, dig, embedded, first, mapping, mappings, string
 from passdown.transcripts.model import Role, ToolCall
 from passdown.transcripts.readers.response_items import add_item
+from passdown.transcripts.readers.written_calls import add_observation
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
@@ -41,24 +42,26 @@ def add_message(out: Builder, message: Record) -> None:
             name = string(first(message, "name", "author_name", "sender"))
             out.agent = name or (out.agent if label.lower() in _ROLES else label)
             out.say("reasoning", text_of(first(message, "reasoning_content", "reasoning", "thinking")))
-        add_content(out, role, content or message.get("refusal"))
-        for call in mappings(message.get("tool_calls")) or mappings([message.get("function_call")]):
+        calls = mappings(message.get("tool_calls")) or mappings([message.get("function_call")])
+        # Some frameworks list each call both in the content and beside it.
+        content = without_calls(content) if calls else content or message.get("refusal")
+        if not (role == "user" and add_observation(out, text_of(content))):
+            add_content(out, role, content)
+        for call in calls:
             add_call(out, call, by_user=role == "user")
 
 
 def _add_tool_message(out: Builder, message: Record) -> None:
-    parts = first(message, "contents", "parts", "content")
+    content = first(message, "contents", "parts", "content", "value")
+    typed = any(string(part.get("type")).endswith(("result", "response")) for part in mappings(content))
     if bundled := mappings(first(message, "tool_responses", "tool_messages")):
         for result in bundled:
             add_result(out, result)
-    elif any(string(part.get("type")).endswith(("result", "response")) for part in mappings(parts)) and (
-        "tool_call_id" not in message
-    ):
-        add_content(out, "harness", parts)
+    elif typed and ("parts" in message or not message.get("tool_call_id")):
+        add_content(out, "harness", content)
     else:
-        _follow_transfer(
-            out, add_result(out, {**message, "content": first(message, "content", "value") if parts is None else parts})
-        )
+        content = text_of(content) if "parts" in message else content
+        _follow_transfer(out, add_result(out, {**message, "content": content}))
 
 
 def _follow_transfer(out: Builder, call: ToolCall | None) -> None:

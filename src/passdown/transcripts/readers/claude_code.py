@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_content, add_result, parts_of, text_of
-from passdown.transcripts.fields import Record, between, dig, integer, mapping, string
+from passdown.transcripts.fields import Record, between, dig, mapping, string
 from passdown.transcripts.model import ToolCall, Turn
 from passdown.transcripts.readers.claude_subagents import Subagents
+from passdown.transcripts.readers.shell_output import unwrap_exit_code
 from passdown.transcripts.user_text import split_user_text
 
 _BOOKKEEPING = frozenset(
     """summary file-history-snapshot file-history-delta permission-mode mode last-prompt ai-title custom-title tag
     agent-name agent-color agent-setting pr-link task-summary worktree-state attribution-snapshot content-replacement
-    bridge-session result stream_event rate_limit_event tool_progress tool_use_summary auth_status""".split()  # noqa: SIM905
+    bridge-session result stream_event rate_limit_event tool_progress tool_use_summary auth_status""".split()
 )
 _REJECTED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
 _REASON_MARKERS = ("the user said:\n", "the following reason for the rejection:")
@@ -103,9 +104,7 @@ class _Session:
         text = call.result or ""
         details = mapping(record.get("toolUseResult") or record.get("tool_use_result"))
         if call.failed and text.startswith("Exit code "):
-            header, _, output = text.partition("\n")
-            call.exit_code = integer(header.removeprefix("Exit code "))
-            call.result = text if call.exit_code is None else output
+            unwrap_exit_code(call)
         elif call.failed and text.startswith(_REJECTED):
             self.out.say("user", _rejection_reason(call, record))
         elif call.name == "AskUserQuestion":
@@ -160,6 +159,8 @@ def _rejection_reason(call: ToolCall, record: Record) -> str:
         call.name == "Bash" and string(record.get("version")).startswith("1.")
     )
     if forgeable and record.get("toolDenialKind") != "user-rejected":
+        return ""
+    if call.name == "AskUserQuestion":  # Declining to answer is worded by the harness.
         return ""
     opening = (call.result or "")[:400]
     marker = next((marker for marker in _REASON_MARKERS if marker in opening), None)

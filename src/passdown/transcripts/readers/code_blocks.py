@@ -3,6 +3,11 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+from passdown.transcripts.builder import Builder
+
+_SHELLS = ("bash", "sh", "shell")
+_EXECUTED = (*_SHELLS, "python", "py", "Python")
+
 
 class Block(NamedTuple):
     language: str
@@ -28,3 +33,18 @@ def take_blocks(text: str, languages: Container[str]) -> tuple[str, list[Block]]
         start = position = closing + 4
     kept.append(text[start:].strip())
     return "\n\n".join(filter(None, kept)), blocks
+
+
+def add_code_run(out: Builder, output: str, exit_code: int | None) -> None:
+    """Add an executor's output as the result of the code that the last agent wrote."""
+    turn = out.last_said()
+    blocks: list[Block] = []
+    if turn:
+        out.agent = turn.author
+        turn.text, blocks = take_blocks(turn.text, _EXECUTED)
+    code = "\n".join(block.code for block in blocks)
+    if blocks and all(block.language in _SHELLS for block in blocks):
+        call = out.call("bash", {"command": code})
+    else:
+        call = out.call("execute_code", {"code": code} if code else {})
+    out.settle(call, output.strip("\n"), exit_code=exit_code)

@@ -4,17 +4,11 @@ from collections.abc import Iterable
 
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import text_of
-from passdown.transcripts.fields import Record, between, dig, embedded, first, integer, mapping, string
+from passdown.transcripts.fields import Record, between, dig, embedded, integer, mapping, string
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.code_blocks import take_blocks
 
 _FENCES = ("bash", "mswea_bash_command")
-# The task is set inside a template, whose own instructions are the operator's rather than the user's.
-_TASK_FRAMES = (
-    ("<pr_description>\nConsider the following PR description:", "</pr_description>"),
-    ("<pr_description>", "</pr_description>"),
-    ("Please solve this issue:", "\n\nYou can execute bash commands"),
-)
 _REJECTED = "Command not executed. The user rejected your command with the following message:"
 _TYPED = (_REJECTED, "Interrupted by user:", "The user added a new task:")
 _FORMAT_ERRORS = ("Please always provide EXACTLY ONE action", "Format error:", "Tool call error:")
@@ -34,21 +28,11 @@ def read(records: Iterable[Record], out: Builder) -> None:
             if ran:
                 out.call("bash", {"command": blocks[0].code})
         elif role == "user" and not started and not text.startswith("<returncode>"):
-            _add_task(out, text)
+            add_message(out, record)
         elif role in ("user", "tool", "exit"):
             _add_reply(out, text, record)
         else:
             add_message(out, record)
-
-
-def _add_task(out: Builder, text: str) -> None:
-    for opening, closing in _TASK_FRAMES:
-        if text.startswith(opening) and closing in text:
-            task, _, template = text.removeprefix(opening).rpartition(closing)
-            out.say("user", task)
-            out.say("system", template if closing.startswith("<") else closing + template)
-            return
-    out.prompt(text)
 
 
 def _add_reply(out: Builder, text: str, record: Record) -> None:
@@ -73,7 +57,7 @@ def _unwrap(text: str) -> tuple[str, int | None, bool | None]:
     if text.startswith("{") and "returncode" in (fields := mapping(embedded(text))):
         keys = ("exception_info", "output", "output_head", "output_tail")
         return (
-            "\n".join(filter(None, (string(first(fields, key)) for key in keys))),
+            "\n".join(filter(None, (string(fields.get(key)) for key in keys))),
             integer(fields["returncode"]),
             None,
         )

@@ -11,7 +11,7 @@ from passdown.transcripts.model import Transcript
 from passdown.transcripts.parsing import ParsedFile
 
 # pathlib takes longer to import than a small log takes to read.
-# ruff: noqa: PTH113, PTH118, PTH119, PTH120
+# ruff: noqa: PTH113, PTH118, PTH119, PTH120, PTH208
 
 
 def is_plain_name(name: str) -> bool:
@@ -30,6 +30,14 @@ def find_log(log: str, names: Iterable[str]) -> str | None:
                 if path.startswith(os.path.join(folder, "")) and path != os.path.realpath(log):
                     return path
     return None
+
+
+def names_in(log: str, folder: str) -> list[str]:
+    """The files in a folder beside the log, as `find_log` takes them."""
+    try:
+        return sorted(f"{folder}/{name}" for name in os.listdir(os.path.join(os.path.dirname(log), folder)))
+    except OSError:
+        return []
 
 
 def log_name(log: str) -> str:
@@ -51,6 +59,7 @@ def read_log(
     try:
         file = ParsedFile(path)
         if found := next(find_conversations(file.values()), None):
+            out.wrapper = found.wrapper
             read((record for record in found.records if isinstance(record, dict)), out)
     except TranscriptError as error:
         parent.warnings.append(f"skipped the sub-agent log {os.path.basename(path)}: {error}")

@@ -1,0 +1,87 @@
+"""Codex's rollout logs, old and new, and the events that `codex exec --json` prints."""
+
+from collections.abc import Iterable
+
+from passdown.transcripts.builder import Builder
+from passdown.transcripts.content import add_result, text_of
+from passdown.transcripts.fields import Record, dig, embedded, first, integer, mapping, mappings, string
+from passdown.transcripts.readers.chat import add_message
+from passdown.transcripts.readers.shell_output import unwrap_outputs
+
+_BOOKKEEPING = (
+    *("turn_context", "world_state", "token_usage_record", "thread.started", "turn.started", "turn.completed"),
+    *("item.started", "item.updated"),
+)
+_SPOKEN_EVENTS = {"user_message": "user", "agent_message": "assistant"}
+
+
+def read(records: Iterable[Record], out: Builder) -> None:
+    # Events repeat the items, so they are read only if the log has no items.
+    events: list[Record] | None = []
+    for record in records:
+        kind, payload = record.get("type"), mapping(record.get("payload"))
+        out.time = record.get("timestamp")
+        if kind == "response_item":
+            events = None
+            _add_item(out, payload)
+        elif kind == "event_msg":
+            if events is not None and (role := _SPOKEN_EVENTS.get(string(payload.get("type")))):
+                events.append({"role": role, "content": payload.get("message"), "timestamp": out.time})
+        elif kind == "session_meta" or (kind is None and "instructions" in record):
+            _start(out, payload or record)
+        elif kind == "compacted":
+            _add_compaction(out, payload)
+        elif kind == "item.completed":
+            _add_exec_item(out, mapping(record.get("item")))
+        elif kind in ("error", "turn.failed"):
+            out.say("harness", string(record.get("message") or dig(record, "error", "message")))
+        elif kind not in _BOOKKEEPING and "record_type" not in record:
+            _add_item(out, record)
+    for event in events or ():
+        add_message(out, event)
+    unwrap_outputs(out.turns)
+
+
+def _start(out: Builder, meta: Record) -> None:
+    out.cwd = out.cwd or string(meta.get("cwd")) or None
+    if dig(meta, "source", "subagent"):
+        out.delegator = out.delegator or out.agent
+        out.agent = string(first(meta, "agent_nickname", "agent_role")) or out.agent
+    out.say("system", text_of(first(meta, "base_instructions", "instructions")))
+
+
+def _add_item(out: Builder, item: Record) -> None:
+    asked = out.waiting(item.get("call_id")) if item.get("type") == "function_call_output" else None
+    add_message(out, item)
+    if asked and asked.name == "request_user_input":
+        answers = mapping(dig(embedded(asked.result), "answers"))
+        for question in mappings(asked.args.get("questions")):
+            out.say("agent", string(question.get("question")))
+            out.say("user", text_of(dig(answers, string(question.get("id")), "answers")))
+
+
+def _add_compaction(out: Builder, payload: Record) -> None:
+    """The replacement history repeats earlier turns, so it matters only in a log that starts here."""
+    if all(turn.role != "user" for turn in out.turns):
+        for item in mappings(payload.get("replacement_history")):
+            add_message(out, item)
+    summary = string(first(payload, "message", "summary")).strip()
+    if not (out.turns and out.turns[-1].role == "summary" and summary in out.turns[-1].text):
+        out.say("summary", summary)
+
+
+def _add_exec_item(out: Builder, item: Record) -> None:
+    kind = string(first(item, "type", "item_type"))
+    failed = item.get("status") in ("failed", "declined") or None
+    if kind in ("agent_message", "reasoning", "error"):
+        text = string(first(item, "text", "message"))
+        out.say("agent" if kind == "agent_message" else "reasoning" if kind == "reasoning" else "harness", text)
+    elif kind == "command_execution":
+        call = out.call("shell", {"command": item.get("command")}, item.get("id"))
+        out.settle(call, string(item.get("aggregated_output")), failed=failed, exit_code=integer(item.get("exit_code")))
+    elif kind == "mcp_tool_call":
+        out.call(item.get("tool"), item.get("arguments"), item.get("id"))
+        add_result(out, {**item, "result": dig(item, "result", "content")})
+    else:
+        args = {key: value for key, value in item.items() if key not in ("id", "type", "status")}
+        out.settle(out.call(kind, args, item.get("id")), string(item.get("status")) or "completed", failed=failed)

@@ -1,0 +1,103 @@
+"""Gemini CLI's saved sessions, as one document or as JSON Lines."""
+
+from collections.abc import Iterable
+
+from passdown.transcripts.builder import Builder
+from passdown.transcripts.content import add_content, add_result, parts_of, result_of, text_of
+from passdown.transcripts.fields import Record, identifier, mappings, seconds, string
+from passdown.transcripts.model import ToolCall, Transcript
+from passdown.transcripts.readers.gemini import add_parts, common_part
+from passdown.transcripts.readers.neighbours import find_log, is_plain_name, names_in, read_log
+from passdown.transcripts.readers.shell_output import unwrap_outputs
+
+_SUBAGENT_RESULT = "Subagent '"
+
+
+def read(records: Iterable[Record], out: Builder) -> None:
+    header = dict(out.wrapper)
+    # A message is written again, whole, each time that it grows.
+    messages: dict[str | int, Record] = {}
+    for record in records:
+        if "projectHash" in record:
+            header.update(record)
+        elif "$rewindTo" not in record:
+            update = record.get("$set")
+            for message in mappings(update.get("messages")) if isinstance(update, dict) else [record]:
+                messages[identifier(message.get("id")) or len(messages)] = message
+    if header.get("kind") == "subagent":
+        out.delegator = out.delegator or out.agent
+    subagents = _Subagents(out, string(header.get("sessionId")))
+    for message in messages.values():
+        out.time = message.get("timestamp")
+        kind = message.get("type")
+        if kind == "user":
+            parts = [common_part(part) for part in parts_of(message.get("content"))]
+            if all(part["type"] != "tool_result" for part in parts):  # Results are also kept with their calls.
+                add_parts(out, "user", _as_one_prompt(parts))
+        elif kind == "gemini":
+            _add_reply(out, message, subagents)
+        elif kind in ("info", "warning", "error"):
+            out.say("harness", text_of(message.get("content")))
+        else:
+            out.unknown(kind)
+    unwrap_outputs(out.turns)
+
+
+def _as_one_prompt(parts: list[Record]) -> list[Record]:
+    """The files that a prompt mentions follow it in parts of their own, which only a heading marks."""
+    return [{"type": "text", "text": text_of(parts)}, *(part for part in parts if part["type"] != "text")]
+
+
+def _add_reply(out: Builder, message: Record, subagents: "_Subagents") -> None:
+    thoughts = (string(thought.get("description")) for thought in mappings(message.get("thoughts")))
+    out.say("reasoning", "\n\n".join(thoughts))
+    logged = mappings(message.get("toolCalls"))
+    parts = [common_part(part) for part in parts_of(message.get("content"))]
+    add_content(out, "agent", [part for part in parts if not (logged and part["type"] == "tool_call")])
+    calls = [out.call(entry.get("name"), entry.get("args"), entry.get("id")) for entry in logged]
+    for call, entry in zip(calls, logged, strict=True):
+        failed = entry.get("status") in ("error", "cancelled")
+        parts = [common_part(part) for part in parts_of(entry.get("result"))]
+        reply = next((part for part in parts if part["type"] == "tool_result"), {})
+        if parts or failed:
+            add_result(out, {**reply, "id": call.id, "name": call.name, "is_error": failed or reply.get("is_error")})
+        if spilled := [part for part in parts if part is not reply]:
+            text, files = result_of(spilled)
+            call.result = "\n".join(filter(None, (call.result, text)))
+            call.attachments += files
+        call.subagent = subagents.of(call, entry)
+
+
+class _Subagents:
+    """Their logs are in a folder named after the session."""
+
+    def __init__(self, out: Builder, session: str) -> None:
+        self._out = out
+        self._session = session if is_plain_name(session) else ""
+        self._unclaimed: list[Transcript] | None = None
+
+    def of(self, call: ToolCall, entry: Record) -> Transcript | None:
+        log, result, id = self._out.path, call.result or "", string(entry.get("agentId"))
+        if not (log and self._session and (id or result.startswith(_SUBAGENT_RESULT))):
+            return None
+        name = string(call.args.get("agent_name")) or call.name
+        if id:
+            names = [f"{self._session}/{id}{suffix}" for suffix in (".jsonl", ".json") if is_plain_name(id)]
+            return self._read(log, names, name)
+        # Older versions do not name the log. It is the one that began while the call ran.
+        if self._unclaimed is None:
+            logs = (self._read(log, [file], "subagent") for file in names_in(log, self._session))
+            self._unclaimed = sorted(filter(None, logs), key=_start)
+        asked, answered = seconds(self._out.time) or 0, seconds(entry.get("timestamp")) or 0
+        found = next((inner for inner in self._unclaimed if asked - 1 <= _start(inner) <= answered), None)
+        if found:
+            self._unclaimed.remove(found)
+        return found
+
+    def _read(self, log: str, names: list[str], agent: str) -> Transcript | None:
+        path = find_log(log, names)
+        return read_log(self._out, path, agent, read) if path else None
+
+
+def _start(transcript: Transcript) -> float:
+    return transcript.turns[0].at or 0 if transcript.turns else 0

@@ -1,0 +1,100 @@
+"""Splitting plain text at its speaker labels."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from passdown.transcripts.readers.speakers import is_person
+
+_NAME = r"(?P<name>[^\W\d][\w.-]{0,39}+(?: [\w.-]{1,20}+){0,2}+)"
+_NOTE = r"(?: ?(?:\((?P<note>[^()\n]{1,80})\)|(?:->|→) ?(?P<to>[\w.-]{1,40})))?"
+_TIME = r"(?:\[?\d[\d:./TZ, -]{2,30}(?:[AP]M)?\]? )?"
+# A transcript keeps to one style, so text in another style is something that a speaker wrote.
+_STYLES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"-{{10}} (?:\w{{1,40}} \()?{_NAME}\)? -{{10}}$",
+        rf"#{{1,4}} (?:[^\w\s]{{1,3}} )?{_NAME}{_NOTE}(?:[:：]|$)",
+        rf"{_TIME}\*\*{_NAME}{_NOTE}(?:[:：]\*\*|\*\*[:：]|\*\*$)",
+        rf"{_TIME}[\[<]{_NAME}{_NOTE}[\]>][:：]?(?!\()",
+        rf"{_TIME}{_NAME}{_NOTE}(?::(?!\S)|：)",
+    )
+)
+_KINDS = {
+    **dict.fromkeys(("usuario", "utilisateur", "benutzer", "nutzer", "kunde", "cliente", "пользователь"), "user"),
+    **dict.fromkeys(("用户", "用戶", "客户", "ユーザー", "사용자"), "user"),
+    **dict.fromkeys(("assistant", "agent", "ai", "bot", "model", "claude", "chatgpt", "gpt", "gemini"), "agent"),
+    **dict.fromkeys(
+        ("copilot", "codex", "support", "asistente", "assistent", "ассистент", "助手", "アシスタント"), "agent"
+    ),
+    **dict.fromkeys(("tool", "tool result", "tool output", "tool response", "function", "function result"), "result"),
+    **dict.fromkeys(("observation", "terminal", "computer terminal"), "result"),
+    **dict.fromkeys(("tool call", "tool use", "function call"), "call"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("thinking", "reasoning"), "reasoning"),
+}
+_HEADINGS = frozenset(
+    """note notes error warning example summary status result results output input task goal rule rules todo step next
+    reason action thought context important subject date from to title name total question answer plan decision""".split()
+)
+
+
+class Speech(NamedTuple):
+    kind: str
+    """user, agent, system, reasoning, call or result; empty for a name that says nothing of its role."""
+    name: str
+    note: str
+    line: int
+    lines: list[str]
+
+
+def split_at_labels(lines: list[str]) -> tuple[list[str], list[Speech]]:
+    """The lines before the first label, and what each speaker said. Text with no speakers is all the former."""
+    labels = _speakers(_labels(lines), sum(1 for line in lines if line.strip()))
+    ends = [label.line - 1 for label in labels] + [len(lines)]
+    for label, end in zip(labels, ends[1:], strict=True):
+        label.lines.extend(lines[label.line : end])
+    return lines[: ends[0]], labels
+
+
+def _labels(lines: list[str]) -> list[Speech]:
+    """Everything outside code fences that looks like a label, in the style of the first that names a role."""
+    by_style: dict[re.Pattern[str], list[Speech]] = {}
+    fenced = False
+    for number, line in enumerate(lines, 1):
+        for style in () if fenced else _STYLES:
+            if match := style.match(line):
+                fields = match.groupdict()
+                name = match["name"].removesuffix(" said")
+                note = f"to {fields['to']}" if fields.get("to") else fields.get("note") or ""
+                by_style.setdefault(style, []).append(Speech(_kind(name), name, note, number, [line[match.end() :]]))
+                line = line[match.end() :]
+                break
+        if line.lstrip().startswith("```") and line.count("```") == 1:
+            fenced = not fenced
+    never = len(lines) + 1
+    return min(by_style.values(), key=lambda found: next((s.line for s in found if s.kind), never), default=[])
+
+
+def _kind(name: str) -> str:
+    words = name.lower().replace("_", " ").replace("-", " ")
+    if is_person(name):
+        return "user"
+    return _KINDS.get(words) or ("agent" if words.endswith((" agent", " bot", " assistant")) else "")
+
+
+def _speakers(labels: list[Speech], filled_lines: int) -> list[Speech]:
+    """Which labels are speakers. A name counts if it recurs, has an addressee, or every line has a label."""
+    counts = Counter(label.name for label in labels)
+    one_line_each = len(labels) == filled_lines
+    speakers = [
+        label
+        for label in labels
+        if label.kind
+        or label.note.startswith("to ")
+        or (label.name.lower() not in _HEADINGS and (counts[label.name] > 1 or one_line_each))
+    ]
+    roles = any(label.kind in ("user", "agent") for label in speakers)
+    takes_turns = len({label.name for label in speakers}) > 1 and len(speakers) > len({s.name for s in speakers})
+    addressed = any(label.note.startswith("to ") for label in speakers)
+    return speakers if roles or addressed or (takes_turns and speakers[0] is labels[0] and one_line_each) else []

@@ -1,0 +1,131 @@
+"""OpenTelemetry traces. Each trace is a conversation, and an agent that runs inside a tool is a sub-agent."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from passdown.contract.errors import TranscriptError
+from passdown.contract.text import count_of
+from passdown.contract.values import Json
+from passdown.transcripts.builder import Builder
+from passdown.transcripts.fields import MAX_DEPTH, Record, first, string
+from passdown.transcripts.readers import span_messages as captured
+from passdown.transcripts.readers.neighbours import subagent_builder
+from passdown.transcripts.readers.span_history import History
+from passdown.transcripts.readers.spans import Span, span_records, to_span, trace_id
+
+_KIND_KEYS = ("openinference.span.kind", "traceloop.span.kind", "gen_ai.operation.name")
+_KINDS = {
+    **dict.fromkeys(("tool", "execute_tool", "retriever"), "tool"),
+    **dict.fromkeys(("agent", "invoke_agent"), "agent"),
+}
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
+_AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "graph.node.id")
+
+
+class _Step(NamedTuple):
+    span: Span
+    kind: str
+    agent: str
+
+
+def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
+    """The spans of each trace that captured anything."""
+    grouped: dict[str, list[Record]] = {}
+    for record in span_records(values):
+        grouped.setdefault(trace_id(record), []).append(record)
+    useful = {id: spans for id, spans in grouped.items() if any(_has_content(to_span(span)) for span in spans)}
+    if not useful:
+        raise TranscriptError(
+            f"no message content was captured in {count_of(sum(map(len, grouped.values())), 'span')}; turn capture on in "
+            "the instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and record again"
+        )
+    return useful
+
+
+def read(records: Iterable[Record], out: Builder) -> None:
+    spans = {span.id: span for span in map(to_span, records)}
+    _add_steps(out, "", _steps_by_tool(spans), 0)
+
+
+def _kind(span: Span) -> str:
+    for key in _KIND_KEYS:
+        if kind := _KINDS.get(string(span.attributes.get(key)).lower()):
+            return kind
+    if "ai.toolCall.name" in span.attributes or "tool_arguments" in span.attributes:
+        return "tool"
+    return "model" if captured.outputs(span) or captured.inputs(span) else ""
+
+
+def _has_content(span: Span) -> bool:
+    if _kind(span) == "tool":
+        return captured.tool_result(span).get("content") not in (None, {})
+    return bool(captured.inputs(span) or captured.outputs(span) or _plain_input(span))
+
+
+def _plain_input(span: Span) -> str:
+    if span.attributes.get("openinference.span.kind") not in ("CHAIN", "AGENT"):
+        return ""
+    return captured.plain_input(span).removeprefix("__REDACTED__")
+
+
+def _steps_by_tool(spans: dict[str, Span]) -> dict[str, list[_Step]]:
+    """The spans in order of time, under the id of the tool span that each ran inside, or else under ""."""
+    children: dict[str | None, list[Span]] = {}
+    for span in spans.values():
+        children.setdefault(span.parent if span.parent in spans and span.parent != span.id else None, []).append(span)
+    steps: dict[str, list[_Step]] = {}
+    stack = [(span, "", "", False) for span in reversed(children.get(None, []))]
+    while stack:
+        span, tool, agent, in_model = stack.pop()
+        kind = _kind(span)
+        named = string(first(span.attributes, *_AGENT_NAMES))
+        agent = (named or span.name.removeprefix("invoke_agent").strip()) if kind == "agent" else agent or named
+        # Two instrumentations often record one request, one inside the other.
+        if not (kind == "model" and in_model):
+            steps.setdefault(tool, []).append(_Step(span, kind, agent))
+        inside = (span.id, "") if kind == "tool" else (tool, agent)
+        in_model = kind == "model" or (in_model and not kind)
+        stack += [(child, *inside, in_model) for child in reversed(children.get(span.id, []))]
+    return {tool: sorted(found, key=lambda step: step.span.start) for tool, found in steps.items()}
+
+
+def _add_steps(out: Builder, tool: str, by_tool: dict[str, list[_Step]], depth: int) -> None:
+    steps = by_tool.pop(tool, [])
+    history = History(out)
+    # An agent's span sums up its model spans, so it is read only where they captured nothing.
+    outline = not any(step.kind == "model" for step in steps)
+    outermost = next((step for step in steps if step.kind != "tool" and _plain_input(step.span)), None)
+    if outermost and (outline or any(captured.is_retrieval(step.span) for step in steps)):
+        out.agent = outermost.agent or out.agent
+        history.add_inputs([{"role": "user", "content": _plain_input(outermost.span)}])
+    for span, kind, agent in steps:
+        out.time = span.start
+        if kind:
+            out.agent = agent or out.agent
+        if kind == "model" or (kind == "agent" and outline):
+            history.add_inputs(captured.inputs(span))
+        if kind == "model":
+            history.add_outputs(captured.outputs(span))
+        elif kind == "tool" and "(merged" not in span.name:  # ADK sums up parallel calls in one more span.
+            _add_tool(history, span, by_tool, depth)
+    for span, kind, agent in reversed(steps if outline else []):
+        out.agent = agent or out.agent
+        if kind == "agent":
+            history.add_outputs(captured.outputs(span))
+    if outline and outermost:
+        out.say("agent", string(outermost.span.attributes.get("output.value")))
+
+
+def _add_tool(history: History, span: Span, by_tool: dict[str, list[_Step]], depth: int) -> None:
+    name = string(first(span.attributes, *_TOOL_NAMES)) or span.name.removeprefix("execute_tool ")
+    id = first(span.attributes, *_CALL_IDS)
+    call = history.add_tool(name, captured.tool_arguments(span), id, captured.tool_result(span), span.error)
+    for document in captured.retrieved(span):
+        history.note_untrusted(document)
+    if any(step.kind in ("model", "agent") for step in by_tool.get(span.id, [])):
+        if depth > MAX_DEPTH // 2:
+            raise TranscriptError(f"agents run inside tools more than {MAX_DEPTH // 2} levels deep")
+        inner = subagent_builder(history.out, "subagent")
+        _add_steps(inner, span.id, by_tool, depth + 1)
+        call.subagent = inner.finish() if inner.turns else None

@@ -1,0 +1,103 @@
+"""OpenTelemetry spans in one shape, from OTLP, Jaeger, Tempo or an SDK's own dump."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from passdown.contract.values import Json
+from passdown.transcripts.fields import Record, dig, first, identifier, mapping, mappings, seconds, string
+from passdown.transcripts.formats import is_span
+
+_HOLDERS = (
+    *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
+    *("spans", "children"),
+)
+
+
+class Span(NamedTuple):
+    id: str
+    parent: str
+    name: str
+    start: float
+    attributes: Record
+    events: list[tuple[str, Record]]
+    error: str | None
+    """Why it failed, which may be empty. None if it did not."""
+
+
+def span_records(values: Iterable[Json]) -> Iterator[Record]:
+    for value in values:
+        if isinstance(value, dict):
+            if is_span(value):
+                yield value
+            for key in _HOLDERS:
+                yield from span_records(mappings(value.get(key)))
+
+
+def trace_id(record: Record) -> str:
+    id = first(record, "traceId", "traceID", "trace_id", "context.trace_id") or dig(record, "context", "trace_id")
+    return f"{id:032x}" if type(id) is int else string(id)
+
+
+def to_span(record: Record) -> Span:
+    attributes = _attributes(first(record, "attributes", "tags"))
+    # A table of spans has one column for each attribute.
+    attributes |= {key[11:]: value for key, value in record.items() if key.startswith("attributes.")}
+    events = []
+    for event in mappings(first(record, "events", "span_events", "logs")):
+        fields = _attributes(first(event, "attributes", "fields"))
+        events.append((string(first(event, "name", "event_name") or fields.get("event")), fields))
+    parent = first(record, "parentSpanId", "parent_span_id", "parent_id", "parentSpanID", "parentId")
+    parent = parent or dig(record, "parent", "span_id") or dig(record, "parentSpanContext", "spanId")
+    for reference in mappings(record.get("references"))[:1]:
+        parent = parent or reference.get("spanID")
+    return Span(
+        identifier(
+            first(record, "spanId", "spanID", "span_id", "context.span_id") or dig(record, "context", "span_id")
+        ),
+        identifier(parent),
+        string(first(record, "name", "operationName")),
+        seconds(first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")) or 0,
+        attributes,
+        events,
+        _error(record, attributes, events),
+    )
+
+
+def _attributes(value: Json) -> Record:
+    if isinstance(value, dict):
+        return dict(_flattened(value))
+    return {string(pair.get("key")): _any_value(pair.get("value")) for pair in mappings(value)}
+
+
+def _flattened(nested: Record, prefix: str = "") -> Iterator[tuple[str, Json]]:
+    """Some backends nest attributes at their dots."""
+    for key, value in nested.items():
+        if isinstance(value, dict) and "." not in key and prefix.count(".") < 2:
+            yield from _flattened(value, f"{prefix}{key}.")
+        if value is not None:
+            yield prefix + key, value
+
+
+def _any_value(value: Json) -> Json:
+    """OTLP wraps each value in an object that names its type."""
+    if not isinstance(value, dict):
+        return value
+    if held := mapping(first(value, "arrayValue", "array_value")):
+        return [_any_value(item) for item in mappings(held.get("values"))]
+    if held := mapping(first(value, "kvlistValue", "kvlist_value")):
+        return _attributes(mappings(held.get("values")))
+    return next(iter(value.values()), None)
+
+
+def _error(record: Record, attributes: Record, events: list[tuple[str, Record]]) -> str | None:
+    status = mapping(record.get("status"))
+    code = first(status, "code", "status_code") or record.get("status_code") or attributes.get("otel.status_code")
+    if not (code == 2 or "ERROR" in string(code).upper() or attributes.get("error.type") or attributes.get("error")):
+        return None
+    reasons = (
+        first(status, "message", "description") or record.get("status_message"),
+        attributes.get("otel.status_description"),
+        *(fields.get("exception.message") for _, fields in events),
+        attributes.get("error.type"),
+    )
+    return next(filter(None, map(string, reasons)), "")
