@@ -14,7 +14,7 @@ _HOLDERS = (
     *("simulations", "tasks_output", "message_thread", "messages", "traj", "trajectory", "history", "chat_history"),
     *("events", "contents", "input", "output", "items", "conversation", "conversations", "transcript", "turns"),
     *("chat_messages", "values", "channel_values", "checkpoint", "llm_context", "agent_states", "state", "session"),
-    *("sessions", "samples", "runs", "results", "traces", "trace", "request", "body", "data"),
+    *("sessions", "samples", "runs", "results", "traces", "trace", "request", "body", "data", "in_memory"),
 )
 _IDS = ("id", "session_id", "sessionId", "conversation_id", "thread_id", "instance_id", "custom_id", "question_ID")
 
@@ -46,6 +46,20 @@ def find_conversations(values: Iterable[Json], wrapper: Record | None = None, de
                 yield from find_conversations(value, wrapper, depth + 1)
             elif isinstance(value, dict):
                 yield from _inside(value, wrapper, depth + 1)
+
+
+def find_as(format: str, values: Iterable[Json]) -> list[Found]:
+    """The conversations, to be read in a given format even if nothing in them is recognised."""
+    rest = iter(values)
+    head = list(islice(rest, _RECORDS_SAMPLED))
+    if not detect(head):
+        head += rest
+    found = [one._replace(format=format) for one in find_conversations(chain(head, rest))]
+    if found:
+        return found
+    wrapper = mapping(head[0]) if len(head) == 1 else {}
+    held = next(filter(None, (sequence(wrapper.get(key)) for key in _HOLDERS)), None)
+    return [Found(format, held or sequence(head[0]) or head, wrapper)]
 
 
 def _inside(holder: Record, outer: Record, depth: int) -> Iterator[Found]:

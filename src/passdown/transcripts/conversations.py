@@ -19,12 +19,17 @@ class Conversation:
         self.id = id
         """What the file calls it. It may be empty."""
         self._build = build
-        self._transcript: Transcript | None = None
+        self._outcome: Transcript | TranscriptError | None = None
 
     def read(self) -> Transcript:
-        if self._transcript is None:
-            self._transcript = self._build()
-        return self._transcript
+        if self._outcome is None:
+            try:
+                self._outcome = self._build()
+            except TranscriptError as error:  # The records may be a stream, so there is no second try.
+                self._outcome = error
+        if isinstance(self._outcome, TranscriptError):
+            raise self._outcome
+        return self._outcome
 
     @property
     def label(self) -> str:

@@ -115,7 +115,9 @@ def _is_responses(record: Record) -> bool:
 def _is_chat(record: Record) -> bool:
     if isinstance(record.get("role"), str):
         return "content" in record or "tool_calls" in record
-    return bool(mappings(record.get("choices"))) or (record.get("from") in ("human", "gpt") and "value" in record)
+    if "choices" in record:
+        return "messages" not in record and any("message" in choice for choice in mappings(record["choices"]))
+    return record.get("from") in ("human", "gpt") and "value" in record
 
 
 # The first test that any record passes decides, so a dialect comes before the format that it extends.

@@ -42,7 +42,9 @@ def _history(source: object) -> object:
     """The messages of a run's result, or else the source itself."""
     for name in _HISTORY_METHODS:
         if callable(method := getattr(source, name, None)):
-            return method()
+            # An OpenAI Agents result knows which agent began, and its list of items does not.
+            agents = (getattr(item, "agent", None) for item in getattr(source, "new_items", ()))
+            return {"agent_name": getattr(next(agents, None), "name", None), "messages": method()}
     if isinstance(source, tuple) and isinstance(values := getattr(source, "values", None), Mapping):
         return values  # A LangGraph snapshot.
     if not hasattr(source, "agent"):  # A CrewAI task has messages, but is more than them.

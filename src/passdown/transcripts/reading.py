@@ -9,7 +9,7 @@ from passdown.contract.errors import TranscriptError
 from passdown.contract.text import one_line
 from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.containers import Found, find_conversations, system_prompt
+from passdown.transcripts.containers import Found, find_as, find_conversations, system_prompt
 from passdown.transcripts.content import text_of
 from passdown.transcripts.conversations import Conversation, pick
 from passdown.transcripts.fields import Record
@@ -53,13 +53,11 @@ def _conversations(
         raise TranscriptError("the format text is for a file or bytes, not for messages")
     rest = iter(values)
     opening = next(rest, None)
-    conversations = []
-    for number, found in enumerate(find_conversations(chain([opening], rest)), 1):
-        found = found._replace(format=format or found.format)
-        conversations.append(Conversation(number, found.id, partial(_read, found, file, path)))
-    if not conversations:
+    values = chain([opening], rest)
+    found = find_as(format, values) if format else list(find_conversations(values))
+    if not found:
         raise TranscriptError(_not_a_transcript(opening))
-    return conversations
+    return [Conversation(number, one.id, partial(_read, one, file, path)) for number, one in enumerate(found, 1)]
 
 
 def _read(found: Found, file: ParsedFile | None, path: str | None) -> Transcript:
@@ -96,7 +94,7 @@ def _finish(out: Builder, file: ParsedFile | None) -> Transcript:
 
 def _not_a_transcript(value: Json) -> str:
     sample = value[0] if isinstance(value, list) and value else value
-    if not sample or (isinstance(sample, dict) and sample.get("messages") == []):
+    if not sample or (isinstance(sample, dict) and [] in (sample.get("messages"), sample.get("steps"))):
         return "the input holds no messages"
     if isinstance(sample, dict):
         seen = "an object with the keys " + ", ".join(one_line(key[:30]) for key in list(sample)[:6])

@@ -21,6 +21,7 @@ _TOOL_ROLES = ("tool", "function", "ipython", "observation", "environment")
 
 
 def read(records: Iterable[Record], out: Builder) -> None:
+    out.agent = string(out.wrapper.get("agent_name")) or out.agent
     for record in records:
         add_message(out, record)
 

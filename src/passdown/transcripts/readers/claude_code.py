@@ -27,6 +27,7 @@ _MOST_QUEUED = 50
 def read(records: Iterable[Record], out: Builder) -> None:
     session = _Session(out)
     subagents = session.subagents
+    delegated = bool(out.delegator)
     seen: set[str] = set()
     for record in records:
         kind = record.get("type")
@@ -37,13 +38,16 @@ def read(records: Iterable[Record], out: Builder) -> None:
             if uuid in seen:  # Resuming a session can write its records again.
                 continue
             seen.add(uuid)
-        aside = record.get("isSidechain") or record.get("parent_tool_use_id")
-        if aside and not out.turns and not out.delegator:
-            out.delegator = out.agent  # This is a sub-agent's own log.
-        if aside and not out.delegator:
-            subagents.hold(record)
-        else:
-            session.add(string(kind), record)
+        if record.get("isSidechain") or record.get("parent_tool_use_id"):
+            if not (out.turns or out.delegator):  # So far this is a sub-agent's own log.
+                out.delegator = out.agent
+            if not out.delegator:
+                subagents.hold(record)
+                continue
+        elif out.delegator and not delegated and kind in ("user", "assistant"):
+            out.delegator = None  # It was only a warm-up at the top of a main log.
+            out.turns.clear()
+        session.add(string(kind), record)
     subagents.attach(read)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from passdown.transcripts.builder import Builder
+from passdown.transcripts.model import Turn
 
 _SHELLS = ("bash", "sh", "shell")
 _EXECUTED = (*_SHELLS, "python", "py", "Python")
@@ -35,9 +36,13 @@ def take_blocks(text: str, languages: Container[str]) -> tuple[str, list[Block]]
     return "\n\n".join(filter(None, kept)), blocks
 
 
-def add_code_run(out: Builder, output: str, exit_code: int | None) -> None:
-    """Add an executor's output as the result of the code that the last agent wrote."""
-    turn = out.last_said()
+def has_code(text: str) -> bool:
+    return bool(take_blocks(text, _EXECUTED)[1])
+
+
+def add_code_run(out: Builder, output: str, exit_code: int | None, turn: Turn | None = None) -> None:
+    """Add an executor's output as the result of the code in this turn, or else in the last agent's."""
+    turn = turn or out.last_said()
     blocks: list[Block] = []
     if turn:
         out.agent = turn.author

@@ -1,10 +1,12 @@
 """Codex's rollout logs, old and new, and the events that `codex exec --json` prints."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_result, text_of
 from passdown.transcripts.fields import Record, dig, embedded, first, integer, mapping, mappings, string
+from passdown.transcripts.model import DEFAULT_AGENT
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.shell_output import unwrap_outputs
 
@@ -15,9 +17,15 @@ _BOOKKEEPING = (
 _SPOKEN_EVENTS = {"user_message": "user", "agent_message": "assistant"}
 
 
+class _Subagent(NamedTuple):
+    id: str
+    name: str
+
+
 def read(records: Iterable[Record], out: Builder) -> None:
     # Events repeat the items, so they are read only if the log has no items.
     events: list[Record] | None = []
+    subagent: _Subagent | None = None
     for record in records:
         kind, payload = record.get("type"), mapping(record.get("payload"))
         out.time = record.get("timestamp")
@@ -25,10 +33,14 @@ def read(records: Iterable[Record], out: Builder) -> None:
             events = None
             _add_item(out, payload)
         elif kind == "event_msg":
+            if payload.get("type") == "task_started" and subagent:
+                # A forked sub-agent's log opens with its parent's turns. Ids sort by time, so theirs come first.
+                inherited = len(turn := string(payload.get("turn_id"))) == len(subagent.id) and turn < subagent.id
+                out.delegator, out.agent = (None, DEFAULT_AGENT) if inherited else (DEFAULT_AGENT, subagent.name)
             if events is not None and (role := _SPOKEN_EVENTS.get(string(payload.get("type")))):
                 events.append({"role": role, "content": payload.get("message"), "timestamp": out.time})
         elif kind == "session_meta" or (kind is None and "instructions" in record):
-            _start(out, payload or record)
+            subagent = _start(out, payload or record) or subagent
         elif kind == "compacted":
             _add_compaction(out, payload)
         elif kind == "item.completed":
@@ -42,12 +54,13 @@ def read(records: Iterable[Record], out: Builder) -> None:
     unwrap_outputs(out.turns)
 
 
-def _start(out: Builder, meta: Record) -> None:
+def _start(out: Builder, meta: Record) -> _Subagent | None:
     out.cwd = out.cwd or string(meta.get("cwd")) or None
-    if dig(meta, "source", "subagent"):
-        out.delegator = out.delegator or out.agent
-        out.agent = string(first(meta, "agent_nickname", "agent_role")) or out.agent
     out.say("system", text_of(first(meta, "base_instructions", "instructions")))
+    if not dig(meta, "source", "subagent"):
+        return None
+    out.delegator, out.agent = DEFAULT_AGENT, string(first(meta, "agent_nickname", "agent_role")) or "subagent"
+    return _Subagent(string(meta.get("id")), out.agent)
 
 
 def _add_item(out: Builder, item: Record) -> None:

@@ -24,9 +24,8 @@ _KINDS = {
     **dict.fromkeys(("usuario", "utilisateur", "benutzer", "nutzer", "kunde", "cliente", "пользователь"), "user"),
     **dict.fromkeys(("用户", "用戶", "客户", "ユーザー", "사용자"), "user"),
     **dict.fromkeys(("assistant", "agent", "ai", "bot", "model", "claude", "chatgpt", "gpt", "gemini"), "agent"),
-    **dict.fromkeys(
-        ("copilot", "codex", "support", "asistente", "assistent", "ассистент", "助手", "アシスタント"), "agent"
-    ),
+    **dict.fromkeys(("copilot", "codex", "support", "asistente"), "agent"),
+    **dict.fromkeys(("assistent", "ассистент", "助手", "アシスタント"), "agent"),
     **dict.fromkeys(("tool", "tool result", "tool output", "tool response", "function", "function result"), "result"),
     **dict.fromkeys(("observation", "terminal", "computer terminal"), "result"),
     **dict.fromkeys(("tool call", "tool use", "function call"), "call"),

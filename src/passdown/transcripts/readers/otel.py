@@ -36,9 +36,10 @@ def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
         grouped.setdefault(trace_id(record), []).append(record)
     useful = {id: spans for id, spans in grouped.items() if any(_has_content(to_span(span)) for span in spans)}
     if not useful:
+        spans = count_of(sum(map(len, grouped.values())), "span")
         raise TranscriptError(
-            f"no message content was captured in {count_of(sum(map(len, grouped.values())), 'span')}; turn capture on in "
-            "the instrumentation, usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and record again"
+            f"no message content was captured in {spans}; turn capture on in the instrumentation, "
+            "usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and record again"
         )
     return useful
 
@@ -109,6 +110,8 @@ def _add_steps(out: Builder, tool: str, by_tool: dict[str, list[_Step]], depth: 
             history.add_outputs(captured.outputs(span))
         elif kind == "tool" and "(merged" not in span.name:  # ADK sums up parallel calls in one more span.
             _add_tool(history, span, by_tool, depth)
+        elif (to := string(span.attributes.get("gen_ai.handoff.to_agent"))) and out.waiting(name=f"transfer_to_{to}"):
+            out.answer(None, f"Handed off to {to}.", name=f"transfer_to_{to}")
     for span, kind, agent in reversed(steps if outline else []):
         out.agent = agent or out.agent
         if kind == "agent":

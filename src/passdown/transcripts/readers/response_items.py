@@ -8,6 +8,7 @@ from passdown.transcripts.model import Attachment, ToolCall
 _BOOKKEEPING = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
 # The provider runs these itself, and the item is both the call and its result.
 _HOSTED = ("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call", "mcp_call")
+_AGENTS_SDK_ERROR = "An error occurred while running the tool."
 
 
 def add_item(out: Builder, item: Record) -> ToolCall | None:
@@ -55,6 +56,6 @@ def _add_output(out: Builder, kind: str, item: Record) -> ToolCall:
         timed_out = any(dig(ran, "outcome", "type") == "timeout" for ran in commands)
         return out.answer(item.get("call_id"), text, failed=timed_out or None, exit_code=code)
     call = add_result(out, {**item, "output": first(item, "output", "tools")})
-    if item.get("status") == "failed":
+    if item.get("status") == "failed" or (call.result or "").startswith(_AGENTS_SDK_ERROR):
         call.failed = True
     return call

@@ -9,14 +9,15 @@ from passdown.transcripts.content import add_result
 from passdown.transcripts.fields import Record, arguments, identifier
 from passdown.transcripts.model import ToolCall, Turn
 from passdown.transcripts.readers.chat import add_message
-from passdown.transcripts.readers.code_blocks import add_code_run
+from passdown.transcripts.readers.code_blocks import add_code_run, has_code
 from passdown.transcripts.readers.written_calls import lift_call
 
 # smolagents files all of these under the user role.
 _TASK, _OBSERVATION = "New task:\n", "Observation:"
 _DELEGATED = "You're a helpful agent named"
-_PLANNING = ("You are a world expert at analyzing a situation", "Now write your updated facts below")
+_PROMPTING = ("You are a world expert at analyzing a situation", "Now write your updated facts below", "Error:\n")
 _QUOTE_LENGTH = 60
+_REMEMBERED = 50
 
 
 class History:
@@ -26,8 +27,10 @@ class History:
         self._calls: dict[str, list[ToolCall]] = {}
         self._by_id: dict[str, ToolCall] = {}
         self._traced: set[ToolCall] = set()
-        self._quotable: deque[str] = deque(maxlen=50)
-        self._replied = False
+        self._quotable: deque[str] = deque(maxlen=_REMEMBERED)
+        self._replies: dict[str, Turn] = {}
+        self._echoed: Turn | None = None
+        """The reply that the history being read repeated last."""
         self._asked: str | None = None
         """The agent that the person spoke to."""
 
@@ -39,36 +42,29 @@ class History:
             key = turn.role, turn.text
             texts[key] += 1
             # A reply comes back in the history, often reworded, and its own span has already told it.
-            echo = self._replied and turn.role in ("agent", "reasoning")
+            echo = self._replies and turn.role in ("agent", "reasoning")
+            if turn.role == "agent":
+                self._echoed = self._replies.get(turn.text[:_QUOTE_LENGTH])
             if texts[key] > self._said[key] and not echo:
                 self._said[key] += 1
                 self._add_text(turn)
-            known = []
-            for call in turn.calls:
-                signature = _signature(call.name, call.args)
-                calls[signature] += 1
-                same = self._calls.get(signature, [])[calls[signature] - 1 : calls[signature]]
-                known.append(self._by_id.get(call.id) or (same[0] if same else self._add_call(call)))
+            known = [self._recognise(call, calls) for call in turn.calls]
             for call, earlier in zip(turn.calls, known, strict=True):
                 if earlier.result is None and call.result is not None:
                     self.out.settle(earlier, call.result, failed=earlier.failed or call.failed)
 
     def add_outputs(self, messages: list[Record]) -> None:
         for turn in _turns(messages):
-            self._replied = True
             self._said[turn.role, turn.text] += 1
-            self.out.say(turn.role, turn.text, attachments=turn.attachments)
+            self._replies[turn.text[:_QUOTE_LENGTH]] = self.out.say(turn.role, turn.text, attachments=turn.attachments)
             for call in turn.calls:
                 self._add_call(call)
 
     def add_tool(self, name: str, args: Json, id: Json, result: Record, error: str | None) -> ToolCall:
         """Add what a tool's own span says, to the call that the model made if there is one."""
-        same = self._calls.get(_signature(name, arguments(args)), [])[-50:]
-        candidates = (
-            self._by_id.get(identifier(id)),
-            *(c for c in same if c.result is None),
-            self.out.waiting(name=name),
-        )
+        same = self._calls.get(_signature(name, arguments(args)), [])[-_REMEMBERED:]
+        unanswered = [call for call in same if call.result is None]
+        candidates = (self._by_id.get(identifier(id)), *unanswered, self.out.waiting(name=name))
         call = next((call for call in candidates if call and call not in self._traced), None)
         call = call or self._add_call(ToolCall(name, arguments(args), identifier(id)))
         call.args = call.args or arguments(args)
@@ -85,6 +81,12 @@ class History:
         if len(quote := text.strip()[:_QUOTE_LENGTH]) == _QUOTE_LENGTH:
             self._quotable.append(quote)
 
+    def _recognise(self, call: ToolCall, counts: Counter[str]) -> ToolCall:
+        signature = _signature(call.name, call.args)
+        same, place = self._calls.get(signature, []), counts[signature]
+        counts[signature] += 1
+        return self._by_id.get(call.id) or (same[place] if place < len(same) else self._add_call(call))
+
     def _add_call(self, seen: ToolCall) -> ToolCall:
         call = self.out.call(seen.name, seen.args, seen.id)
         self._calls.setdefault(_signature(call.name, call.args), []).append(call)
@@ -95,11 +97,7 @@ class History:
     def _add_text(self, turn: Turn) -> None:
         out, text = self.out, turn.text.removeprefix(_TASK)
         if turn.role == "harness" and _OBSERVATION in text[:80]:
-            observed = text.partition(_OBSERVATION)[2].strip()
-            if (waiting := out.waiting()) or lift_call(out):
-                out.answer(waiting and waiting.id, observed)
-            elif not any(quote in observed for quote in self._quotable):
-                add_code_run(out, observed, None)
+            self._add_observation(text.partition(_OBSERVATION)[2].strip())
         elif turn.role != "user":
             out.say(turn.role, text, attachments=turn.attachments)
         elif (
@@ -115,6 +113,15 @@ class History:
         else:
             self._asked = out.agent
             out.prompt(text, turn.attachments)
+
+    def _add_observation(self, text: str) -> None:
+        out = self.out
+        if self._echoed and has_code(self._echoed.text):
+            add_code_run(out, text, None, self._echoed)
+        elif out.waiting() or lift_call(out):
+            out.answer(None, text)
+        else:
+            out.say("harness", text)
 
 
 def _turns(messages: list[Record]) -> list[Turn]:

@@ -7,7 +7,7 @@ _OBSERVATIONS = ("Observation:", "EXECUTION RESULT of [")
 
 
 def take_call(text: str) -> tuple[str, str, Record | str] | None:
-    """The prose, the tool and its arguments, if the text spells a call."""
+    """The prose, the tool and its arguments, if the text spells a call. The tool is empty if it chose none."""
     prose, found, rest = text.partition("<function=")  # OpenHands
     if found:
         name, _, body = rest.partition(">")
@@ -21,7 +21,7 @@ def take_call(text: str) -> tuple[str, str, Record | str] | None:
     if "commands" in fields and "analysis" in fields:
         keys = "".join(string(command.get("keystrokes")) for command in mappings(fields["commands"]))
         prose = f"{string(fields['analysis'])}\n\n{string(fields.get('plan'))}"
-        return prose, "bash", {"command": keys.strip()}
+        return prose, "bash" if keys else "", {"command": keys.strip()}
     return None
 
 
@@ -31,8 +31,9 @@ def lift_call(out: Builder) -> bool:
     written = take_call(turn.text) if turn and not turn.calls else None
     if turn and written:
         turn.text = written[0].strip()
-        out.call(*written[1:])
-    return bool(written)
+        if written[1]:
+            out.call(*written[1:])
+    return bool(written and written[1])
 
 
 def add_observation(out: Builder, text: str) -> bool:
