@@ -1,14 +1,14 @@
 """Offering calls: what was done, what failed and why, and what the lookups returned."""
 
 import json
-import math
 
 from passdown.briefs.excerpts import OUTPUT, PROSE, add_excerpts
 from passdown.briefs.files import Files
+from passdown.briefs.lookups import Lookups
 from passdown.briefs.pieces import Piece
-from passdown.briefs.relevance import Reading, Relevance
+from passdown.briefs.relevance import Relevance
 from passdown.briefs.tables import Shaper
-from passdown.briefs.terms import leaves, names_in
+from passdown.briefs.terms import leaves
 from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, DeadEnd, Json, Step
@@ -35,6 +35,7 @@ class Calls:
         calls = view.of(Call)
         self._dead_ends = {dead_end.origin: dead_end for dead_end in view.of(DeadEnd)}
         self._narrow = sum(len(r.text) for r in relevance.readings.values()) > 1.5 * rough_chars
+        self._lookups = Lookups(calls, relevance)
         plans = {step.origin for step in view.of(Step)}
         latest = {call.id for call in calls[-_LATEST:]} if len(calls) > 2 * _LATEST else set()
         # The same call made again says nothing new, so the last one stands for all.
@@ -141,45 +142,33 @@ class Calls:
         reading = relevance.readings.get(call.id)
         text = self._files.relative(reading.text.strip()) if reading else ""
         is_command = command_of(call.tool, call.args) is not None
-        focus = relevance.focus(call, 5 if is_command else 8, floor=0.4 if call.changed and not is_command else 0.04)
+        focus = relevance.focus(call, 5 if is_command else 8, floor=0.4 if call.changed and not is_command else 0.01)
         most = 400 if call.changed and not is_command else 160
         if call.outcome == "empty":
-            piece = self._head(same, section, " nothing found", importance * focus)
+            piece = self._head(same, section, " empty", importance * focus)
         elif len(text) <= _SHORT_RESULT:
             piece = self._head(same, section, f" {one_line(text) or 'ok'}", importance * focus, most)
             piece.whole = piece.whole and reading is not None
         elif (data := _structured(text)) is not None:
-            piece = self._head(same, section, "", importance * focus if call.changed else 0.3 * focus, most)
-            assert reading is not None
-            Shaper(relevance, call.seq, self._lookup_focus(call, reading), self._narrow).add(
-                piece, self._view.value(data)
-            )
+            piece = self._head(same, section, "", importance * focus if call.changed else 0.8 * focus, most)
+            Shaper(relevance, call, self._lookups.focus(call), self._narrow).add(piece, self._view.value(data))
         else:
-            piece = self._head(same, section, "", 0.7 * importance * focus, most)
+            piece = self._head(same, section, " ok", 0.7 * importance * focus, most)
             self._add_output(piece, call, text, importance * focus, is_command)
         self._add_used_names(piece, call)
         return piece
-
-    def _lookup_focus(self, call: Call, reading: Reading) -> float:
-        """Looked-up records stay true for longer than a command's output, and more so if the user named them."""
-        relevance = self._relevance
-        names = [name for name in names_in(reading.args[:500]) if len(name) >= 5 and not name.isalpha()]
-        named = any(name in request for request in relevance.requests for name in names)
-        focus = relevance.focus(call, 4, floor=0.3) + 0.6 * named
-        return focus * math.pow(0.5, relevance.age(call) / 40) * (0.4 if call.changed else 1)
 
     def _add_output(self, piece: Piece, call: Call, text: str, value: float, is_command: bool) -> None:
         relevance = self._relevance
         # A long instruction that comes back as prose is a report from another agent, and dearer than any output.
         is_report = not is_command and not call.files_read and any(len(leaf) > 150 for leaf in leaves(call.args))
         if is_report:
-            piece.text += " its reply, unverified:"
+            piece.text += "; its reply, unverified:"
             add_excerpts(piece, text, max(value, 0.3), relevance, most=PROSE, reach=500)
         elif relevance.age(call) < _EXCERPTS_WITHIN or relevance.task_match(call) > 0.3:
             ending = 2.5 if is_command and call.changed is None else 0.3
             add_excerpts(piece, text, 0.35 * value, relevance, most=OUTPUT, reach=250, ending=ending)
         else:
-            piece.text += " ok"
             piece.whole = False
 
     def _add_used_names(self, piece: Piece, call: Call) -> None:

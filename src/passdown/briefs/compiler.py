@@ -17,7 +17,7 @@ from passdown.briefs.size import Size
 from passdown.briefs.summary import Summary
 from passdown.briefs.view import View
 from passdown.briefs.whole import rule_text
-from passdown.contract import Artifact, Entry, Pattern, Rule, UsageError
+from passdown.contract import Artifact, Call, Entry, Message, Pattern, Request, Rule, UsageError
 from passdown.contract.text import count_of, one_line
 
 _PREFACE = (
@@ -27,6 +27,7 @@ _PREFACE = (
 _UPDATE = "# Update\nThis adds to the brief above."
 # Sizes, in characters, below which each kind of framing is not worth its room.
 _ROOM_FOR_PREFACE, _ROOM_FOR_HEADINGS, _ROOM_FOR_FOOTER = 3000, 700, 350
+_SMALL_INPUT = 20  # entries
 _UNRANKED: dict[str, type[Full | State | Memory]] = {"full": Full, "state": State, "memory": Memory}
 _NOBODY, _DEFAULT_SIZE = Assignment(), Size()
 
@@ -113,8 +114,10 @@ def _compile(
         longest = [ManifestItem("", entry.kind, "referenced") for entry in view.visible]
         footer.text = _footer(longest, assignment.read_with if rough_chars >= _ROOM_FOR_HEADINGS else "")
         packer.take_each([footer], 0.15)
-    if rough_chars >= _ROOM_FOR_PREFACE and len(view.visible) > 20 and not layout:
+    if rough_chars >= _ROOM_FOR_PREFACE and len(view.visible) > _SMALL_INPUT and not layout:
         packer.take_each([Piece(preface, section="preface")], 0.1 * packer.room)
+    if isinstance(offer, Summary) and not task and preface == _PREFACE and rough_chars >= _ROOM_FOR_PREFACE:
+        packer.take_each(_default_task(view), 0.05)
     offer.fill(packer)
     packer.recount()
     if pattern == "summary" and packer.room > 0.01:
@@ -165,6 +168,17 @@ def _required(view: View, assignment: Assignment, layout: Layout) -> list[Piece]
     return pieces + [
         Piece(f"{label}: {hanging(view.text(text))}", section="task") for label, text in task_lines(assignment)
     ]
+
+
+def _default_task(view: View) -> list[Piece]:
+    """With no task given, the receiver carries on from where the sender stopped."""
+    requests = view.of(Request)
+    if not requests or len(view.visible) <= _SMALL_INPUT:
+        return []
+    latest = requests[-1]
+    acted = any(entry.seq > latest.seq for entry in (*view.of(Call)[-1:], *view.of(Message)[-1:]))
+    state = "from the end of the work so far" if acted else "which nobody has acted on yet"
+    return [Piece(f"Carry on with the user's latest request ({latest.id}), {state}.", section="task", order=1)]
 
 
 def _footer(manifest: Sequence[ManifestItem], read_with: str) -> str:

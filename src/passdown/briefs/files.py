@@ -8,7 +8,7 @@ from passdown.briefs.pieces import Piece
 from passdown.briefs.relevance import Relevance
 from passdown.briefs.terms import definitions, file_name, find_terms
 from passdown.briefs.view import View
-from passdown.contract import Call
+from passdown.contract import Call, Entry
 from passdown.contract.text import one_line
 
 # A line of search output or of a stack trace, which ties the symbols on it to a file.
@@ -16,7 +16,7 @@ _LOCATED_LINE = re.compile(
     r'^[ \t]{0,12}(?:File ")?([\w./@+-]{3,200}\.\w{1,6})(?::|-\d+-|", line )(.{0,300})', re.MULTILINE
 )
 _MOST_SYMBOLS = 40
-_MOST_NAMES = 20
+_MOST_NAMES = 30
 _PLAIN_DEFINITION = 0.02
 _DEFINED, _WRITTEN, _READ, _MATCHED = 4, 3, 2, 1
 
@@ -33,12 +33,17 @@ class Files:
         self._view = view
         self._relevance = relevance
         folders = Counter(call.folder.rstrip("/") for call in view.of(Call) if call.folder)
-        self.root = view.text(folders.most_common(1)[0][0]) if folders else ""
+        self.root = view.text(folders.most_common(1)[0][0]) if folders else _root_from_paths(view, relevance)
         self._files: dict[str, _File] = {}
         self._homes: dict[str, tuple[int, str]] = {}
-        self._listed: dict[str, tuple[str, Call]] = {}
+        self._listed: dict[str, tuple[str, Entry]] = {}
         for call in view.of(Call):
             self._note(call)
+        for entry_id, reading in relevance.readings.items():
+            for path in (*reading.terms.paths, *reading.arg_terms.paths):
+                known = self._listed.get(file_name(path))
+                if not known or ("/" in path and "/" not in known[0]):
+                    self._listed[file_name(path)] = (self.relative(path), view.by_id[entry_id])
 
     def relative(self, text: str) -> str:
         return text.replace(f"{self.root}/", "") if self.root else text
@@ -54,12 +59,7 @@ class Files:
             self._file(path)[1].reads.append(call)
         if not (reading := self._relevance.readings.get(call.id)):
             return
-        for path in reading.terms.paths:
-            self._listed[file_name(path)] = max(
-                (self.relative(path), call),
-                self._listed.get(file_name(path), ("", call)),
-                key=lambda seen: "/" in seen[0],
-            )
+
         touched = call.files_changed or call.files_read
         if len(touched) == 1:
             path = self._file(touched[0])[0]
@@ -115,16 +115,31 @@ class Files:
         return piece
 
     def _listings(self) -> list[Piece]:
-        """Files that were named in some output and never opened, by folder."""
+        """Files that were named somewhere and never opened, by folder."""
         opened = {file_name(path) for path, file in self._files.items() if file.changes or file.reads}
         weights = self._relevance.weights
         groups: dict[str, Piece] = {}
         for name in sorted(self._listed.keys() & weights.keys() - opened, key=lambda name: (-weights[name], name)):
-            path, call = self._listed[name]
+            path, entry = self._listed[name]
             folder = path[: -len(name)]
-            label = f"seen in {folder}" if folder else f"[{call.id}] named in the output"
+            label = f"seen in {folder}" if folder else f"[{entry.id}] mentions"
             if label not in groups:
-                groups[label] = Piece(label, section="files", order=3e12 + call.seq, lead=": ")
+                groups[label] = Piece(
+                    label, section="files", order=3e12 + bool(not folder) * 1e9 + entry.seq, lead=": "
+                )
             if len(groups[label].children) < _MOST_NAMES:
                 groups[label].add(Piece(name, terms={name: weights[name]}), inline=True)
         return list(groups.values())
+
+
+def _root_from_paths(view: View, relevance: Relevance) -> str:
+    """A file that appears both by a relative and by an absolute path gives the working folder away."""
+    relative = {path for call in view.of(Call) for path in call.files_read + call.files_changed if path[0] not in "/~"}
+    by_name = {file_name(path): "/" + path.removeprefix("./") for path in sorted(relative)}
+    roots = Counter(
+        path.removesuffix(ending)
+        for reading in relevance.readings.values()
+        for path in (*reading.terms.paths, *reading.arg_terms.paths)
+        if path[0] == "/" and (ending := by_name.get(file_name(path))) and path.endswith(ending)
+    )
+    return roots.most_common(1)[0][0] if roots else ""

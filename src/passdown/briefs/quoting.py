@@ -4,8 +4,8 @@ import re
 
 from passdown.contract.text import printable
 
-# What Markdown would read as a heading, a fence or an underline, even inside a quote or a list.
-_STRUCTURE = re.compile(r"^((?:[ >*+-]|\d{1,9}[.)] ){0,12}?)(#{1,6}(?= |$)|```|~~~|<h[1-6]|[=-]+ *$)", re.MULTILINE)
+# What Markdown would read as a heading or its underline, even inside a quote or a list.
+_STRUCTURE = re.compile(r"^((?:[ >*+-]|\d{1,9}[.)] ){0,12}?)(#{1,6}(?= |$)|<h[1-6]|[=-]+ *$)", re.MULTILINE)
 
 
 def _defused(text: str) -> str:

@@ -15,7 +15,9 @@ _MENTION = {"task": 0.9, "user": 0.5, "agent": 0.5, "args": 0.45, "result": 0.2}
 _HALF_LIFE = 12  # calls
 _OLD_MENTION = 0.15
 _FEW_TERMS = 12
-_TERM_VALUE = 0.5
+_TERM_VALUE = 0.4
+_FILE_EMPHASIS = 4
+_ANY_FILE = 0.12
 # How much text is read closely, as a multiple of the brief's size. The rest could not earn a place anyway.
 _READ_CLOSELY = 45
 _LEAST_READ = 300_000
@@ -45,8 +47,6 @@ class Relevance:
         self.query: dict[str, float] = {}
         self.spoken: dict[str, int] = {}
         """For each name that an agent or the user said or passed to a tool, the last place where they did."""
-
-        self.requests = [task, *(request.text[:2000] for request in view.of(Request)[-20:])]
 
         self._match_task()
         self._read(max(_LEAST_READ, _READ_CLOSELY * rough_chars))
@@ -157,6 +157,9 @@ class Relevance:
             if chance < 0.6:
                 topic.update((stem, max(topic.get(stem, 0), 1 - chance)) for stem in stems(term))
         for term, chance in unneeded.items():
+            if "." in term:
+                # A file is a place to go back to, where a symbol can be found again by opening its file.
+                chance = min(chance**_FILE_EMPHASIS, 1 - _ANY_FILE)
             parts = sorted(stems(term))
             kinship = sum(max(topic.get(part, 0), self.query.get(part, 0)) for part in parts) / max(len(parts), 2)
             self.weights[term] = _TERM_VALUE * min(1.0, (1 - chance) * (1 + 1.5 * kinship))

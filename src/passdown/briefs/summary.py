@@ -1,5 +1,7 @@
 """The `summary` pattern: the entries that matter most for this task, within a size."""
 
+from collections import Counter
+
 from passdown.briefs.calls import Calls
 from passdown.briefs.files import Files
 from passdown.briefs.packing import Packer
@@ -22,6 +24,7 @@ _VALUES = {
     "attachments": 0.6,
 }
 _MOST_QUOTED = 1000
+_MOST_CLAIMS = 12
 
 
 class Summary:
@@ -39,6 +42,7 @@ class Summary:
         self._quoted: list[Piece] = []
         for entry in view.visible:
             self._offer_statement(entry, now)
+        self._thin_out_claims()
         self._folder = (
             [Piece(f"Working folder: {one_line(files.root)}", section="files", order=-1)] if files.root else []
         )
@@ -67,13 +71,24 @@ class Summary:
             self._recorded.append(piece)
             return
         piece.value = _VALUES[piece.section] * relevance.focus(
-            entry, 20, floor=1.0 if piece.section == "steps" else 0.1
+            entry, 15, floor=1.0 if piece.section == "steps" else 0.06
         )
         if isinstance(entry, Finding) and (entry.verify or is_diagnosis(entry.text)):
             piece.value *= 2.5
         self._quoted.append(piece)
         if isinstance(entry, Statement):
             self._pair_with_passage(entry, piece)
+
+    def _thin_out_claims(self) -> None:
+        """Sentences out of their turn are hard to follow in bulk, so each further one counts for less."""
+        from_turn: Counter[str | None] = Counter()
+        found = _in(self._quoted, "findings")
+        for piece in sorted(found, key=lambda piece: (-piece.value, -piece.order)):
+            origin = self._view.by_id[piece.entries[0]].origin
+            piece.value *= 0.5 ** from_turn[origin] * min(1.0, len(piece.text) / 100)
+            from_turn[origin] += 1
+        for piece in sorted(found, key=lambda piece: -piece.value)[_MOST_CLAIMS:]:
+            piece.value, piece.terms = 0.0, {}
 
     def _pair_with_passage(self, entry: Statement, piece: Piece) -> None:
         """A sentence is shown under its heading or inside its turn, not twice. What is still open may be both."""
@@ -95,10 +110,10 @@ class Summary:
         packer.take_best(voices.fragments, 0.7 * packer.room)
         packer.take_each(_in(self._recorded, "failures"), 0.6 * packer.room)
         packer.take_best(voices.pasted + voices.instructions, 0.18)
-        packer.take_each(voices.corrections, 0.06)
+        packer.take_each(voices.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)
         packer.take_each(_in(self._quoted, "steps"), 0.12)
-        packer.take_best(voices.turns[-1:], min(0.1, 0.3 * packer.room))
+        packer.take_best(voices.last_word, min(0.1, 0.3 * packer.room))
         packer.take_each(calls.unresolved[:-4:-1], 0.25 * packer.room)
         packer.take_each(calls.done[:-4:-1], 0.2 * packer.room)
         packer.take_best(voices.inherited, 0.1)

@@ -16,7 +16,7 @@ _DEFINITION = re.compile(
     r"|trait) +(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{3,60}) ?[(:{<]"
 )
 _EXTENSIONS = frozenset(
-    "c cc cfg clj conf cpp cs css csv dart docx erl ex exs go gradle h heex hpp hs html ini ipynb java jl jpg "
+    "c cc cfg clj cpp cs css csv dart docx erl ex exs go gradle h heex hpp hs html ini ipynb java jl jpg "
     "js json jsonl jsx kt lock lua md mjs ml mod pdf php pl png proto py pyi r rb rs rst scala scss sh sql "
     "svelte svg swift tf toml ts tsx txt vue xlsx xml yaml yml zig zip".split()
 )

@@ -1,5 +1,6 @@
 """Offering what people and agents said: the user's words and rules, instructions, summaries and agents' turns."""
 
+import re
 from typing import TypeVar
 
 from passdown.briefs.excerpts import add_excerpts
@@ -16,6 +17,10 @@ T = TypeVar("T")
 TYPED = 1200
 """A longer turn is mostly pasted material, and may be shortened to its passages."""
 _SHORT_REPLY = 120
+_NEEDS_ITS_QUESTION = re.compile(
+    r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|do it|please do|that one|the (?:first|second|last))\b"
+    r"(?:.{0,25}$|.*\b(?:proceed|go ahead|confirm))|.{0,12}$"
+)
 _MOST_TURNS = 1000
 
 
@@ -34,6 +39,8 @@ class Voices:
         self.inherited: list[Piece] = []
         self.corrections: list[Piece] = []
         self.turns: list[Piece] = []
+        self.last_word: list[Piece] = []
+        """The latest agent's turn, unless the user has answered it."""
         self.passages: dict[str, list[tuple[str, Piece]]] = {}
 
         self._offer_rules()
@@ -85,10 +92,10 @@ class Voices:
         """ "Yes" means nothing without the question."""
         asked = [self._view.by_id.get(id) for id in request.settles]
         questions = [q for q in asked if isinstance(q, Question) and q.id not in self._view.withheld]
-        if questions and len(request.text) <= _SHORT_REPLY:
+        if questions and len(request.text) <= _SHORT_REPLY and _NEEDS_ITS_QUESTION.match(request.text):
             question = one_line(self._view.text(questions[-1].text))
             text = f"  (in reply to: {clip(question, 200)})"
-            value = self._relevance.focus(request, 6, floor=0.2) * (2.0 if len(request.text) < 40 else 0.2)
+            value = self._relevance.focus(request, 6, floor=0.2) * 2
             reply.add(Piece(text, value, entries=(questions[-1].id,), whole=len(question) <= 200))
 
     def _offer_messages(self) -> None:
@@ -96,17 +103,24 @@ class Voices:
         first_work = next((e.seq for e in view.visible if isinstance(e, Call) or is_voice(e, "agent")), None)
         agent_turns = [message for message in view.of(Message) if message.voice == "agent"]
         turns_since = {message.id: count for count, message in enumerate(reversed(agent_turns))}
+        last_request = max((request.seq for request in view.of(Request)), default=0)
+        has_lookups = bool(view.of(Call))
         corrections: dict[str, Piece] = {}
         for message in view.of(Message):
+            if message.voice == "harness":
+                self._offer_correction(message, view.text(message.text), corrections)
+                continue
             if not (reading := relevance.readings.get(message.id)):
                 continue
             text = reading.text
-            if message.voice == "harness":
-                self._offer_correction(message, text, corrections)
-            elif message.voice == "agent":
+            if message.voice == "agent":
                 since = turns_since[message.id]
-                value = 3.0 * 0.5**since + 0.55 * relevance.focus(message, 8, floor=0.03)
+                value = 3.0 * 0.5**since + 0.7 * relevance.focus(message, 10, floor=0.04)
+                # What an agent told the user before their last turn mostly retells results that the brief has first-hand.
+                value *= 0.1 if message.seq < last_request and has_lookups else 1
                 self.turns.append(self._excerpted(message, text, "work", value, 500 if since == 0 else 200))
+                if since == 0 and message.seq > last_request:
+                    self.last_word.append(self.turns[-1])
             elif message.voice == "instruction":
                 opens_the_work = first_work is None or message.seq < first_work
                 value = 1.5 if opens_the_work else 0.8 * relevance.focus(message, 4, floor=0.02)

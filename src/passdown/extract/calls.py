@@ -116,6 +116,6 @@ def _outcome(call: ToolCall, command: Command | None, changes: bool | None) -> t
     outcome, error = judge_result(result)
     if outcome == "failed" and call.failed is False and (command or changes is False) and "\n" in result.strip():
         return "ok", ""  # A file or a log that merely opens with the word "error".
-    if outcome == "empty" and (changes or (command and command.runs)):
+    if outcome == "empty" and (changes or (command and (command.runs or not (command.searches or command.files_read)))):
         return "ok", ""  # Silence from an action is success.
     return outcome, error

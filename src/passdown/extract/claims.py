@@ -9,6 +9,7 @@ from passdown.extract.prose import plain, prose_lines, split_line
 Kind = Literal["decision", "dead_end", "question", "open", "assumption", "finding"]
 
 _LONGEST = 450
+_SHORTEST_PLAIN_CLAIM = 30
 # A longer turn is mostly relayed material, such as a web page. Its own words are at the ends.
 _HEAD, _TAIL = 3000, 1000
 
@@ -56,6 +57,7 @@ _STATE = re.compile(
 )
 _SPECIFIC = re.compile(r"[`\d]|\w[_./]\w|[a-z][A-Z]")
 _NARRATION = re.compile(r"(?:now|next|first|then|finally|please|here|once|if|to|after|before|when|this will)\b")
+_MUSING = re.compile(r"(?:wait|hmm+|okay|oh|again|yes|no),|or maybe|\(|(?:it seems )?i (?:am|probably|can) ")
 _POINTS_BACK = re.compile(r"(?:this|that|it|these|they|so|but|however|instead)\b")
 
 
@@ -74,8 +76,11 @@ def is_diagnosis(sentence: str) -> bool:
     return bool(_DIAGNOSIS.search(plain(sentence)))
 
 
-def claims(text: str) -> Iterator[Claim]:
-    """The sentences of an agent's turn that say something worth passing on, word for word."""
+def claims(text: str, *, waits_for_reply: bool) -> Iterator[Claim]:
+    """The sentences of an agent's turn that say something worth passing on, word for word.
+
+    An agent that goes on to call a tool is not waiting for a reply, so its questions are thinking aloud.
+    """
     if len(text) > _HEAD + _TAIL:
         text = text[:_HEAD].rpartition("\n")[0] + "\n\n" + text[-_TAIL:].partition("\n")[2]
     for line in prose_lines(text):
@@ -87,7 +92,7 @@ def claims(text: str) -> Iterator[Claim]:
                 continue
             words = plain(sentence)
             kind = _kind_of(sentence, words)
-            if kind is None:
+            if kind is None or (kind == "question" and not waits_for_reply) or _MUSING.match(words):
                 continue
             before = parts[index - 1] if index and 15 <= len(parts[index - 1]) <= _LONGEST else ""
             if kind == "decision":
@@ -119,7 +124,8 @@ def _kind_of(sentence: str, words: str) -> Kind | None:
         return None
     if _HEDGE.search(words) or _DIAGNOSIS.search(words):
         return "finding"
-    return "finding" if _STATE.search(words) and _SPECIFIC.search(sentence) and not _NARRATION.match(words) else None
+    specific = len(words) >= _SHORTEST_PLAIN_CLAIM and _STATE.search(words) and _SPECIFIC.search(sentence)
+    return "finding" if specific and not _NARRATION.match(words) else None
 
 
 def _decision(sentence: str, words: str, before: str) -> Claim:

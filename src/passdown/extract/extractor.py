@@ -90,7 +90,7 @@ class _Extractor:
         if voice == "system" and not delegated:
             self._add_rules(turn, message, text)
         elif voice == "agent" and not delegated:
-            for claim in claims(text):
+            for claim in claims(text, waits_for_reply=not turn.calls):
                 self._add_claim(turn, claim, message.id)
             self._add_steps(turn, self._todos.from_text(text), message.id)
         return message

@@ -19,7 +19,7 @@ _OPENS_WITH_ERROR = re.compile(
     r"|refused))"
 )
 _REFUSED = re.compile(
-    r"user (?:doesn't want to proceed|(?:has )?(?:rejected|denied|declined|cancell?ed))|(?:rejected|denied"
+    r"user (?:doesn't want to (?:proceed|take this action)|(?:has )?(?:rejected|denied|declined|cancell?ed))|(?:rejected|denied"
     r"|cancell?ed) by "
     r"(?:the )?user|requires approval|requested permissions? to|permission to use .{1,80} (?:has been|was) denied"
 )
