@@ -33,8 +33,9 @@ _KINDS = {
     **dict.fromkeys(("thinking", "reasoning"), "reasoning"),
 }
 _HEADINGS = frozenset(
-    """note notes error warning example summary status result results output input task goal rule rules todo step next
-    reason action thought context important subject date from to title name total question answer plan decision""".split()
+    """note notes error warning example summary status result results output input task goal rule rules todo
+    step next reason action thought context important subject date from to title name total question answer
+    plan decision""".split()
 )
 
 

@@ -100,11 +100,7 @@ class History:
             self._add_observation(text.partition(_OBSERVATION)[2].strip())
         elif turn.role != "user":
             out.say(turn.role, text, attachments=turn.attachments)
-        elif (
-            text.startswith(_PLANNING)
-            or (text.startswith("Error:") and "Now let's retry" in text)
-            or any(quote in text for quote in self._quotable)
-        ):
+        elif text.startswith(_PROMPTING) or any(quote in text for quote in self._quotable):
             out.say("harness", text)
         elif text.startswith(_DELEGATED) or self._asked not in (None, out.agent):
             out.say(
