@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from passdown.transcripts.readers.speakers import is_person
 
-_NAME = r"(?P<name>[^\W\d][\w.-]{0,39}+(?: [\w.-]{1,20}+){0,2}+)"
+_NAME = r"(?P<name>[^\W\d][\w.-]{0,39}+(?: \w[\w.-]{0,20}+){0,2}+)"
 _NOTE = r"(?: ?(?:\((?P<note>[^()\n]{1,80})\)|(?:->|→) ?(?P<to>[\w.-]{1,40})))?"
 _TIME = r"(?:\[?\d[\d:./TZ, -]{2,30}(?:[AP]M)?\]? )?"
 # A transcript keeps to one style, so text in another style is something that a speaker wrote.
 _STYLES = tuple(
     re.compile(pattern)
     for pattern in (
-        rf"-{{10}} (?:\w{{1,40}} \()?{_NAME}\)? -{{10}}$",
+        rf"-{{10}} (?:\w{{1,40}} \()?{_NAME}\)? -{{10}}$",  # AutoGen's console, where every label is a speaker.
         rf"#{{1,4}} (?:[^\w\s]{{1,3}} )?{_NAME}{_NOTE}(?:[:：]|$)",
         rf"{_TIME}\*\*{_NAME}{_NOTE}(?:[:：]\*\*|\*\*[:：]|\*\*$)",
         rf"{_TIME}[\[<]{_NAME}{_NOTE}[\]>][:：]?(?!\()",
@@ -67,7 +67,8 @@ def _labels(lines: list[str]) -> list[Speech]:
                 fields = match.groupdict()
                 name = match["name"].removesuffix(" said")
                 note = f"to {fields['to']}" if fields.get("to") else fields.get("note") or ""
-                by_style.setdefault(style, []).append(Speech(_kind(name), name, note, number, [line[match.end() :]]))
+                kind = _kind(name) or ("agent" if style is _STYLES[0] else "")
+                by_style.setdefault(style, []).append(Speech(kind, name, note, number, [line[match.end() :]]))
                 line = line[match.end() :]
                 break
         if line.lstrip().startswith("```") and line.count("```") == 1:
@@ -84,17 +85,15 @@ def _kind(name: str) -> str:
 
 
 def _speakers(labels: list[Speech], filled_lines: int) -> list[Speech]:
-    """Which labels are speakers. A name counts if it recurs, has an addressee, or every line has a label."""
+    """Which labels are speakers, rather than the likes of "Deadline:" in what somebody said."""
     counts = Counter(label.name for label in labels)
+    kinds = {label.kind for label in labels}
+    names = [name for name in counts if not _kind(name) and name.lower() not in _HEADINGS]
+    recurring = {name for name in names if counts[name] > 1}
     one_line_each = len(labels) == filled_lines
-    speakers = [
-        label
-        for label in labels
-        if label.kind
-        or label.note.startswith("to ")
-        or (label.name.lower() not in _HEADINGS and (counts[label.name] > 1 or one_line_each))
-    ]
-    roles = any(label.kind in ("user", "agent") for label in speakers)
-    takes_turns = len({label.name for label in speakers}) > 1 and len(speakers) > len({s.name for s in speakers})
-    addressed = any(label.note.startswith("to ") for label in speakers)
-    return speakers if roles or addressed or (takes_turns and speakers[0] is labels[0] and one_line_each) else []
+    # Somebody answers the user. If no label says who, a name that appears once will do.
+    named = set(names) if "agent" not in kinds and (one_line_each or not recurring) else recurring
+    addressing = {label.name for label in labels if label.note.startswith("to ")}
+    if not (kinds & {"user", "agent"} or len(addressing) > 1 or (one_line_each and len(recurring) > 1)):
+        return []
+    return [label for label in labels if label.kind or label.name in named or label.name in addressing]

@@ -11,6 +11,7 @@ _HOLDERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
     *("spans", "children"),
 )
+_NUMBERED = ("put_messages", "documents", "tool_calls", "contents")
 
 
 class Span(NamedTuple):
@@ -70,10 +71,13 @@ def _attributes(value: Json) -> Record:
 
 
 def _flattened(nested: Record, prefix: str = "") -> Iterator[tuple[str, Json]]:
-    """Some backends nest attributes at their dots."""
+    """Some backends nest attributes at their dots, and turn OpenInference's numbered ones into lists."""
     for key, value in nested.items():
-        if isinstance(value, dict) and "." not in key and prefix.count(".") < 2:
+        if isinstance(value, dict) and "." not in key and not prefix.startswith("gen_ai.tool.call."):
             yield from _flattened(value, f"{prefix}{key}.")
+        elif key.endswith(_NUMBERED) and not prefix.startswith("gen_ai."):
+            for index, item in enumerate(mappings(value)):
+                yield from _flattened(item, f"{prefix}{key}.{index}.")
         if value is not None:
             yield prefix + key, value
 
