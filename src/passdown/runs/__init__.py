@@ -1,0 +1,85 @@
+"""Runs: the record, the rules and their gate, handoffs, the ledger and budgets."""
+
+from typing import TYPE_CHECKING, Any
+
+from passdown.runs.agent import Agent
+from passdown.runs.catalog import RunSummary
+from passdown.runs.delegation import Attempt, Delegation
+from passdown.runs.delivery import Delivery
+from passdown.runs.errors import (
+    ArchiveError,
+    BudgetExceeded,
+    Conflict,
+    Denied,
+    DuplicateTask,
+    HandoffRefused,
+    IllegalTransition,
+    LeaseLost,
+    LoopDetected,
+    NotAuthorized,
+    ReceiptRefused,
+    RuleError,
+    StateConflict,
+    StateError,
+    UnknownHandoff,
+    UnknownRun,
+    WaitTimeout,
+)
+from passdown.runs.escalations import Escalation
+from passdown.runs.results import Report
+from passdown.runs.run import Run
+from passdown.runs.searching import Hit
+from passdown.runs.store import Store, connect
+from passdown.runs.verdict import Verdict
+from passdown.runs.verification import Damage
+
+if TYPE_CHECKING:
+    from passdown.runs.asynchronous import AsyncAgent, AsyncDelivery, AsyncRun, AsyncStore, connect_async
+
+__all__ = [
+    "Agent",
+    "ArchiveError",
+    "AsyncAgent",
+    "AsyncDelivery",
+    "AsyncRun",
+    "AsyncStore",
+    "Attempt",
+    "BudgetExceeded",
+    "Conflict",
+    "Damage",
+    "Delegation",
+    "Delivery",
+    "Denied",
+    "DuplicateTask",
+    "Escalation",
+    "HandoffRefused",
+    "Hit",
+    "IllegalTransition",
+    "LeaseLost",
+    "LoopDetected",
+    "NotAuthorized",
+    "ReceiptRefused",
+    "Report",
+    "RuleError",
+    "Run",
+    "RunSummary",
+    "StateConflict",
+    "StateError",
+    "Store",
+    "UnknownHandoff",
+    "UnknownRun",
+    "Verdict",
+    "WaitTimeout",
+    "connect",
+    "connect_async",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        # Importing asyncio takes longer than a gate check in a hook does.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from passdown.runs import asynchronous
+
+        return getattr(asynchronous, name)

@@ -1,0 +1,239 @@
+"""One agent's handle on a run. It sees only what is meant for it, and can add a rule but never lift one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from passdown.contract import Budget, Call, Json, Outcome, Pattern, UsageError
+from passdown.runs import budgets, calls, inputs, ledger, lifecycle, queue, results, sending, tools
+from passdown.runs.delegation import Delegation
+from passdown.runs.errors import DuplicateTask, HandoffRefused
+from passdown.runs.gate import Proposal, judge
+from passdown.runs.inputs import Names, Ref
+from passdown.runs.journal import Journal
+from passdown.runs.recordable import recordable
+from passdown.runs.recorder import Recorder
+from passdown.runs.results import Report
+from passdown.runs.sending import HandoffOptions
+from passdown.runs.verdict import Verdict
+from passdown.runs.view import View
+
+if TYPE_CHECKING:
+    from passdown.briefs import Brief
+    from passdown.runs.delivery import Delivery
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Agent(Recorder):
+    def __repr__(self) -> str:
+        return f"<Agent {self.name} in run {self.run_id}>"
+
+    # The gate
+
+    def tool(
+        self,
+        function: F,
+        *,
+        name: str | None = None,
+        read_only: bool | None = None,
+        fresh_for: float | None = None,
+        audience: Names = (),
+        on_warning: Callable[[Verdict], object] | None = None,
+    ) -> F:
+        """Wrap a function, sync or async, so that each call is gated and recorded. A denial raises `Denied`."""
+        tool = inputs.name(name or tools.name_of(function), "a tool's name")
+        allowed = inputs.names(audience, "each of audience")
+        halves = tools.Halves(
+            lambda args: self.begin_call(tool, args, read_only=read_only, fresh_for=fresh_for, audience=allowed),
+            lambda verdict, result, error: self.finish_call(verdict, result, error=error),
+            on_warning,
+        )
+        return tools.guard(function, halves)
+
+    def check(self, tool: str, args: Mapping[str, object] | None = None, *, dry_run: bool = False) -> Verdict:
+        """Whether a call may go ahead. A denial is recorded, so that it can be approved, and an approval is used up.
+
+        With `dry_run`, nothing changes.
+        """
+        proposal = self._proposal(tool, args, None, None, ())
+        if dry_run:
+            return self._read(lambda view: judge(view, proposal).verdict)
+        return self._decide(proposal, starts=False)
+
+    def begin_call(
+        self,
+        tool: str,
+        args: Mapping[str, object] | None = None,
+        *,
+        read_only: bool | None = None,
+        fresh_for: float | None = None,
+        audience: Names = (),
+    ) -> Verdict:
+        """The first half of a call that you run yourself. If `should_run`, run it and then use `finish_call`."""
+        return self._decide(self._proposal(tool, args, read_only, fresh_for, audience), starts=True)
+
+    def finish_call(
+        self,
+        call: Verdict | str,
+        result: object = None,
+        *,
+        error: BaseException | str | None = None,
+        outcome: Outcome | None = None,
+    ) -> Call:
+        """Record how a call ended. This works even after the lease is lost, because the call did happen."""
+        end = calls.ending(result, error, outcome)
+        if isinstance(call, Verdict):
+            return self._engine.write(self.run_id, lambda journal: calls.finish(journal, self.name, call, end))
+        return self._engine.write(self.run_id, lambda journal: calls.finish_own(journal, self.name, call, end))
+
+    def record_call(
+        self,
+        tool: str,
+        args: Mapping[str, object] | None = None,
+        result: object = None,
+        *,
+        error: BaseException | str | None = None,
+        outcome: Outcome | None = None,
+        read_only: bool | None = None,
+        audience: Names = (),
+    ) -> Call:
+        """Record a call that has already run without passing the gate, such as a provider's hosted tool."""
+        proposal, end = self._proposal(tool, args, read_only, None, audience), calls.ending(result, error, outcome)
+        return self._write(lambda journal: calls.record_ungated(journal, proposal, end))
+
+    # Handing off
+
+    def hand_off(self, receiver: str, task: str, **options: Unpack[HandoffOptions]) -> Delegation:
+        """Queue a task for another agent. A repeat of an earlier task returns that one, with `duplicate` set."""
+        request = sending.checked_request(receiver, task, options)
+        return self._write(lambda journal: self._send(journal, [request]))[0]
+
+    def fan_out(
+        self, tasks: Mapping[str, str] | Iterable[tuple[str, str]], **options: Unpack[HandoffOptions]
+    ) -> list[Delegation]:
+        """Queue a task for each of several receivers, all or none. Their briefs share one base."""
+        pairs = list(tasks.items() if isinstance(tasks, Mapping) else tasks)
+        requests = [sending.checked_request(receiver, task, options) for receiver, task in pairs]
+        return self._write(lambda journal: self._send(journal, sending.as_siblings(requests)))
+
+    def delegate(
+        self, receiver: str, task: str, *, lease: float | timedelta = 30, **options: Unpack[HandoffOptions]
+    ) -> "Delivery":
+        """Hand off and claim in one step, for a receiver in this process. A repeat raises `DuplicateTask`."""
+        from passdown.runs.delivery import Delivery
+
+        request = sending.checked_request(receiver, task, options)
+        wanted = queue.Claim(request["receiver"], inputs.seconds(lease, "lease"))
+
+        def send_and_take(journal: Journal) -> Any:
+            for sent in self._send(journal, [request]):
+                parcel = (
+                    queue.take(self._engine, journal, sent, wanted) if queue.claimable(journal, sent, wanted) else None
+                )
+                journal.refusal = None if parcel else DuplicateTask(sent)
+                return parcel
+            return None
+
+        return Delivery(self._engine, self._write(send_and_take), wanted.lease)
+
+    def inbox(self) -> list[Report]:
+        """Its handoffs that need it: results to review, failures, questions, and work that is stuck or overdue."""
+        queue.sweep(self._engine, self.run_id)
+        return self._read(
+            lambda view: [results.report(view, each.id, self.name) for each in ledger.inbox(view, self.name)]
+        )
+
+    def review(self, handoff: Ref, *, unmet: str | Iterable[str] = ()) -> Delegation:
+        """Accept a result, or decline it by naming what is `unmet`. For a failure, this just clears the inbox."""
+        criteria = [inputs.text(each, "each of unmet") for each in ([unmet] if isinstance(unmet, str) else unmet)]
+        return self._write(
+            lambda journal: lifecycle.review(
+                journal, results.line_of(journal, inputs.id_of(handoff))[-1], self.name, criteria
+            )
+        )
+
+    def cancel(self, handoff: Ref, *, reason: str = "") -> Delegation:
+        """Withdraw a handoff that this agent sent."""
+
+        def cancel(journal: Journal) -> Delegation:
+            lifecycle.require_requester(ledger.get(journal, inputs.id_of(handoff)), self.name)
+            return lifecycle.cancel(journal, inputs.id_of(handoff), self.name, reason)
+
+        return self._write(cancel)
+
+    # Context and budget
+
+    def reminder(self) -> str:
+        """The rules that bind this agent and the ledger, to append to each model call. Empty if there are neither."""
+        from passdown.runs.notices import reminder
+
+        return self._read(lambda view: reminder(view, self.name))
+
+    def brief(
+        self,
+        task: str = "",
+        *,
+        pattern: Pattern = "summary",
+        max_tokens: int | None = None,
+        max_chars: int | None = None,
+    ) -> "Brief":
+        """A brief of the run as it stands, to replace this agent's own history."""
+        from passdown.runs.shown import standalone
+
+        return self._write(
+            lambda journal: standalone(self._engine, journal, self.name, task, pattern, max_tokens, max_chars)
+        )
+
+    def budget(self) -> Budget:
+        """What it may still spend."""
+        return self._read(lambda view: budgets.remaining(view, self._assignment(view)))
+
+    def spend(self, tokens: int) -> Budget:
+        """Count a model call's tokens against the budget, and return what is left."""
+        inputs.count(tokens, "tokens", least=0)
+        return self._write(lambda journal: budgets.spend(journal, self.name, self._assignment(journal), tokens))
+
+    def _proposal(
+        self,
+        tool: str,
+        args: Mapping[str, object] | None,
+        read_only: bool | None,
+        fresh_for: float | None,
+        audience: Names,
+    ) -> Proposal:
+        if not isinstance(args, Mapping | None):
+            raise UsageError(f"a call's arguments must be a mapping of names to values, not {type(args).__name__}")
+        value, exact = recordable(dict(args or {}))
+        return Proposal(
+            agent=self.name,
+            tool=inputs.name(tool, "a tool's name"),
+            args=value,
+            exact=exact,
+            read_only=read_only,
+            fresh_for=None if fresh_for is None else inputs.seconds(fresh_for, "fresh_for", or_zero=True),
+            audience=inputs.names(audience, "each of audience"),
+        )
+
+    def _decide(self, proposal: Proposal, *, starts: bool) -> Verdict:
+        def by_reading(view: View) -> Verdict | None:
+            self._fence(view)
+            return calls.decide_by_reading(view, proposal, starts=starts)
+
+        verdict = None if starts and proposal.read_only is False else self._read(by_reading)
+        if verdict is None:
+            return self._write(lambda journal: calls.decide(journal, proposal, starts=starts))
+        return verdict
+
+    def _send(self, journal: Journal, requests: list[dict[str, Json]]) -> list[Delegation]:
+        parent = self._assignment(journal)
+        sent: list[Delegation] = []
+        for request in requests:
+            outcome = sending.send(journal, self.name, parent, request)
+            if isinstance(outcome, HandoffRefused):
+                if any(not each.duplicate for each in sent):
+                    raise outcome  # Undoes the others.
+                journal.refusal = outcome
+                return []
+            sent.append(outcome)
+        return sent

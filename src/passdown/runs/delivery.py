@@ -1,0 +1,156 @@
+"""One attempt at a handoff, held on a lease."""
+
+import json
+import threading
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Self, TypeVar, Unpack
+
+from passdown.contract import Question, Receipt
+from passdown.runs import inputs, lifecycle, sending
+from passdown.runs.agent import Agent
+from passdown.runs.delegation import Delegation
+from passdown.runs.engine import Engine, warn
+from passdown.runs.errors import HandoffRefused, IllegalTransition
+from passdown.runs.inputs import Refs
+from passdown.runs.journal import Journal
+from passdown.runs.parcel import Parcel
+from passdown.runs.recordable import recordable
+from passdown.runs.sending import HandoffOptions
+from passdown.storage import StoreClosed, StoreError
+
+if TYPE_CHECKING:
+    from passdown.briefs import Brief
+
+T = TypeVar("T")
+
+DEFAULT_LEASE = 30.0
+
+
+class Delivery:
+    """Inside `with delivery:` the lease is renewed for you, and leaving without a result counts as a failure."""
+
+    def __init__(self, engine: Engine, parcel: Parcel, lease: float) -> None:
+        self._engine = engine
+        self._delegation = parcel.delegation
+        self._hold = lifecycle.Hold(parcel.delegation.id, parcel.attempt.number)
+        self._lease = lease
+        self._stop_renewing = threading.Event()
+        self.id = parcel.delegation.id
+        self.run_id = parcel.delegation.run_id
+        self.attempt = parcel.attempt.number
+        self.handoff = parcel.handoff
+        self.brief = parcel.brief
+        self.agent = Agent(engine, self.run_id, parcel.attempt.receiver, self._hold, parcel.attempt.shown[0])
+        """The receiver's handle. Its writes are refused once another attempt has the handoff."""
+        self.receipt: Receipt | None = None
+
+    def __repr__(self) -> str:
+        return f"<Delivery {self.id} to {self.agent.name}, attempt {self.attempt}>"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._keep_renewing, name="passdown-lease", daemon=True).start()
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        ended = self._stop_renewing.is_set()
+        self._stop_renewing.set()
+        if not ended:
+            reason = f"{type(error).__name__}: {error}" if error else "it ended without a result"
+            self._write(lambda journal: lifecycle.abandon(journal, self._hold, reason))
+
+    def accept(
+        self,
+        readback: str | Iterable[str] | None = None,
+        *,
+        digest: str | None = None,
+        first_actions: Iterable[str] = (),
+    ) -> Agent:
+        """Record the receipt and return the receiver's handle.
+
+        A `readback` must give every rule's id or words. A `digest` must be that of the brief as the model got it.
+        """
+        from passdown.runs.receipts import accept
+
+        said = readback if readback is None or isinstance(readback, str) else "\n".join(readback)
+        listed = [first_actions] if isinstance(first_actions, str) else first_actions
+        actions = [inputs.text(each, "each first action") for each in listed]
+        self.receipt = self._write(lambda journal: accept(journal, self._hold, said, digest, actions))
+        return self.agent
+
+    @property
+    def acknowledgement(self) -> str:
+        """The `[HANDOFF RECEIVED]` block."""
+        from passdown.runs.receipts import acknowledgement
+
+        if self.receipt is None:
+            raise IllegalTransition(f"{self.id} has no receipt yet: call accept() first")
+        return acknowledgement(self._delegation, self.receipt)
+
+    def changes(self) -> "Brief | None":
+        """What others have added since this attempt was last shown anything, to append to its prompt."""
+        from passdown.runs.shown import show_changes
+
+        return self._write(lambda journal: show_changes(journal, self._hold))
+
+    def renew(self, lease: float | timedelta | None = None) -> float:
+        """Extend the lease from now, and return when it will end."""
+        seconds = self._lease if lease is None else inputs.seconds(lease, "lease")
+        return self._write(lambda journal: lifecycle.renew(journal, self._hold, seconds))
+
+    def done(self, result: object, *, evidence: Refs = ()) -> Delegation:
+        """Finish with a result. It counts as verified only if `evidence` names a call that succeeded."""
+        value = recordable(result).value
+        text = inputs.text(
+            value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False), "the result"
+        )
+        return self._end(lambda journal: lifecycle.done(journal, self._hold, text, inputs.ids_of(evidence)))
+
+    def fail(self, reason: str | BaseException, *, retry: bool = True) -> Delegation:
+        """End this attempt. With `retry=False`, the handoff fails for good."""
+        text = inputs.text(reason if isinstance(reason, str) else f"{type(reason).__name__}: {reason}", "the reason")
+        return self._end(
+            lambda journal: lifecycle.fail(journal, lifecycle.held(journal, self._hold), text, "failed", retry=retry)
+        )
+
+    def reject(self, reason: str) -> Delegation:
+        """Turn the task down. It goes back to its sender."""
+        inputs.text(reason, "the reason")
+        return self._end(
+            lambda journal: lifecycle.move(journal, lifecycle.held(journal, self._hold), "rejected", "rejected", reason)
+        )
+
+    def ask(self, question: str) -> Question:
+        """Ask the sender, and give up the lease. The handoff is queued again once the question is answered."""
+        return self._end(lambda journal: lifecycle.ask(journal, self._hold, inputs.text(question, "the question")))
+
+    def pass_on(self, receiver: str, task: str | None = None, **options: Unpack[HandoffOptions]) -> Delegation:
+        """Give this work to another agent for good. Its result goes wherever this one's would have gone."""
+        options.setdefault("done_when", self.handoff.done_when)
+        request = sending.checked_request(receiver, self.handoff.task if task is None else task, options)
+
+        def pass_on(journal: Journal) -> Delegation:
+            sent = lifecycle.pass_on(journal, self._hold, request)
+            if isinstance(sent, HandoffRefused):
+                journal.refusal = sent
+                return self._delegation
+            return sent
+
+        return self._end(pass_on)
+
+    def _write(self, work: Callable[[Journal], T]) -> T:
+        return self._engine.write(self.run_id, work)
+
+    def _end(self, work: Callable[[Journal], T]) -> T:
+        result = self._write(work)
+        self._stop_renewing.set()
+        return result
+
+    def _keep_renewing(self) -> None:
+        while not self._stop_renewing.wait(self._lease / 3):
+            try:
+                self.renew()
+            except (IllegalTransition, LookupError, StoreClosed):
+                return  # The holder finds out at its next write.
+            except StoreError:
+                warn(f"the lease on {self.id} could not be renewed; trying again")

@@ -1,0 +1,72 @@
+"""Running an operation on one run in one transaction."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from passdown.runs import head as heads
+from passdown.runs import searching
+from passdown.runs.escalations import Escalation
+from passdown.runs.head import Head
+from passdown.runs.journal import Journal
+from passdown.runs.view import Memo, View
+from passdown.storage import Database, Transaction
+
+T = TypeVar("T")
+
+_MOST_RUNS_REMEMBERED = 10_000
+
+
+class Engine:
+    """What a store and every handle on it share."""
+
+    def __init__(self, database: Database, on_escalation: Callable[[Escalation], object] | None = None) -> None:
+        self.database = database
+        self.on_escalation = on_escalation
+        self.memo = Memo()
+        self.models: dict[str, Any] = {}
+        """The state models that this process has been given, by name."""
+        self.state_changed: dict[str, int] = {}
+        """The last change to the state that this process made in recent runs, which a new handle starts from."""
+
+    def read(self, run_id: str, work: Callable[[View], T]) -> T:
+        return self.database.read(lambda tx: work(View(tx, heads.load(tx, run_id), self.memo)))
+
+    def write(self, run_id: str, work: Callable[[Journal], T]) -> T:
+        return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work)
+
+    def write_found(self, find: Callable[[Transaction], Head], work: Callable[[Journal], T]) -> T:
+        """`find` picks the run and locks its row, which is what numbers its events without gaps."""
+
+        def transact(tx: Transaction) -> tuple[Journal, T]:
+            journal = Journal(tx, find(tx), self.memo)
+            result = work(journal)
+            searching.keep_up(journal)
+            journal.save()
+            return journal, result
+
+        journal, result = self.database.write(transact)
+        for escalation in journal.escalated if self.on_escalation else ():
+            self._tell(escalation)
+        if journal.refusal:
+            raise journal.refusal
+        return result
+
+    def note_state_change(self, run_id: str, seq: int) -> None:
+        if len(self.state_changed) > _MOST_RUNS_REMEMBERED:
+            self.state_changed = {}
+        self.state_changed[run_id] = seq
+
+    def _tell(self, escalation: Escalation) -> None:
+        try:
+            if self.on_escalation:
+                self.on_escalation(escalation)
+        except Exception:
+            # The write has been committed, and the caller must not be told that it failed.
+            warn("on_escalation raised; the escalation is still listed by `passdown needs`")
+
+
+def warn(message: str) -> None:
+    """Log the exception being handled."""
+    import logging
+
+    logging.getLogger("passdown").warning(message, exc_info=True)

@@ -1,0 +1,102 @@
+"""What a run and an agent can both do: read the record, each as far as it may."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from passdown.contract import Entry, Rule
+from passdown.runs import inputs, ledger, notes, queue, results, searching
+from passdown.runs import state as typed_state
+from passdown.runs.delegation import Delegation
+from passdown.runs.engine import Engine
+from passdown.runs.errors import WaitTimeout
+from passdown.runs.inputs import Ref, Refs
+from passdown.runs.journal import Journal
+from passdown.runs.policy import policy_of
+from passdown.runs.results import Report
+from passdown.runs.searching import Hit
+from passdown.runs.view import View, readable
+from passdown.runs.waiting import Wait, wait
+
+T = TypeVar("T")
+
+
+class Handle:
+    """It holds no copy of the run: each method is one transaction, and sees what any process has written."""
+
+    def __init__(self, engine: Engine, run_id: str, reader: str | None, seen: int) -> None:
+        self._engine = engine
+        self.run_id = run_id
+        self._reader = reader
+        self._seen = seen
+        """The last event that this handle's owner has had the chance to see in the state."""
+
+    def entries(self, *, through: int | None = None) -> list[Entry]:
+        """In order, lifted rules included. With `through`, as they stood at that event."""
+        found = self._read(lambda view: view.history(view.head.seq if through is None else through))
+        return [entry for entry in found if readable(entry, self._reader)]
+
+    def read(self, entry: Ref) -> Entry:
+        """One entry, whole."""
+        return self._read(lambda view: view.entry(inputs.id_of(entry).strip("[]"), self._reader))
+
+    def content(self, artifact: Ref) -> bytes:
+        return self._read(lambda view: notes.content_of(view, inputs.id_of(artifact), self._reader))
+
+    def search(self, query: str, *, limit: int = 10) -> list[Hit]:
+        """The entries that best match some plain words, the best first."""
+        inputs.text(query, "the query")
+        if self._read(searching.behind):
+            self._engine.write(self.run_id, searching.catch_up)
+        return self._read(lambda view: searching.search(view, query, self._reader, inputs.count(limit, "limit")))
+
+    def rules(self) -> list[Rule]:
+        """The rules in force."""
+        binding = self._read(lambda view: policy_of(view).binding(self._reader))
+        return [rule for rule in binding if readable(rule, self._reader)]
+
+    def state(self) -> Any:
+        """The typed state as it is now. This is a copy: change it with `Agent.update_state`."""
+        value, self._seen = self._read(
+            lambda view: (typed_state.read(view, self._engine.models, self._reader), view.head.seq)
+        )
+        return value
+
+    def ledger(self, *, after: int = 0, limit: int = 2**31) -> list[Delegation]:
+        """Each delegation in the order sent. For the next page, pass the last one's `seq` as `after`."""
+        queue.sweep(self._engine, self.run_id)
+        return self._read(lambda view: ledger.page(view, after, limit))
+
+    def delegation(self, handoff: Ref) -> Delegation:
+        """How one handoff stands now."""
+        return self._read(lambda view: ledger.get(view, inputs.id_of(handoff)))
+
+    def report(self, handoff: Ref) -> Report:
+        """A handoff's result so far, with what its receiver recorded."""
+        return self._read(lambda view: results.report(view, inputs.id_of(handoff), self._reader))
+
+    def wait(self, handoffs: Refs, *, timeout: float | None = None) -> list[Report]:
+        """Wait until each handoff has finished or needs someone: it has a question, is stuck or is overdue."""
+        return self._waited(wait(self._waiting(handoffs, timeout)), timeout)
+
+    def _waiting(self, handoffs: Refs, timeout: float | None) -> Wait[list[Report]]:
+        ids = inputs.ids_of(handoffs)
+
+        def reports(view: View) -> list[Report] | None:
+            return None if results.unsettled(view, ids) else [results.report(view, each, self._reader) for each in ids]
+
+        def look() -> list[Report] | None:
+            queue.sweep(self._engine, self.run_id)
+            return self._read(reports)
+
+        return Wait(self._engine.database, self.run_id, look, timeout)
+
+    def _waited(self, reports: list[Report] | None, timeout: float | None) -> list[Report]:
+        if reports is None:
+            raise WaitTimeout(f"some handoffs were still under way after {timeout} s: wait again, or cancel them")
+        return reports
+
+    def _read(self, work: Callable[[View], T]) -> T:
+        return self._engine.read(self.run_id, work)
+
+    def _write(self, work: Callable[[Journal], T]) -> T:
+        return self._engine.write(self.run_id, work)

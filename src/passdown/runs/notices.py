@@ -1,0 +1,74 @@
+"""What code tells a receiver besides the entries: the ledger, the budget and how earlier attempts went."""
+
+from datetime import UTC, datetime
+
+from passdown.briefs import Notice, redact, rule_text
+from passdown.contract import Budget, Rule, Statement
+from passdown.contract.text import clip, count_of, one_line, printable
+from passdown.runs import budgets, ledger
+from passdown.runs.delegation import Delegation
+from passdown.runs.policy import policy_of
+from passdown.runs.view import View, readable
+
+LEDGER = "Already delegated"
+_CHAIN_SHOWN = 6
+
+
+def for_handoff(view: View, delegation: Delegation, ledger_chars: float) -> tuple[Notice, ...]:
+    lines = list(ledger.lines(view, leave_out=delegation.id))
+    while lines and sum(map(len, lines)) > ledger_chars:
+        del lines[0]
+    chain = ("…",) * (len(delegation.chain) > _CHAIN_SHOWN) + delegation.chain[-_CHAIN_SHOWN:]
+    standing = [f"Budget left: {_budget_text(budgets.remaining(view, delegation))}"]
+    if len(chain) > 1:
+        standing.append(f"Came through: {' → '.join(chain)}")
+    if policy_of(view).settings.log_only:
+        standing.append("The gate is in log-only mode: it records a broken rule and does not stop the call.")
+    if delegation.follows:
+        standing.append(f"An earlier result fell short on: {'; '.join(ledger.get(view, delegation.follows).unmet)}")
+    return Notice(LEDGER, tuple(lines)), Notice("This handoff", (*standing, *_attempt_lines(view, delegation)))
+
+
+def lifted_since(view: View, since: int, reader: str) -> Notice:
+    query = "SELECT seq FROM events WHERE run = ? AND seq > ? AND type = 'lifted' ORDER BY seq"
+    lifts = map(view.data_at, view.tx.column(query, view.key, since) if view.tally.lifted > since else ())
+    lines = (
+        f"[{rule.id}] lifted by {lift['by']}: {rule.text}"
+        for lift in lifts
+        if isinstance(rule := view.entry(lift["rule"]), Rule) and readable(rule, reader)
+    )
+    return Notice("No longer in force", tuple(lines))
+
+
+def reminder(view: View, agent: str) -> str:
+    rules = [rule_text(rule) for rule in policy_of(view).binding(agent) if readable(rule, agent)]
+    sections = (("Rules in force", rules), (LEDGER, ledger.lines(view)))
+    blocks = [
+        "\n".join([f"## {title}", *("- " + line.replace("\n", "\n  ") for line in lines)])
+        for title, lines in sections
+        if lines
+    ]
+    return redact(printable("\n\n".join(blocks)))
+
+
+def _budget_text(budget: Budget) -> str:
+    parts = [count_of(budget.hops or 0, "hop"), count_of(budget.retries or 0, "retry", "retries")]
+    if budget.tokens is not None:
+        parts.append(count_of(budget.tokens, "token"))
+    if budget.deadline is not None:
+        parts.append(f"until {datetime.fromtimestamp(budget.deadline, UTC):%Y-%m-%d %H:%M:%S} UTC")
+    return ", ".join(parts)
+
+
+def _attempt_lines(view: View, delegation: Delegation) -> list[str]:
+    lines = []
+    for attempt in delegation.attempts[-3:]:
+        reason = clip(one_line(attempt.reason), 200)
+        if attempt.ending == "asked":
+            question = view.entry(attempt.reason)
+            answer = view.entry(view.closers.get(question.id, question.id))
+            if isinstance(question, Statement) and isinstance(answer, Statement) and answer is not question:
+                said = clip(one_line(answer.text), 400) if readable(answer, delegation.receiver) else "withheld"
+                reason = f"{clip(one_line(question.text), 200)} {answer.author} answered in {answer.id}: {said}"
+        lines.append(f"Attempt {attempt.number} by {attempt.receiver} {attempt.ending}: {reason}")
+    return lines

@@ -1,0 +1,188 @@
+"""A run, as its operator sees it. Only this handle can lift, approve and settle, so never give it to a model."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
+
+from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError
+from passdown.runs import (
+    archive,
+    calls,
+    catalog,
+    escalations,
+    inputs,
+    ledger,
+    lifecycle,
+    notes,
+    queue,
+    rulebook,
+    starting,
+)
+from passdown.runs.agent import Agent
+from passdown.runs.catalog import RunSummary
+from passdown.runs.delegation import Delegation
+from passdown.runs.engine import Engine
+from passdown.runs.errors import IllegalTransition
+from passdown.runs.escalations import Escalation
+from passdown.runs.handle import Handle
+from passdown.runs.inputs import Ref
+from passdown.runs.journal import Journal
+from passdown.runs.parcel import attempt_of, contract_of
+from passdown.runs.rulebook import RuleTerms
+from passdown.runs.rules_file import read_rules
+from passdown.runs.view import View
+from passdown.storage import events
+
+if TYPE_CHECKING:
+    from passdown.briefs import Brief
+
+
+class RunEvent(NamedTuple):
+    seq: int
+    type: str
+    at: float
+    data: dict[str, Json]
+    hash: str
+
+
+class Run(Handle):
+    def __init__(self, engine: Engine, run_id: str, seen: int) -> None:
+        super().__init__(engine, run_id, None, seen)
+        self.id = run_id
+        """Also its trace id."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}>"
+
+    def agent(self, name: str) -> Agent:
+        """A handle through which one agent records, calls tools and hands off."""
+        seen = max(self._seen, self._engine.state_changed.get(self.id, 0))
+        return Agent(self._engine, self.id, inputs.name(name, "an agent's name"), None, seen)
+
+    def request(self, text: str) -> Request:
+        """Record a later turn of the user's. It starts the hop count again."""
+        return self._write(lambda journal: notes.request(journal, inputs.text(text, "the request")))
+
+    def rule(self, text: str, **terms: Unpack[RuleTerms]) -> Rule:
+        """Set a rule. It is enforced if it `blocks` tools, and advisory otherwise."""
+        fields = rulebook.checked_fields(text, terms)
+        return self._write(lambda journal: rulebook.declare(journal, USER, fields))
+
+    def configure(self, *, rules: str | os.PathLike[str] | None = None, log_only: bool | None = None) -> None:
+        """Load a rules file, or switch log-only mode. Taking a rule out of the file does not lift it."""
+        loaded = None if rules is None else read_rules(rules)
+        self._write(lambda journal: starting.configure(journal, loaded, log_only))
+
+    def lift(self, rule: Ref, *, by: str, reason: str = "") -> Rule:
+        """End a rule. `by` must be its authority."""
+        return self._write(lambda journal: rulebook.lift(journal, inputs.id_of(rule), inputs.name(by, "by"), reason))
+
+    def approve(self, call: Ref, *, by: str, reason: str = "") -> Call:
+        """Let a denied call through once, with exactly its arguments. `call` is its id, verdict or `Denied` error."""
+        call_id = inputs.id_of(call)
+        return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason))
+
+    def settle(self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None) -> Call:
+        """Say how a call of unknown outcome ended, so that a retry is no longer held."""
+        if outcome not in ("ok", "failed"):
+            raise UsageError(f"a call is settled as ok or failed, not {outcome!r}")
+        end = calls.ending(result, f"{by} found that it had not taken effect", outcome)
+        return self._write(
+            lambda journal: calls.finish_started(journal, inputs.id_of(call), end, inputs.name(by, "by"))
+        )
+
+    def answer(self, question: Ref, text: str, *, by: str = USER) -> Finding:
+        """Answer a question. A handoff that was waiting on it is queued again."""
+        inputs.text(text, "the answer")
+        return self._write(
+            lambda journal: lifecycle.answer(journal, inputs.id_of(question), text, inputs.name(by, "by"))
+        )
+
+    def retry(self, handoff: Ref, *, to: str | None = None, by: str = USER) -> Delegation:
+        """Queue a stuck handoff again with fresh attempts, or give any open one `to` another agent."""
+        receiver = None if to is None else inputs.name(to, "the receiver")
+        return self._write(
+            lambda journal: lifecycle.retry(journal, inputs.id_of(handoff), inputs.name(by, "by"), receiver)
+        )
+
+    def cancel(self, handoff: Ref, *, by: str = USER, reason: str = "") -> Delegation:
+        """Withdraw a handoff and whatever was delegated for it."""
+        return self._write(
+            lambda journal: lifecycle.cancel(journal, inputs.id_of(handoff), inputs.name(by, "by"), reason)
+        )
+
+    def finish(self) -> None:
+        """Mark the run done. The user's next request opens it again."""
+
+        def finish(journal: Journal) -> None:
+            if journal.tally.open_handoffs:
+                raise IllegalTransition("this run has open handoffs: finish or cancel them first")
+            journal.append("finished", {})
+
+        self._write(finish)
+
+    def summary(self) -> RunSummary:
+        """Who owns it now, and how it stands."""
+        queue.sweep(self._engine, self.id)
+        return self._read(lambda view: catalog.summarise(view.head))
+
+    def escalations(self) -> list[Escalation]:
+        """What is waiting for a person."""
+        queue.sweep(self._engine, self.id)
+        return self._read(escalations.of_run)
+
+    def dismiss(self, escalation: Escalation | int, *, by: str, reason: str = "") -> None:
+        """Close an escalation without granting anything. This is how a person refuses a denied call."""
+        seq = escalation if isinstance(escalation, int) else escalation.seq
+
+        def dismiss(journal: Journal) -> None:
+            found = next((each for each in escalations.of_run(journal) if each.seq == seq), None)
+            if found is None:
+                raise IllegalTransition(f"escalation {seq} is not open")
+            if found.kind == "exhausted":  # Nobody else owns that handoff, so it cannot just be left.
+                lifecycle.move(
+                    journal, ledger.get(journal, found.about), "failed", None, reason or f"{by} gave up", by=by
+                )
+            else:
+                escalations.close(journal, seq, inputs.name(by, "by"), reason)
+
+        self._write(dismiss)
+
+    def handoff(self, handoff: Ref) -> Handoff:
+        """A handoff's contract, with the rules in force and the budget left now."""
+        return self._read(lambda view: contract_of(view, ledger.get(view, inputs.id_of(handoff))))
+
+    def shown(self, handoff: Ref, attempt: int | None = None) -> "Brief":
+        """Exactly what an attempt was shown: its brief and any changes appended later. The default is the latest."""
+        from passdown.runs.shown import brief_of
+
+        def recall(view: View) -> "Brief":
+            delegation = ledger.get(view, inputs.id_of(handoff))
+            return brief_of(self._engine, view, delegation, attempt_of(delegation, attempt), with_changes=True)
+
+        return self._read(recall)
+
+    def receipt(self, handoff: Ref, attempt: int | None = None) -> Receipt | None:
+        from passdown.runs.receipts import receipt_of
+
+        def recall(view: View) -> Receipt | None:
+            delegation = ledger.get(view, inputs.id_of(handoff))
+            return receipt_of(view, delegation, attempt_of(delegation, attempt)) if delegation.attempts else None
+
+        return self._read(recall)
+
+    def events(self, *, after: int = 0, limit: int = 1000) -> list[RunEvent]:
+        """The log itself. Numbers have no gaps, so a reader can resume from the last one that it saw."""
+
+        def page(view: View) -> list[RunEvent]:
+            found = zip(range(limit), events.scan(view.tx, view.key, after), strict=False)
+            return [RunEvent(*each[:3], events.unpack(view.tx, view.key, each), each.hash) for _, each in found]
+
+        return self._read(page)
+
+    def export(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> list[str]:
+        """The whole run as JSON lines, secrets and all. With a path, they also go to a file that only you can read."""
+        lines = self._read(lambda view: list(archive.lines(view)))
+        if path is not None:
+            archive.write(Path(path), lines, overwrite)
+        return lines

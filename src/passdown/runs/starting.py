@@ -1,0 +1,114 @@
+"""Starting a run, and changing its settings."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypedDict
+
+from passdown.contract import USER, Entry, Json, Rule, UsageError, digest
+from passdown.runs import head as heads
+from passdown.runs import inputs, rulebook, state
+from passdown.runs.conditions import compiled
+from passdown.runs.engine import Engine
+from passdown.runs.errors import Conflict
+from passdown.runs.head import Head
+from passdown.runs.inputs import Moment, Names
+from passdown.runs.journal import Journal, entry_data
+from passdown.runs.recordable import recordable
+from passdown.runs.rules_file import RulesFile, read_rules
+from passdown.runs.view import readers
+from passdown.storage import Transaction
+
+
+class RunOptions(TypedDict, total=False):
+    rules: str | os.PathLike[str] | None
+    """A TOML file."""
+    state: Any
+    """A Pydantic model, as an instance or a class, or a dict."""
+    max_hops: int | None
+    """Since the user last spoke. The default is 10."""
+    max_tokens: int | None
+    """What all agents together may report with `spend`."""
+    max_attempts: int | None
+    deadline: Moment | None
+    agents: Names
+    """If any are named, a handoff to another is refused."""
+    log_only: bool
+    key: str | None
+    """Your own name for the conversation. Starting it again, from any process, gives the same run."""
+    trace_id: str | None
+    """The run's id, if it should be one that you already have."""
+
+
+def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]) -> Head:
+    for unknown in options.keys() - RunOptions.__annotations__.keys():
+        raise UsageError(f"a run has no {unknown!r}: {inputs.suggestion(unknown, RunOptions.__annotations__)}")
+    path = options.get("rules")
+    rules = RulesFile({}, []) if path is None else read_rules(path)
+    given = {
+        "max_hops": inputs.optional_count(options.get("max_hops"), "max_hops", least=0),
+        "max_tokens": inputs.optional_count(options.get("max_tokens"), "max_tokens"),
+        "max_attempts": inputs.optional_count(options.get("max_attempts"), "max_attempts"),
+        "agents": inputs.names(options.get("agents", ()), "each of agents") or None,
+        "log_only": options.get("log_only"),
+        "state_model": state.register(engine.models, options.get("state")),
+    }
+    values = state.initial_values(options.get("state"))
+    key = None if options.get("key") is None else inputs.name(options["key"], "key")
+    run_id = inputs.name(options.get("trace_id") or os.urandom(16).hex(), "trace_id")
+
+    def create(tx: Transaction) -> Head:
+        if head := heads.create(tx, run_id, key):
+            return head
+        if key is None or not (existing := find(tx, key)):
+            raise Conflict(f"this store already has a run {run_id!r}: open it with store.run()")
+        return heads.load(tx, existing, lock=True)
+
+    def begin(journal: Journal) -> Head:
+        if journal.head.seq == 0:
+            limits = {**given, "deadline": inputs.moment(options.get("deadline"), "deadline", journal.now)}
+            settings = rules.settings | {name: value for name, value in limits.items() if value is not None}
+            journal.append("started", {"settings": settings, "key": key})
+            fill(journal)
+            _declare(journal, rules)
+            state.record(journal, USER, values)
+        return journal.head
+
+    return engine.write_found(create, begin)
+
+
+def find(tx: Transaction, key: str) -> str | None:
+    row = tx.one("SELECT id FROM runs WHERE conversation = ?", key)
+    return row[0] if row else None
+
+
+def configure(journal: Journal, rules: RulesFile | None, log_only: bool | None) -> None:
+    wanted = (rules.settings if rules else {}) | ({} if log_only is None else {"log_only": log_only})
+    current = journal.facts.get("settings", default={})
+    if changed := {name: value for name, value in wanted.items() if recordable(value).value != current.get(name)}:
+        journal.append("configured", {"settings": changed})
+    if rules:
+        _declare(journal, rules)
+
+
+def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
+    """Store entries under the ids that they have."""
+    stored: dict[str, Entry] = {}
+    for entry in entries:
+        if inputs.name(entry.id, "an entry's id") in stored:
+            raise UsageError(f"two entries have the id {entry.id!r}")
+        if isinstance(entry, Rule) and entry.when:
+            compiled(entry.when)
+        # A sentence quoted from a system prompt is as private as the prompt.
+        if entry.origin in stored and not entry.audience and (allowed := readers(stored[entry.origin])):
+            entry = replace(entry, audience=allowed)
+        stored[entry.id] = entry
+        journal.append("entry", recordable({**entry_data(entry), "at": entry.at}).value)
+
+
+def _declare(journal: Journal, rules: RulesFile) -> None:
+    """A rule is taken from a file once, so loading the file again does not bring back one that was lifted."""
+    for fields in rules.rules:
+        mark: Json = digest(fields)[7:39]
+        if not journal.facts.get("from_file", mark):
+            rulebook.declare(journal, USER, fields, {"$from_file": mark})

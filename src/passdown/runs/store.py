@@ -1,0 +1,217 @@
+"""The store: where runs are started and found, and where work is claimed."""
+
+import os
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+from passdown.contract import Entry
+from passdown.runs import archive, catalog, escalations, inputs, ledger, notes, queue, starting, verification
+from passdown.runs import head as heads
+from passdown.runs import state as typed_state
+from passdown.runs.catalog import RunSummary
+from passdown.runs.delivery import DEFAULT_LEASE, Delivery
+from passdown.runs.engine import Engine
+from passdown.runs.errors import ArchiveError, UnknownRun
+from passdown.runs.escalations import Escalation
+from passdown.runs.handoff_projection import inbox_topic
+from passdown.runs.head import Head
+from passdown.runs.inputs import Ref
+from passdown.runs.parcel import open_parcel
+from passdown.runs.run import Run
+from passdown.runs.starting import RunOptions
+from passdown.runs.verification import Damage
+from passdown.runs.waiting import Wait
+from passdown.runs.waiting import wait as wait_for
+from passdown.storage import TEMPORARY, Transaction, open_database, search
+
+
+def connect(
+    url: str | os.PathLike[str] | None = None,
+    *,
+    state: Any = None,
+    on_escalation: Callable[[Escalation], object] | None = None,
+    timeout: float = 30,
+    create: bool = True,
+    clock: Callable[[], float] | None = None,
+) -> "Store":
+    """Open a store: a path, a `postgresql://` URL, `$PASSDOWN_URL`, or `.passdown/passdown.db`.
+
+    `state` is the Pydantic model of the runs that this process will join. `on_escalation` is called when a write by
+    this process leaves something for a person. `timeout` bounds the wait for a lock or a restarting server. `clock`
+    replaces the store's own, for tests.
+    """
+    models: dict[str, Any] = {}
+    typed_state.register(models, state)
+    database = open_database(url, timeout=inputs.seconds(timeout, "timeout"), clock=clock, create=create)
+    engine = Engine(database, on_escalation)
+    engine.models = models
+    return Store(engine)
+
+
+class Store:
+    """Safe to share between threads."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._database = engine.database
+        self.location = engine.database.location
+        """Its path, or its URL without the password."""
+
+    def __repr__(self) -> str:
+        return f"<Store {self.location}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def start(self, request: str | None = None, **options: Unpack[RunOptions]) -> Run:
+        """Start a run with the user's own words. If `key` names a run that exists, that one is returned unchanged."""
+        text = None if request is None else inputs.text(request, "the request")
+        return self._run(starting.start(self._engine, options, lambda journal: text and notes.request(journal, text)))
+
+    def start_from(self, entries: Iterable[Entry], **options: Unpack[RunOptions]) -> Run:
+        """Start a run from a transcript's entries, which keep their ids."""
+        listed = list(entries)
+        return self._run(starting.start(self._engine, options, lambda journal: starting.copy_entries(journal, listed)))
+
+    def run(self, run_id: str, *, state: Any = None) -> Run:
+        """The run with this id, or the only one whose id starts with it."""
+        typed_state.register(self._engine.models, state)
+        given = inputs.name(run_id, "a run's id")
+        return self._run(self._database.read(lambda tx: heads.load(tx, catalog.full_id(tx, given))))
+
+    def find(self, key: str) -> Run | None:
+        """The run that was started with this conversation key."""
+        run_id = self._database.read(lambda tx: starting.find(tx, inputs.name(key, "key")))
+        return self.run(run_id) if run_id else None
+
+    def run_of(self, handoff: Ref) -> Run:
+        return self._run(self._database.read(lambda tx: heads.load(tx, ledger.run_of(tx, inputs.id_of(handoff)))))
+
+    def runs(
+        self, *, status: str | None = None, owner: str | None = None, before: str | None = None, limit: int = 50
+    ) -> list[RunSummary]:
+        """The newest first. For the next page, pass the last id as `before`."""
+        self.sweep()
+        return self._database.read(lambda tx: catalog.newest(tx, status, owner, before, inputs.count(limit, "limit")))
+
+    def claim(
+        self,
+        receiver: str,
+        *,
+        lease: float | timedelta = DEFAULT_LEASE,
+        wait: float | None = 0,
+        run: Ref | None = None,
+        handoff: Ref | None = None,
+        worker: str = "",
+    ) -> Delivery | None:
+        """Take this receiver's next handoff for `lease` seconds, waiting up to `wait` for one (None: for ever)."""
+        return wait_for(self._claiming(receiver, lease, wait, run, handoff, worker))
+
+    def delivery(self, handoff: Ref, attempt: int) -> Delivery:
+        """Take up a claim that was made earlier, perhaps by another process."""
+        handoff_id, number = inputs.id_of(handoff), inputs.count(attempt, "attempt")
+        parcel = self._engine.read(
+            self.run_of(handoff_id).id, lambda view: open_parcel(self._engine, view, handoff_id, number)
+        )
+        return Delivery(self._engine, parcel, DEFAULT_LEASE)
+
+    def escalations(self, limit: int = 100) -> list[Escalation]:
+        """What is waiting for a person in any run, the oldest first."""
+        self.sweep()
+        return self._database.read(lambda tx: escalations.of_store(tx, self._engine.memo, inputs.count(limit, "limit")))
+
+    def sweep(self) -> int:
+        """Flag overdue handoffs now. Listings and idle workers do this too."""
+        return queue.sweep(self._engine)
+
+    def verify(self, run: Ref | None = None) -> list[Damage]:
+        """The first damage in each run that has any."""
+        query = "SELECT id FROM runs ORDER BY key"
+        ids = self._database.read(lambda tx: [catalog.full_id(tx, inputs.id_of(run))] if run else tx.column(query))
+        found = []
+        with connect(TEMPORARY) as scratch:
+
+            def check(run_id: str) -> Damage | None:
+                return self._database.read(lambda tx: verification.verify(tx, run_id, scratch._database))
+
+            for run_id in ids:
+                try:
+                    found.append(check(run_id))
+                except UnknownRun:  # It was deleted in the meantime.
+                    continue
+        return [damage for damage in found if damage]
+
+    def import_run(self, source: str | os.PathLike[str] | Iterable[str]) -> Run:
+        """Read what `Run.export` wrote, from a file or from its lines."""
+        try:
+            is_path = isinstance(source, (str, os.PathLike))
+            lines = Path(source).read_text("utf-8-sig").split("\n") if is_path else list(source)  # type: ignore[arg-type]
+        except OSError as error:
+            raise ArchiveError(f"cannot read {error.filename}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise ArchiveError("this is not an exported run, or it was saved again in another encoding") from None
+        return self._run(self._database.write(lambda tx: archive.restore(tx, lines)))
+
+    def delete(self, run: Ref) -> None:
+        """Delete a run, and the content that no other run uses."""
+        self._database.write(lambda tx: catalog.delete(tx, heads.load(tx, inputs.id_of(run), lock=True)))
+        self._database.write(search.compact)
+
+    def prune(self, older_than: float | timedelta, *, unfinished: bool = False, dry_run: bool = False) -> list[str]:
+        """Delete the runs that have been idle this long. Those with open work stay unless `unfinished` is set."""
+        age = inputs.seconds(older_than, "older_than", or_zero=True)
+
+        def prune_one(run_id: str) -> bool:
+            def attempt(tx: Transaction) -> bool:
+                head = heads.load(tx, run_id, lock=True)
+                busy = head.tally.open_handoffs or head.tally.escalations
+                doomed = head.updated_at < tx.now - age and (unfinished or not busy)
+                if doomed and not dry_run:
+                    catalog.delete(tx, head)
+                return doomed
+
+            try:
+                return self._database.write(attempt)
+            except UnknownRun:  # Another process pruned it.
+                return False
+
+        pruned = list(filter(prune_one, self._database.read(lambda tx: catalog.idle_since(tx, tx.now - age))))
+        if pruned and not dry_run:
+            self._database.write(search.compact)
+        return pruned
+
+    def _run(self, head: Head) -> Run:
+        return Run(self._engine, head.id, head.seq)
+
+    def _claiming(
+        self,
+        receiver: str,
+        lease: float | timedelta,
+        wait: float | None,
+        run: Ref | None,
+        handoff: Ref | None,
+        worker: str,
+    ) -> Wait[Delivery]:
+        wanted = queue.Claim(
+            inputs.name(receiver, "the receiver"),
+            inputs.seconds(lease, "lease"),
+            worker and inputs.name(worker, "worker"),
+            None if run is None else self.run(inputs.id_of(run)).id,
+            None if handoff is None else inputs.id_of(handoff),
+        )
+
+        def look() -> Delivery | None:
+            parcel = queue.claim(self._engine, wanted)
+            if parcel is None and wanted.handoff:
+                self.run_of(wanted.handoff)  # A mistyped id is an error, not "no work".
+            return parcel and Delivery(self._engine, parcel, wanted.lease)
+
+        return Wait(self._database, inbox_topic(wanted.receiver), look, wait)

@@ -1,0 +1,53 @@
+"""The entries that a brief is compiled from. The set has a bound, so hop 1,000 costs what hop 100 did.
+
+It is always drawn from the record. An earlier brief only says which entries to look at again.
+"""
+
+from collections.abc import Iterable
+
+from passdown.contract import Entry, Json, Rule
+from passdown.runs import searching, state
+from passdown.runs.journal import Journal
+from passdown.runs.policy import policy_of
+from passdown.runs.view import View
+
+_ALL_UP_TO = 40
+"""A run with no more entries than this is taken whole."""
+MOST_NEW = 2000
+
+
+def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
+    if pattern == "full" or journal.tally.entries <= _ALL_UP_TO:
+        found = journal.entries_between(0, through)
+    else:
+        last = journal.facts.get("base", receiver) or journal.facts.get("base")
+        earlier: dict[str, Json] = journal.data_at(last) if last else {"through": 0, "manifest": []}
+        shown = [item[0] for item in earlier["manifest"] if item[2] in ("kept", "shortened")]
+        found = [
+            *policy_of(journal).rules,
+            *journal.entries_named([*journal.facts.values("pinned"), *shown]),
+            *state.last_changes(journal).values(),
+            *journal.entries_between(earlier["through"], through, MOST_NEW),
+            *searching.recall(journal, task, receiver),
+        ]
+    return [entry for entry in _with_references(journal, found) if entry.seq <= through]
+
+
+def for_changes(view: View, since: int) -> list[Entry]:
+    new = view.entries_between(since, view.head.seq, MOST_NEW)
+    if len(new) == MOST_NEW:
+        binding = (*policy_of(view).rules, *view.entries_named(view.facts.values("pinned")))
+        new += [entry for entry in binding if entry.seq > since]
+    return _with_references(view, new)
+
+
+def _with_references(view: View, entries: Iterable[Entry]) -> list[Entry]:
+    """Add what is needed to read them rightly: their evidence, their source, and whatever has closed them."""
+    found = {entry.id: entry for entry in entries}
+    cited = {each for entry in found.values() for each in (entry.origin, *getattr(entry, "evidence", ())) if each}
+    found |= {entry.id: entry for entry in view.entries_named(cited - found.keys())}
+    while missing := {view.closers[each] for each in found.keys() & view.closers.keys()} - found.keys():
+        found |= {entry.id: entry for entry in view.entries_named(missing)}
+    in_force = {rule.id for rule in policy_of(view).rules}
+    kept = (entry for entry in found.values() if not isinstance(entry, Rule) or entry.id in in_force)
+    return sorted(kept, key=lambda entry: entry.seq)

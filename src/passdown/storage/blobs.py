@@ -1,0 +1,46 @@
+"""Content, stored once under its SHA-256 however many events and runs use it."""
+
+import zlib
+from hashlib import sha256
+
+from passdown.storage.database import Transaction
+from passdown.storage.errors import StoreDamaged, TooLarge
+
+MOST_BYTES = 32 * 2**20
+
+
+def put(tx: Transaction, run: int, content: bytes) -> str:
+    if len(content) > MOST_BYTES:
+        raise TooLarge(
+            f"this value is {len(content):,} bytes, and the limit is {MOST_BYTES:,}: "
+            "keep it in a file and attach its address instead"
+        )
+    name = sha256(content).hexdigest()
+    if not tx.one("SELECT 1 FROM blobs WHERE hash = ?", name):
+        tx.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", name, zlib.compress(content, 1))
+    tx.run("INSERT INTO blob_uses VALUES (?, ?) ON CONFLICT DO NOTHING", run, name)
+    return name
+
+
+def get(tx: Transaction, run: int, name: str) -> bytes:
+    """Only a run that stored the content can read it: knowing a hash gives no access to another run's."""
+    row = tx.one("SELECT data FROM blob_uses JOIN blobs USING (hash) WHERE run = ? AND hash = ?", run, name)
+    try:
+        content = zlib.decompress(row[0]) if row else None
+    except (zlib.error, TypeError):
+        content = None
+    if content is None or sha256(content).hexdigest() != name:
+        raise StoreDamaged(f"stored content {name[:12]} is {'changed' if row else 'missing'}: restore it from a backup")
+    return content
+
+
+def used_by(tx: Transaction, run: int) -> list[str]:
+    return tx.column("SELECT hash FROM blob_uses WHERE run = ? ORDER BY hash", run)
+
+
+def release(tx: Transaction, run: int) -> None:
+    """Delete the content that no other run uses."""
+    names = used_by(tx, run)
+    tx.run("DELETE FROM blob_uses WHERE run = ?", run)
+    for name in names:
+        tx.run("DELETE FROM blobs WHERE hash = ? AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE hash = ?)", name, name)

@@ -1,0 +1,68 @@
+"""From a path or URL to an open, migrated database."""
+
+import os
+import re
+import weakref
+from pathlib import Path
+
+from passdown.contract import UsageError
+from passdown.storage.database import Clock, Database
+from passdown.storage.errors import StoreUnreachable
+from passdown.storage.migrations import migrate
+from passdown.storage.sqlite import SqliteDatabase
+
+DEFAULT_PATH = ".passdown/passdown.db"
+TEMPORARY = ":memory:"
+"""A store that lasts until it is closed."""
+
+
+def open_database(
+    location: str | os.PathLike[str] | None = None,
+    *,
+    timeout: float = 30,
+    clock: Clock | None = None,
+    create: bool = True,
+) -> Database:
+    place = os.fspath(location or os.environ.get("PASSDOWN_URL") or DEFAULT_PATH).strip()
+    database = _open(place, timeout, clock, create)
+    try:
+        migrate(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _open(place: str, timeout: float, clock: Clock | None, create: bool) -> Database:
+    scheme, separator, rest = place.partition("://")
+    if place == TEMPORARY:
+        return _TemporaryDatabase(timeout, clock)
+    if separator and re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme, re.IGNORECASE):
+        try:
+            from passdown.storage.postgres import PostgresDatabase
+        except ImportError as error:
+            raise UsageError("a PostgreSQL store needs an extra: pip install 'passdown[postgres]'") from error
+        return PostgresDatabase(f"postgresql://{rest}", timeout, clock)
+    if place.startswith("sqlite:///"):
+        place = rest[1:]
+    # Taken for a path, a mistyped URL would make a new store and put its password in a file name.
+    elif separator or re.search(r"^postgres(ql)?:|\b(password|host|dbname)\s*=|:[^/\\]*@", place):
+        raise UsageError("a store is a file path or a URL that starts with postgresql://")
+    path = Path(os.path.realpath(Path(place).expanduser()))
+    if not create and not path.exists():
+        raise StoreUnreachable(f"there is no store at {path}: name one with --store or PASSDOWN_URL")
+    return SqliteDatabase(path, timeout, clock)
+
+
+class _TemporaryDatabase(SqliteDatabase):
+    def __init__(self, timeout: float, clock: Clock | None) -> None:
+        import shutil
+        import tempfile
+
+        folder = tempfile.mkdtemp(prefix="passdown-")
+        self._remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        super().__init__(Path(folder, "passdown.db"), timeout, clock)
+
+    def close(self) -> None:
+        super().close()
+        self._remove()

@@ -1,0 +1,199 @@
+"""The shared store: a `passdown` schema in PostgreSQL, for workers on many machines."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import psycopg
+from psycopg import errors
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+
+from passdown.contract import UsageError
+from passdown.storage.database import Clock, Database, Dialect, Transaction
+from passdown.storage.errors import StoreDamaged, StoreError, StoreFull, StoreLocked, StoreUnreachable
+
+T = TypeVar("T")
+
+CHANNEL = "passdown"
+_NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NOW}"
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NOW}"
+# Two transactions met, as when one run is deleted while another stores the same blob. A second try succeeds.
+_COLLISIONS = (errors.DeadlockDetected, errors.SerializationFailure, errors.ForeignKeyViolation)
+
+
+class PostgresTransaction(Transaction):
+    dialect = Dialect(
+        name="postgres",
+        lock_run=" FOR UPDATE",
+        skip_locked_runs=" FOR UPDATE OF runs SKIP LOCKED",
+        lock_schema=f"SELECT pg_advisory_xact_lock({int.from_bytes(b'passdown')})",
+        has_schema="SELECT 1 FROM pg_tables WHERE schemaname = 'passdown' AND tablename = 'passdown_schema'",
+        each_text="(SELECT json_array_elements_text(?::json))",
+    )
+
+    def run(self, sql: str, *params: object) -> Any:
+        return self.connection.execute(_with_placeholders(sql), params)
+
+
+@lru_cache(maxsize=512)
+def _with_placeholders(sql: str) -> str:
+    return sql.replace("%", "%%").replace("?", "%s")
+
+
+class PostgresDatabase(Database):
+    poll_every = 0.5
+
+    def __init__(self, url: str, timeout: float, clock: Clock | None) -> None:
+        self._settings = _parse(url)
+        self._settings.setdefault("connect_timeout", max(2, min(10, round(timeout))))
+        place = ":".join(str(self._settings[part]) for part in ("host", "port") if part in self._settings)
+        super().__init__(f"postgresql://{place}/{self._settings.get('dbname', '')}", timeout, clock)
+        try:
+            self._give_back(self._borrow())
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        return self._persist(_BEGIN_READ, work)
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        return self._persist(_BEGIN_WRITE, work)
+
+    @contextmanager
+    def watching(self, topic: str, wake: Callable[[], object]) -> Iterator[None]:
+        with super().watching(topic, wake):
+            if self._listener_slot.acquire(blocking=False):
+                threading.Thread(target=self._listen, name="passdown-listener", daemon=True).start()
+            yield
+
+    def _persist(self, begin: str, work: Callable[[Transaction], T]) -> T:
+        """Run a transaction through lost connections, for as long as the timeout allows."""
+        deadline = None
+        in_doubt: list[tuple[tuple[int, int, str], T]] = []
+        while True:
+            self._check_usable()
+            try:
+                if in_doubt and self._landed(in_doubt[0][0]):
+                    return in_doubt[0][1]
+                in_doubt.clear()
+                return self._transact(begin, work, in_doubt)
+            except psycopg.Error as error:
+                first = deadline is None
+                deadline = deadline or time.monotonic() + self.timeout
+                if not (_lost(error) or isinstance(error, _COLLISIONS)) or time.monotonic() > deadline:
+                    raise self._explain(error, bool(in_doubt)) from None
+                if _lost(error):
+                    self._drop_idle()
+                time.sleep(0 if first else 0.1)
+
+    def _transact(self, begin: str, work: Callable[[Transaction], T], in_doubt: list[Any]) -> T:
+        connection = self._borrow()
+        try:
+            cursor = connection.execute(begin, prepare=False)
+            cursor.nextset()
+            transaction = PostgresTransaction(connection, self.clock() if self.clock else cursor.fetchone()[0])
+            result = work(transaction)
+            if transaction.topics:
+                transaction.run(f"SELECT pg_notify('{CHANNEL}', unnest(?::text[]))", list(transaction.topics))
+            if transaction.witness:
+                in_doubt.append((transaction.witness, result))
+            connection.commit()
+            return result
+        except BaseException:
+            with suppress(psycopg.Error):
+                connection.rollback()
+            raise
+        finally:
+            self._give_back(connection)
+
+    def _landed(self, witness: tuple[int, int, str]) -> bool:
+        """Whether a commit whose answer was lost took effect. Running it again blindly could write it twice."""
+
+        def look(transaction: Transaction) -> bool:
+            # The lock waits for the old session, if that is still committing.
+            transaction.run("SELECT 1 FROM runs WHERE key = ? FOR UPDATE", witness[0])
+            return bool(transaction.one("SELECT 1 FROM events WHERE run = ? AND seq = ? AND hash = ?", *witness))
+
+        return self._transact(_BEGIN_WRITE, look, [])
+
+    def _listen(self) -> None:
+        """One connection hears for every waiter in the process."""
+        while not self.closed:
+            try:
+                with self._connect() as connection:
+                    connection.execute(f"LISTEN {CHANNEL}")
+                    self._wakeups.wake_all()  # For whatever happened while nobody was listening.
+                    while not self.closed:
+                        for notice in connection.notifies(timeout=0.5):
+                            self._wakeups.wake([notice.payload])
+            except psycopg.Error:
+                time.sleep(self.poll_every)
+
+    def _own_process(self) -> None:
+        super()._own_process()
+        self._listener_slot = threading.Lock()
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(autocommit=True, **{**self._settings, "client_encoding": "UTF8"})
+        try:
+            connection.execute(
+                "SELECT set_config('search_path', 'passdown', false), set_config('lock_timeout', %s, false),"
+                # A worker that freezes in a transaction must not hold its run for ever.
+                " set_config('idle_in_transaction_session_timeout', '300s', false),"
+                " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)",
+                [str(max(1, round(self.timeout * 1000)))],
+            )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _reusable(self, connection: psycopg.Connection[Any]) -> bool:
+        return connection.info.transaction_status == TransactionStatus.IDLE
+
+    def _explain(self, error: psycopg.Error, in_doubt: bool = False) -> StoreError:
+        cause = str(error).strip().partition("\n")[0]
+        if password := self._settings.get("password"):
+            cause = cause.replace(password, "***")
+        if isinstance(error, errors.LockNotAvailable):
+            return StoreLocked(f"a run in {self.location} stayed locked for {self.timeout:g} s: try again")
+        if isinstance(error, errors.DiskFull):
+            return StoreFull(f"the server at {self.location} has no room: free some disk space, then try again")
+        if isinstance(error, (errors.DataCorrupted, errors.IndexCorrupted, errors.UndefinedTable)):
+            return StoreDamaged(f"the store at {self.location} is damaged ({cause}): restore it from a backup")
+        if _lost(error):
+            doubt = ". The last write may have landed, so look before you repeat it" if in_doubt else ""
+            return StoreUnreachable(
+                f"cannot reach {self.location} ({cause}): check that the server is up and the URL is right{doubt}"
+            )
+        return StoreError(
+            f"{self.location} refused the request ({cause}): check the role's rights and the server's log"
+        )
+
+
+def _lost(error: psycopg.Error) -> bool:
+    state = error.sqlstate or "08"
+    return isinstance(error, psycopg.OperationalError) and state.startswith(("08", "57P", "53300"))
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """The driver quotes what it cannot parse, and reads a password's stray `@` or `/` as part of the host."""
+    bad = UsageError(
+        "the PostgreSQL URL cannot be read: write postgresql://user:password@host:port/database, "
+        "and percent-encode any @ : / ? or % in the password"
+    )
+    try:
+        settings: dict[str, Any] = conninfo_to_dict(url)
+    except (psycopg.Error, ValueError):
+        raise bad from None
+    written = re.match(r"[^/]*//[^:/@]*:(.*)@", re.sub(r"[?&]\w+=[^&]*", "", url))
+    if written and unquote(written[1]) != settings.get("password", ""):
+        raise bad
+    return settings

@@ -1,0 +1,112 @@
+"""The tables, as numbered migrations. Add to the end of the list; never change one that has been released.
+
+`events` and `blobs` are the record. Every other table is derived from them.
+"""
+
+SPELLINGS = {
+    "sqlite": {
+        "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "bytes": "BLOB",
+        "clustered": "WITHOUT ROWID",
+        "namespace": "",
+        "search": """
+            CREATE VIRTUAL TABLE search USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)""",
+    },
+    "postgres": {
+        "serial": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+        "bytes": "BYTEA",
+        "clustered": "",
+        "namespace": "CREATE SCHEMA IF NOT EXISTS passdown",
+        "search": """
+            CREATE TABLE search (run BIGINT, seq BIGINT, terms TSVECTOR NOT NULL, PRIMARY KEY (run, seq));
+            CREATE INDEX search_terms ON search USING gin (terms)""",
+    },
+}
+
+MIGRATIONS = [
+    """
+    {namespace};
+    CREATE TABLE passdown_schema (version INTEGER PRIMARY KEY);
+
+    CREATE TABLE runs (
+        key {serial},
+        id TEXT NOT NULL UNIQUE,
+        conversation TEXT UNIQUE,
+        title TEXT NOT NULL DEFAULT '',
+        owner TEXT NOT NULL DEFAULT '',
+        status TEXT NOT NULL DEFAULT '',
+        created_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+        updated_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+        seq BIGINT NOT NULL DEFAULT 0,
+        hash TEXT NOT NULL DEFAULT '',
+        tally TEXT NOT NULL DEFAULT '{{}}',
+        indexed BIGINT NOT NULL DEFAULT 0
+    );
+    CREATE INDEX runs_by_status ON runs (status, key);
+
+    CREATE TABLE events (
+        run BIGINT NOT NULL,
+        seq BIGINT NOT NULL,
+        type TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL,
+        body TEXT NOT NULL,
+        hash TEXT NOT NULL,
+        PRIMARY KEY (run, seq)
+    ) {clustered};
+
+    CREATE TABLE blobs (hash TEXT PRIMARY KEY, data {bytes} NOT NULL);
+    CREATE TABLE blob_uses (run BIGINT, hash TEXT REFERENCES blobs, PRIMARY KEY (run, hash)) {clustered};
+    CREATE INDEX blob_uses_by_hash ON blob_uses (hash);
+
+    CREATE TABLE entries (
+        run BIGINT NOT NULL,
+        seq BIGINT NOT NULL,
+        id TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        readers TEXT NOT NULL,
+        closed_by TEXT,
+        PRIMARY KEY (run, seq)
+    ) {clustered};
+    CREATE UNIQUE INDEX entries_by_id ON entries (run, id);
+
+    CREATE TABLE facts (
+        run BIGINT NOT NULL,
+        topic TEXT NOT NULL,
+        name TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (run, topic, name)
+    ) {clustered};
+
+    CREATE TABLE handoffs (
+        run BIGINT NOT NULL,
+        seq BIGINT NOT NULL,
+        id TEXT NOT NULL,
+        sender TEXT NOT NULL,
+        parent TEXT NOT NULL,
+        receiver TEXT NOT NULL,
+        gist TEXT NOT NULL,
+        open INTEGER NOT NULL,
+        for_sender INTEGER NOT NULL,
+        due DOUBLE PRECISION,
+        alarm DOUBLE PRECISION,
+        progress TEXT NOT NULL,
+        PRIMARY KEY (run, seq)
+    ) {clustered};
+    CREATE UNIQUE INDEX handoffs_by_id ON handoffs (id);
+    CREATE INDEX handoffs_by_sender ON handoffs (run, sender, parent, seq);
+    CREATE INDEX handoffs_open ON handoffs (run, open, seq) WHERE open = 1;
+    CREATE INDEX handoffs_queue ON handoffs (receiver, due, run, seq) WHERE due IS NOT NULL;
+    CREATE INDEX handoffs_alarms ON handoffs (alarm) WHERE alarm IS NOT NULL;
+
+    CREATE TABLE escalations (
+        run BIGINT NOT NULL,
+        seq BIGINT NOT NULL,
+        subject TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (run, seq)
+    ) {clustered};
+    CREATE INDEX escalations_by_age ON escalations (at);
+
+    {search}
+    """,
+]

@@ -1,0 +1,42 @@
+"""Text to search terms. Done here, not in the database, so that both kinds of store find the same things.
+
+SQLite's index keeps no copy of the text, and removes an entry by being given its terms again. A change to these
+functions therefore needs a migration that empties the index.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, which are written without spaces.
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_ACCENT = re.compile("[\u0300-\u036f]")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+_LONGEST = 64
+
+
+def words(text: str) -> list[str]:
+    """In order, in lower case and without accents."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    found: list[str] = []
+    for word in _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))):
+        if _IS_UNSPACED(word):
+            found += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
+        else:
+            found.append(word.casefold())
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """One spelling for the usual English forms of a word: refund, refunds, refunded, refunding."""
+    root = _ENDING.sub("", word[:_LONGEST]) if word.isalpha() else word[:_LONGEST]
+    return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root.isalpha() else root
+
+
+def terms(text: str) -> list[str]:
+    """Each term once, in order of first use."""
+    return list(dict.fromkeys(map(stem, dict.fromkeys(words(text)))))
