@@ -44,6 +44,9 @@ def test_how_a_file_was_saved_makes_no_difference(format):
     files = [
         lines,
         gzip.compress(lines),
+        b"```jsonl\n" + lines + b"```\n",
+        f"```json\n{pretty}\n```\n".encode(),
+        f"// exported\n{pretty}".encode(),
         b"\n \n" + lines.replace(b"\n", b"\r\n\r\n"),
         lines.replace(b"\n", b"\r"),
         json.dumps({"messages": records}).encode(),

@@ -233,3 +233,9 @@ def test_ag2_has_one_user_turn_however_many_user_roles():
         ("instruction", "manager", "Use wc.", []),
         ("agent", "Checker", "Here.", [("bash", {"command": "wc -l x"}, "Never count.", True)]),
     ]
+
+
+def test_looking_like_mini_swe_agent_does_not_silence_the_user():
+    output = tool("1", "<returncode>0</returncode>")
+    assert typed([assistant(None, tool_calls=[function("1", "f")]), output, user("Stop.")]) == ["Stop."]
+    assert typed([MINI_SWE_AGENT[1], assistant("Which parser?"), user("JSON.")]) == ["Fix the parser.", "JSON."]

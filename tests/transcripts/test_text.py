@@ -14,6 +14,7 @@ RULE = "-" * 80
         "**User:** Fix it.\nNote: no tabs.\n\n**Assistant**: Done.",
         "## User\n\nFix it.\nNote: no tabs.\n\n## Assistant\n\nDone.",
         "[10:01] Customer: Fix it.\nNote: no tabs.\n[10:02] Billing agent: Done.",
+        "\x1b[32mUser:\x1b[0m Fix it.\nNote: no tabs.\nAssistant: Done.",
         "[user] Fix it.\nNote: no tabs.\n[assistant] Done.",
         "You said:\nFix it.\nNote: no tabs.\nChatGPT said:\nDone.",
         "用户：Fix it.\nNote: no tabs.\n助手：Done.",

@@ -87,7 +87,9 @@ def _is_mini_swe_agent(record: Record) -> bool:
     text = string(record.get("content"))
     if record.get("role") == "assistant":
         return text.startswith("THOUGHT:") and "```bash" in text
-    return "role" in record and text.startswith(("<returncode>", "<pr_description>", '{\n  "returncode":'))
+    if record.get("role") == "tool":  # What a tool says must not be able to choose the reader.
+        return "returncode" in mapping(record.get("extra"))
+    return record.get("role") == "user" and text.startswith(("<returncode>", "<pr_description>"))
 
 
 def _is_magentic_one(record: Record) -> bool:

@@ -12,6 +12,9 @@ from passdown.transcripts.fields import DECODER, MAX_DEPTH, embedded, too_deep
 
 _JSON_START = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|$)|\[\s*+(?:[\[{"\]]|$))""")
 _SPACE = re.compile(r"[\s\ufeff\x00]*+")
+_FENCE = "```"
+# JSON that was pasted or annotated has one of these above it.
+_CAPTIONS = (_FENCE, "//", "# ")
 _MOST_BAD_LINES = 1000
 
 
@@ -20,36 +23,29 @@ class ParsedFile:
 
     def __init__(self, source: File) -> None:
         self.warnings: list[str] = []
-        self.line: int | None = None
-        """The line of the value last given out, in JSON Lines."""
+        self._caption = ""
         self._lines = read_lines(source, self.warnings.append)
-        self._skipped = 0
         self._head: list[str] = []
         filled: list[str] = []
         for line in self._lines:
+            self._head.append(line)
             if line.strip():
                 filled.append(line)
-            if filled:
-                self._head.append(line)
-            else:
-                self._skipped += 1
-            if len(filled) == 3:
+            if len(filled) == 4:
                 break
         if not filled:
             raise TranscriptError(self.warnings[0] if self.warnings else "the input is empty")
-        opens_json = bool(_JSON_START.match(filled[0]))
-        if len(filled) == 1:
-            self._by_line = False
-        elif opens_json and _is_value(filled[0]):
-            self._by_line = True
-        else:  # A log cut by `tail -c` starts in the middle of a record.
-            self._by_line = filled[0].rstrip().endswith("}") and not opens_json and all(map(_is_value, filled[1:]))
-        self.is_json = opens_json or self._by_line
+        if len(filled) > 1 and filled[0].startswith(_CAPTIONS) and _JSON_START.match(filled[1]):
+            self._caption = filled.pop(0)
+        self._by_line = _is_json_lines(filled)
+        self.is_json = self._by_line or bool(_JSON_START.match(filled[0]))
 
     def text(self) -> str:
         return unix_newlines(self._rest())
 
     def values(self) -> Iterator[Json]:
+        if self._caption:
+            self._head[self._head.index(self._caption)] = ""
         return self._line_values() if self._by_line else self._document_values()
 
     def _rest(self) -> str:
@@ -59,8 +55,8 @@ class ParsedFile:
     def _line_values(self) -> Iterator[Json]:
         bad: list[int] = []
         good = 0
-        for number, line in enumerate(chain(self._head, self._lines), self._skipped + 1):
-            if not line or line.isspace():
+        for number, line in enumerate(chain(self._head, self._lines), 1):
+            if not line or line.isspace() or line.startswith(_FENCE):
                 continue
             try:
                 values = _parse(line, number)
@@ -69,7 +65,7 @@ class ParsedFile:
                 if len(bad) > _MOST_BAD_LINES:
                     raise TranscriptError(f"line {bad[0]} and over {_MOST_BAD_LINES} more are not JSON") from None
                 continue
-            self.line = good = number
+            good = number
             yield from values
         if bad and bad[-1] > good:
             self.warnings.append(f"line {bad.pop()}, the last, is half-written and was skipped")
@@ -79,12 +75,23 @@ class ParsedFile:
 
     def _document_values(self) -> Iterator[Json]:
         try:
-            values = _parse(self._rest(), self._skipped + 1)
+            text = self._rest()
+            values = _parse(text.rstrip().removesuffix(_FENCE) if self._caption else text, 1)
+            del text
         except json.JSONDecodeError as error:
             cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
             cause = "the JSON is cut short" if cut else f"not valid JSON ({error.msg.removesuffix(' at')})"
-            raise TranscriptError(f"line {error.lineno + self._skipped}, column {error.colno}: {cause}") from None
+            raise TranscriptError(f"line {error.lineno}, column {error.colno}: {cause}") from None
         yield from values
+
+
+def _is_json_lines(opening: list[str]) -> bool:
+    if len(opening) == 1:
+        return False
+    if _JSON_START.match(opening[0]):
+        return _is_value(opening[0])
+    # A log cut by `tail -c` starts in the middle of a record.
+    return opening[0].rstrip().endswith("}") and all(map(_is_value, opening[1:3]))
 
 
 def _is_value(line: str) -> bool:

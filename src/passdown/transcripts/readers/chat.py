@@ -31,7 +31,7 @@ def add_message(out: Builder, message: Record) -> None:
         message = mapping(choices[0].get("message"))
     out.time = first(message, "timestamp", "created_at") or out.time
     filed_as = first(message, "role", "from")
-    label = string(dig(filed_as, "value") or filed_as)
+    label = string(dig(filed_as, "value") or filed_as).strip()
     content = first(message, "content", "contents", "parts", "value")
     if not label:
         _follow_transfer(out, add_item(out, message))

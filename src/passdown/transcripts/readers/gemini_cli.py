@@ -34,7 +34,7 @@ def read(records: Iterable[Record], out: Builder) -> None:
             parts = [common_part(part) for part in parts_of(message.get("content"))]
             if all(part["type"] != "tool_result" for part in parts):  # Results are also kept with their calls.
                 add_parts(out, "user", _as_one_prompt(parts))
-        elif kind == "gemini":
+        elif kind in ("gemini", "assistant"):
             _add_reply(out, message, subagents)
         elif kind in ("info", "warning", "error"):
             out.say("harness", text_of(message.get("content")))

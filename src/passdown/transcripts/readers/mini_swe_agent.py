@@ -17,6 +17,8 @@ _FORMAT_ERRORS = ("Please always provide EXACTLY ONE action", "Format error:", "
 def read(records: Iterable[Record], out: Builder) -> None:
     out.cwd = string(dig(out.wrapper, "info", "config", "environment", "cwd")) or None
     started = False
+    # Whether the harness has shown itself. Until then this may be a person's chat that only looks like a run.
+    harnessed = bool(out.wrapper.get("trajectory_format"))
     for record in records:
         role, text = record.get("role"), text_of(record.get("content"))
         out.time = record.get("timestamp") or dig(record, "extra", "timestamp")
@@ -30,12 +32,13 @@ def read(records: Iterable[Record], out: Builder) -> None:
         elif role == "user" and not started and not text.startswith("<returncode>"):
             add_message(out, record)
         elif role in ("user", "tool", "exit"):
-            _add_reply(out, text, record)
+            harnessed = harnessed or "extra" in record or text.startswith("<returncode>")
+            _add_reply(out, text, record, typed_by_hand=not harnessed)
         else:
             add_message(out, record)
 
 
-def _add_reply(out: Builder, text: str, record: Record) -> None:
+def _add_reply(out: Builder, text: str, record: Record, typed_by_hand: bool) -> None:
     id = record.get("tool_call_id")
     waiting = out.waiting(id)
     typed = next((opening for opening in _TYPED if text.startswith(opening)), None)
@@ -48,6 +51,8 @@ def _add_reply(out: Builder, text: str, record: Record) -> None:
     elif waiting or text.startswith("<returncode>"):
         output, code, failed = _unwrap(text)
         out.answer(id, output, name=None if waiting else "bash", exit_code=code, failed=failed)
+    elif typed_by_hand and record["role"] == "user" and not text.startswith(_FORMAT_ERRORS):
+        add_message(out, record)
     else:
         out.say("harness", text)
 

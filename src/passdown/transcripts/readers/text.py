@@ -3,6 +3,7 @@
 import re
 
 from passdown.contract.errors import TranscriptError
+from passdown.contract.text import printable
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.readers import ag2
 from passdown.transcripts.readers.labels import Speech, split_at_labels
@@ -20,7 +21,7 @@ _AG2_RULE = "-" * 80
 
 
 def read(text: str, out: Builder, *, forced: bool) -> None:
-    preamble, speeches = split_at_labels(text.split("\n"))
+    preamble, speeches = split_at_labels(printable(text).split("\n"))
     if not speeches:
         if not forced and (kind := _other_kind_of_file(preamble)):
             raise TranscriptError(f"this looks like {kind}, not a transcript; to read it anyway, use --from text")
