@@ -75,7 +75,7 @@ class Calls:
             return
         if is_latest:
             text = f"[{call.id}] {echo}"
-            value = 2.5 * self._relevance.recency(call, 3)
+            value = 1.5 * self._relevance.recency(call, 1.5)
             self.work.append(Piece(text, value, section="work", order=call.seq, entries=(call.id,), whole=False))
 
     def _paths(self, paths: tuple[str, ...]) -> str:
@@ -96,7 +96,7 @@ class Calls:
         text = f"[{call.id}] {label}{f' ×{len(same)}' if len(same) > 1 else ''} →{ending}"
         terms = self._relevance.terms_in(text)
         terms.update((leaf, 0.0) for leaf in leaves(call.args) if leaf not in terms and leaf in label)
-        whole = "…" not in text and len(same) == 1
+        whole = "…" not in text and all(each.result == call.result for each in same)
         entries = tuple(each.id for each in same)
         return Piece(text, value, terms=terms, section=section, order=call.seq, entries=entries, whole=whole)
 

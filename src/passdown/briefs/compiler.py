@@ -16,7 +16,7 @@ from passdown.briefs.quoting import hanging
 from passdown.briefs.size import Size
 from passdown.briefs.summary import Summary
 from passdown.briefs.view import View
-from passdown.briefs.whole import rule_text
+from passdown.briefs.whole import entry_text, rule_text
 from passdown.contract import Artifact, Call, Entry, Message, Pattern, Request, Rule, UsageError
 from passdown.contract.text import count_of, one_line
 
@@ -102,7 +102,13 @@ def _compile(
     offer: Summary | Full | State | Memory = (
         Summary(view, task, rough_chars, now) if pattern == "summary" else _UNRANKED[pattern](view, now)
     )
-    layouts = [layout] if layout else [Layout(), BareLayout()] if rough_chars >= _ROOM_FOR_HEADINGS else [BareLayout()]
+    layouts = (
+        [layout]
+        if layout
+        else [Layout(), BareLayout()]
+        if _worth_headings(view, rough_chars, preface)
+        else [BareLayout()]
+    )
     packer = _start(view, assignment, size, layouts)
 
     # A secret may be found, by its name, after a piece that repeats it without one was written.
@@ -140,6 +146,12 @@ def _compile(
         ids = ", ".join(lost_rules[:8]) + (" …" if len(lost_rules) > 8 else "")
         brief = replace(brief, warnings=(f"{count_of(len(lost_rules), 'advisory rule')} did not fit: {ids}",))
     return brief
+
+
+def _worth_headings(view: View, rough_chars: float, preface: str) -> bool:
+    few_words = len(view.visible) <= 4 and sum(len(entry_text(entry)) for entry in view.visible) < _ROOM_FOR_FOOTER
+    declared = any(rule.declared for rule in view.of(Rule))
+    return rough_chars >= _ROOM_FOR_HEADINGS and (declared or preface == _UPDATE or not few_words)
 
 
 def _start(view: View, assignment: Assignment, size: Size, layouts: Sequence[Layout]) -> Packer:

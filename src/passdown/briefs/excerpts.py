@@ -9,6 +9,7 @@ from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.relevance import Relevance
 
 _BREAKS = (re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
+_FILLER = re.compile(r"[\W_]+")
 _MOST_PASSAGES = 400
 PROSE, OUTPUT = 320, 140
 """How long a passage may be."""
@@ -83,7 +84,9 @@ def add_excerpts(
 
 
 def _worth(passage: str, per_hundred: float, relevance: Relevance) -> float:
-    return (per_hundred + 2.5 * relevance.text_match(passage) ** 2) * (len(passage) + 20) / 100
+    # Brackets, rules and indentation take room and say nothing.
+    content = min(len(passage), 1.5 * len(_FILLER.sub("", passage)))
+    return (per_hundred + 2.5 * relevance.text_match(passage) ** 2) * (content + 20) / 100
 
 
 def _diluted(terms: dict[str, float]) -> dict[str, float]:

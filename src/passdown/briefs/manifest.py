@@ -6,7 +6,7 @@ from passdown.briefs.brief import Fate, ManifestItem
 from passdown.briefs.pieces import Piece
 from passdown.briefs.redaction import HIDDEN
 from passdown.briefs.view import View
-from passdown.contract import Message, Request, Rule, Statement
+from passdown.contract import Request, Rule, Statement
 
 
 def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]:
@@ -20,6 +20,7 @@ def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]
             shown.update(dict.fromkeys(piece.quotes, "kept" if intact else "shortened"))
     quoted_from = {view.by_id[id].origin for id in shown}
     declared = {rule.text for rule in view.of(Rule) if rule.declared}
+    shown_rules = {rule.text for rule in view.of(Rule) if shown.get(rule.id) == "kept"}
 
     items = []
     for entry in view.entries:
@@ -32,8 +33,10 @@ def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]
             pass
         elif isinstance(entry, Rule) and entry.text in declared:
             fate, why = "kept", "a declared rule has the same words"
-        elif isinstance(entry, Statement) and isinstance(source, (Request, Message)) and shown.get(source.id) == "kept":
+        elif isinstance(entry, Statement) and source and shown.get(source.id) == "kept":
             fate, why = "kept", f"inside {source.id}"
+        elif isinstance(entry, Request) and entry.text in shown_rules:
+            fate, why = "kept", "shown as a rule"
         elif entry.id in quoted_from:
             fate = "shortened"
         elif entry.id in view.replaced_by:

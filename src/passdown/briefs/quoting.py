@@ -5,16 +5,17 @@ import re
 from passdown.contract.text import printable
 
 # What Markdown would read as a heading or its underline, even inside a quote or a list.
-_STRUCTURE = re.compile(r"^((?:[ >*+-]|\d{1,9}[.)] ){0,12}?)(#{1,6}(?= |$)|<h[1-6]|[=-]+ *$)", re.MULTILINE)
+_STRUCTURE = re.compile(r"^(?:[ \t>]*+(?=[=-]++[ \t]*+$)|[ \t>*+\d.)-]*+(?=#{1,6}(?:\s|$)|<[hH][1-6]))", re.MULTILINE)
 
 
-def _defused(text: str) -> str:
-    return _STRUCTURE.sub(r"\1\\\2", printable(text))
+def defused(text: str) -> str:
+    """The text with a backslash before each mark that would make a heading."""
+    return _STRUCTURE.sub(r"\g<0>\\", printable(text))
 
 
 def quote(text: str) -> str:
     """The text as a block quote under a list item."""
-    return "\n".join(f"  > {line}".rstrip() for line in _defused(text).split("\n") if line.strip())
+    return "\n".join(f"  > {line}".rstrip() for line in defused(text).split("\n") if line.strip())
 
 
 def hanging(text: str) -> str:

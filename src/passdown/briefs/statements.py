@@ -58,11 +58,12 @@ def statement_piece(entry: Entry, view: View, now: float | None) -> Piece | None
         case _:
             return None
     text = view.text(text)
+    order = entry.seq - 1e12 * (isinstance(entry, Step) and entry.status == "in_progress")
     shown = clip(text, _LONGEST)
     return Piece(
         f"[{entry.id}] {tag}{hanging(shown)}",
         section=section,
-        order=entry.seq,
+        order=order,
         entries=(entry.id,),
         whole=shown == text,
     )

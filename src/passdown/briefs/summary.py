@@ -25,6 +25,7 @@ _VALUES = {
 }
 _MOST_QUOTED = 1000
 _MOST_CLAIMS = 12
+_GIST = 0.6  # Quoted sentences of this value or more have room set aside for them.
 
 
 class Summary:
@@ -40,6 +41,7 @@ class Summary:
         self._state = state_pieces(view)
         self._recorded: list[Piece] = []
         self._quoted: list[Piece] = []
+        self._gist: list[Piece] = []
         for entry in view.visible:
             self._offer_statement(entry, now)
         self._thin_out_claims()
@@ -73,8 +75,10 @@ class Summary:
         piece.value = _VALUES[piece.section] * relevance.focus(
             entry, 15, floor=1.0 if piece.section == "steps" else 0.06
         )
-        if isinstance(entry, Finding) and (entry.verify or is_diagnosis(entry.text)):
-            piece.value *= 2.5
+        explains = isinstance(entry, Finding) and (entry.verify or is_diagnosis(entry.text))
+        piece.value *= 2.5 if explains else 1
+        if piece.value > _GIST and (explains or piece.section in ("decisions", "failures", "open")):
+            self._gist.append(piece)
         self._quoted.append(piece)
         if isinstance(entry, Statement):
             self._pair_with_passage(entry, piece)
@@ -107,7 +111,7 @@ class Summary:
         all_fit = packer.cost(voices.typed) < packer.room
         packer.take_each(voices.typed[:1])
         packer.take_each(voices.typed, 1.0 if all_fit else 0.7 * packer.room)
-        packer.take_best(voices.fragments, 0.7 * packer.room)
+        packer.take_best(voices.fragments, 0.7 * packer.room if any(turn.chosen for turn in voices.typed) else 1.0)
         packer.take_each(_in(self._recorded, "failures"), 0.6 * packer.room)
         packer.take_best(voices.pasted + voices.instructions, 0.18)
         packer.take_each(voices.corrections, 0.08)
@@ -115,6 +119,7 @@ class Summary:
         packer.take_each(_in(self._quoted, "steps"), 0.12)
         packer.take_best(voices.last_word, min(0.1, 0.3 * packer.room))
         packer.take_each(calls.unresolved[:-4:-1], 0.25 * packer.room)
+        packer.take_best(self._gist, min(0.12, 0.35 * packer.room))
         packer.take_each(calls.done[:-4:-1], 0.2 * packer.room)
         packer.take_best(voices.inherited, 0.1)
         if self._files:

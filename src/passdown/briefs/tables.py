@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from passdown.briefs.pieces import Piece
+from passdown.briefs.quoting import defused
 from passdown.briefs.relevance import Relevance
 from passdown.briefs.terms import leaves, names_in, stems
 from passdown.briefs.whole import compact_json
@@ -29,6 +30,18 @@ _NARROW_HEADER = 100
 _MOST_ROWS = 150
 _DEEPEST = 4
 _GROUP = "(set)"
+
+
+class _Table(Piece):
+    """A table's header, which says how many of its rows are shown."""
+
+    def __init__(self, text: str, total: int) -> None:
+        super().__init__(text)
+        self._total = total
+
+    def render(self) -> str:
+        shown, rows = sum(row.chosen for row in self.children), count_of(self._total, "row")
+        return super().render().replace(f"({rows}", f"({shown} of {rows}", shown < self._total)
 
 
 class Shaper:
@@ -103,7 +116,7 @@ class Shaper:
         told = [c for c in same if c not in columns and not (self._narrow and rows[0][c] in (*self._given, "null"))]
         shared = ", ".join(f"{c}={clip(rows[0][c], _LONGEST_CELL)}" for c in told)
         title = f"{name} ({count_of(total, 'row')}{'; all ' + shared if shared else ''}):"
-        header = parent.add(Piece(_line(depth, f"{title} {' | '.join(_short_labels(columns))}"), marks_gaps=True))
+        header = parent.add(_Table(_line(depth, f"{title} {' | '.join(_short_labels(columns))}"), total))
         header.whole = len({*told, *columns}) == len(every_column)
 
         matches = self._row_matches(rows)
@@ -162,7 +175,8 @@ class Shaper:
             group = column.rpartition(".")[0] or column
             needs[column] = need(column) * (1 if _is_words(rows[0].get(column, "")) else 0.5 ** taken[group])
             taken[group] += 1
-        chosen, width = [], 0
+        chosen: list[str] = []
+        width = 0
         for column in sorted(needs, key=lambda column: -needs[column])[:_NARROW_COLUMNS]:
             width += len(column)
             if width <= _NARROW_HEADER or not chosen:
@@ -200,7 +214,7 @@ def _line(depth: int, text: str) -> str:
         "#",
         "-",
     )
-    return "  " * depth + ("\\" if opens_block else "") + text
+    return "  " * depth + (f"\\{text}" if opens_block else defused(text))
 
 
 def _is_id(cell: str) -> bool:

@@ -18,8 +18,8 @@ TYPED = 1200
 """A longer turn is mostly pasted material, and may be shortened to its passages."""
 _SHORT_REPLY = 120
 _NEEDS_ITS_QUESTION = re.compile(
-    r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|do it|please do|that one|the (?:first|second|last))\b"
-    r"(?:.{0,25}$|.*\b(?:proceed|go ahead|confirm))|.{0,12}$"
+    r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|do it|please do|that one"
+    r"|the (?:first|second|last))\b(?:.{0,25}$|.*\b(?:proceed|go ahead|confirm))|.{0,12}$"
 )
 _MOST_TURNS = 1000
 
@@ -66,8 +66,11 @@ class Voices:
         view, relevance = self._view, self._relevance
         requests = _ends_first(view.of(Request))
         requests[2:] = sorted(requests[2:], key=lambda request: -relevance.task_match(request))
+        rules = {rule.text for rule in view.of(Rule) if len(rule.text) <= _SHORT_REPLY}
         seen: dict[str, Piece] = {}
         for rank, request in enumerate(requests[:_MOST_TURNS]):
+            if request.text in rules:
+                continue
             text = view.text(request.text)
             if text in seen and len(text) > _SHORT_REPLY / 4:
                 seen[text].entries += (request.id,)
@@ -84,7 +87,7 @@ class Voices:
             self.typed.append(seen.setdefault(text, whole))
             self._add_question(whole, request)
             if rank < 2:
-                add_excerpts(label, text, 1.0, relevance, most=40, reach=200)
+                add_excerpts(label, text, 1.0 if rank else 2.0, relevance, most=40, reach=200)
                 label.compete_with(whole)
                 self.fragments.append(label)
 
@@ -116,18 +119,19 @@ class Voices:
             if message.voice == "agent":
                 since = turns_since[message.id]
                 value = 3.0 * 0.5**since + 0.7 * relevance.focus(message, 10, floor=0.04)
-                # What an agent told the user before their last turn mostly retells results that the brief has first-hand.
+                # What the user has already been told mostly retells results that the brief has first-hand.
                 value *= 0.1 if message.seq < last_request and has_lookups else 1
                 self.turns.append(self._excerpted(message, text, "work", value, 500 if since == 0 else 200))
                 if since == 0 and message.seq > last_request:
                     self.last_word.append(self.turns[-1])
             elif message.voice == "instruction":
                 opens_the_work = first_work is None or message.seq < first_work
-                value = 1.5 if opens_the_work else 0.8 * relevance.focus(message, 4, floor=0.02)
-                piece = self._excerpted(
-                    message, text, "instructions" if opens_the_work else "work", value, 900 if opens_the_work else 300
-                )
-                (self.instructions if opens_the_work else self.turns).append(piece)
+                if opens_the_work and not last_request:
+                    # With no user in the record, this is what the work is for.
+                    self.instructions.append(self._excerpted(message, text, "instructions", 1.5, 900))
+                else:
+                    value = 0.4 if opens_the_work else 1.2 * relevance.focus(message, 4, floor=0.02)
+                    self.turns.append(self._excerpted(message, text, "work", value, 300))
             elif message.voice == "summary" and (first_work is None or message.seq < first_work):
                 # Where the turns that a summary covers are in the record, they are used and it is not.
                 self.inherited.append(self._excerpted(message, text, "inherited", 0.7, 1500))

@@ -91,6 +91,8 @@ def _is_file(path: str) -> bool:
 def _changes_by_name(call: ToolCall) -> bool | None:
     if _BOOKKEEPING.search(call.name):
         return False
+    if "stdin" in call.name:
+        return None  # It depends on the program that reads it.
     # An editor tool takes its verb as an argument.
     verb = call.args.get("command") or call.args.get("action")
     words = (name_words(verb) if isinstance(verb, str) and len(verb) < 30 else ()) + name_words(call.name)

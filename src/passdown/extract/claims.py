@@ -86,22 +86,27 @@ def claims(text: str, *, waits_for_reply: bool) -> Iterator[Claim]:
     for line in prose_lines(text):
         if line[0] in '#|{}<">':
             continue
-        parts = split_line(line)
-        for index, sentence in enumerate(parts):
-            if not 15 <= len(sentence) <= _LONGEST:
-                continue
-            words = plain(sentence)
-            kind = _kind_of(sentence, words)
-            if kind is None or (kind == "question" and not waits_for_reply) or _MUSING.match(words):
-                continue
-            before = parts[index - 1] if index and 15 <= len(parts[index - 1]) <= _LONGEST else ""
-            if kind == "decision":
-                yield _decision(sentence, words, before)
-            elif before and kind != "question" and _POINTS_BACK.match(words):
-                # "That did not help" needs the sentence that says what "that" is, and its hedge.
-                yield Claim(kind, f"{before} {sentence}")
-            else:
-                yield Claim(kind, sentence)
+        yield from _line_claims(split_line(line), waits_for_reply)
+
+
+def _line_claims(parts: list[str], waits_for_reply: bool) -> list[Claim]:
+    found: list[Claim] = []
+    before = ""
+    for sentence in parts:
+        usable = 15 <= len(sentence) <= _LONGEST
+        words = plain(sentence)
+        kind = _kind_of(sentence, words) if usable and not _MUSING.match(words) else None
+        if kind == "decision":
+            found.append(_decision(sentence, words, before))
+        elif kind and kind != "question" and before and _POINTS_BACK.match(words):
+            # "That did not help" needs the sentence that says what "that" is, and its hedge.
+            if found and found[-1] == Claim("finding", before):
+                found.pop()
+            found.append(Claim(kind, f"{before} {sentence}"))
+        elif kind and (kind != "question" or waits_for_reply):
+            found.append(Claim(kind, sentence))
+        before = sentence if usable else ""
+    return found
 
 
 def _kind_of(sentence: str, words: str) -> Kind | None:

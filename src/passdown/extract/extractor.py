@@ -31,6 +31,9 @@ from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Tran
 
 E = TypeVar("E", bound=Entry)
 
+_PRIVATE_ROLES = ("system", "reasoning", "harness")
+_PRIVATE_PREFIX = "p"
+
 
 def extract(transcript: Transcript) -> list[Entry]:
     """The entries of a transcript, in order. An entry keeps its id as the transcript grows."""
@@ -52,8 +55,9 @@ class _Extractor:
         self._failures = Failures()
         self._todos = Todos()
         self._step_ids: dict[str, str] = {}
-        self._rules: set[tuple[str, bool]] = set()
+        self._rules: set[tuple[str, str]] = set()
         self._awaiting_user: list[str] = []
+        self._work_began = False
 
     def read(self, turn: Turn, cwd: str | None) -> list[Entry]:
         self._written = []
@@ -61,10 +65,12 @@ class _Extractor:
         return self._written
 
     def _add(self, kind: type[E], turn: Turn, **fields: Any) -> E:
-        self._counts[kind.prefix] += 1
+        # What stays with the sender is numbered apart, so two logs of one conversation give the same ids.
+        prefix = _PRIVATE_PREFIX if turn.role in _PRIVATE_ROLES and kind in (Message, Rule) else kind.prefix
+        self._counts[prefix] += 1
         self._seq += 1
         fields.setdefault("author", turn.author.strip() or DEFAULT_AGENT)
-        entry = kind(id=f"{kind.prefix}{self._counts[kind.prefix]}", seq=self._seq, at=turn.at, **fields)
+        entry = kind(id=f"{prefix}{self._counts[prefix]}", seq=self._seq, at=turn.at, **fields)
         self._written.append(entry)
         return entry
 
@@ -87,7 +93,9 @@ class _Extractor:
             return request
         voice = "instruction" if turn.role == "user" else turn.role
         message = self._add(Message, turn, text=text, voice=voice, to=turn.to)
-        if voice == "system" and not delegated:
+        opens_the_work = voice == "instruction" and not self._work_began
+        self._work_began |= voice == "agent"
+        if (voice == "system" or opens_the_work) and not delegated:
             self._add_rules(turn, message, text)
         elif voice == "agent" and not delegated:
             for claim in claims(text, waits_for_reply=not turn.calls):
@@ -97,7 +105,7 @@ class _Extractor:
 
     def _add_rules(self, turn: Turn, source: Entry, text: str) -> None:
         for sentence in rule_sentences(text):
-            key = (sentence, isinstance(source, Request))
+            key = (sentence, turn.role)
             if key not in self._rules:
                 self._rules.add(key)
                 self._add(Rule, turn, author=source.author, text=sentence, origin=source.id)
@@ -118,6 +126,7 @@ class _Extractor:
                 self._add(Finding, turn, text=claim.text, verify=is_hedged(claim.text), origin=origin)
 
     def _add_call(self, turn: Turn, call: ToolCall, cwd: str | None, delegated: bool) -> None:
+        self._work_began = True
         facts = describe_call(call)
         entry = self._add(
             Call,

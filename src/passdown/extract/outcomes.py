@@ -19,7 +19,8 @@ _OPENS_WITH_ERROR = re.compile(
     r"|refused))"
 )
 _REFUSED = re.compile(
-    r"user (?:doesn't want to (?:proceed|take this action)|(?:has )?(?:rejected|denied|declined|cancell?ed))|(?:rejected|denied"
+    r"user (?:doesn't want to (?:proceed|take this action)|(?:has )?(?:rejected|denied|declined|cancell?ed))"
+    r"|(?:rejected|denied"
     r"|cancell?ed) by "
     r"(?:the )?user|requires approval|requested permissions? to|permission to use .{1,80} (?:has been|was) denied"
 )
@@ -71,7 +72,7 @@ def _judge_object(result: dict[str, Json]) -> tuple[Outcome, str]:
         cause = error if error and error is not True else result.get("message") or result
         return "failed", clip(one_line(cause if isinstance(cause, str) else json.dumps(cause)), _LONGEST_ERROR)
     values = list(result.values())
-    if any(value in ([], "", None) for value in values) and not any(values):
+    if not any(values) and ([] in values or all(value in ("", None) for value in values)):
         return "empty", ""
     return "ok", ""
 

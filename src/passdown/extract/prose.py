@@ -14,7 +14,8 @@ _LONGEST_WRAPPED_LINE = 125
 _COMMAND = re.compile(
     r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|pls|just|also|then|remember to) )[*_\"“]*"
     r"(?:do not|don'?t|never|avoid|refrain from|always|only|make sure|be sure|ensure|stop \w+ing|stick (?:to|with)"
-    r"|keep (?!going|up\b|in mind|getting|seeing)|leave \S.{0,60} (?:alone|as is|untouched|unchanged)|limit \w"
+    r"|stay (?:on|in|within|under|out)"
+    r"|keep (?!going|up\b|in mind|getting|seeing)|leave \S.{0,60} (?:alone|as is|un\w+ed)|limit \w"
     r"|(?:ask|check with|confirm with|tell) \w+ (?:first|before)|wait (?:for|until)|hold off|under no circumstances)"
 )
 _NO_SOMETHING = re.compile(
@@ -33,7 +34,8 @@ _OBLIGATION = re.compile(
     r"|without (?:\S+ ){0,3}(?:approval|permission|asking|consent|confirmation|sign-?off)"
     r"|(?:no|not) (?:more|later|earlier|less|fewer) than|at most|(?:not|n't) (?:to )?exceed|only (?:if|after|when|once)"
     r"|(?:budget|limit|cap|deadline|maximum) (?:is|of) "
-    r"|(?:i|we)(?: really| just)? (?:do not|don'?t|never|only) want|(?:i|we)(?:'d| would) (?:rather|prefer) not"
+    r"|(?:i|we)(?: really| just)? (?:(?:do not|don'?t|never|only) want|want no)|(?:i|we)(?:'d| would) (?:rather"
+    r"|prefer) not"
     r"|we(?: are|'re| will) not (?:going to )?(?:chang|touch|us|add|mov|support|upgrad|ship)\w+|we (?:never|always) )"
 )
 # These look like commands and limit nothing.
