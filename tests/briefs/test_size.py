@@ -1,0 +1,94 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import passdown
+from passdown.briefs import Assignment, Size, compile_brief, entry_text
+from passdown.contract import BriefTooSmall, PassdownError, Statement, UsageError
+from passdown.extract import extract
+from passdown.transcripts import read_transcript
+from tests.briefs.conversations import call, user
+from tests.briefs.test_recorded import declared_rule
+from tests.conftest import ROOT
+
+ENTRIES = extract(read_transcript(ROOT / "examples" / "webhook_retries.jsonl"))
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=20),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=6), inner, max_size=4),
+    max_leaves=25,
+)
+
+
+def words_only(text):
+    return "".join(filter(str.isalnum, text))
+
+
+@given(st.integers(120, 9000), st.sampled_from(["summary", "full", "memory"]), st.sampled_from(["", "Add jitter"]))
+def test_a_brief_is_never_over_and_its_manifest_is_true(limit, pattern, task):
+    brief = compile_brief(ENTRIES, Assignment(task=task), pattern=pattern, size=Size(max_chars=limit))
+    assert len(brief.text) <= limit
+    assert task in brief.text
+    assert [item.id for item in brief.manifest] == [entry.id for entry in ENTRIES]
+    for entry, item in zip(ENTRIES, brief.manifest, strict=True):
+        if item.fate == "kept" and isinstance(entry, Statement) and entry.kind != "dead_end":
+            assert words_only(entry.text) in words_only(brief.text)
+        if item.fate in ("referenced", "withheld"):
+            assert f"[{entry.id}] " not in brief.text.replace(f"[{entry.id}] mentions", "")
+
+
+@given(st.integers(80, 2500), st.booleans())
+def test_a_token_limit_holds_by_the_estimate_or_by_the_callers_count(limit, note):
+    assert compile_brief(ENTRIES, size=Size(limit), note=note).tokens <= limit
+
+    def uneven(text):
+        return len(text.split()) + len(text) % 7 + text.count("\n\n") * 5
+
+    assert uneven(compile_brief(ENTRIES, size=Size(limit, count_tokens=uneven), note=note).text) <= limit
+
+
+@given(json_values, st.dictionaries(st.text(max_size=6), json_values, max_size=3), st.integers(100, 3000))
+def test_any_call_can_be_briefed(result, args, limit):
+    text = passdown.brief(user("Look it up.") + call("tool", args, json.dumps(result, indent=9)), max_chars=limit).text
+    assert "Look it up." in text
+    assert len(text) <= limit
+
+
+def test_the_default_limit_is_2000_tokens():
+    long_run = ENTRIES[:1] + extract(
+        read_transcript([m for n in range(400) for m in user(f"Request number {n} is different.")])
+    )
+    assert 1500 < compile_brief(long_run).tokens <= 2000
+
+
+@pytest.mark.parametrize("unit", ["max_chars", "max_tokens"])
+def test_the_error_gives_the_size_that_the_task_and_rules_need(unit):
+    entries, assignment = [declared_rule()], Assignment(task="Refund the order, then tell the customer.")
+    with pytest.raises(BriefTooSmall, match=r"at least \d+") as raised:
+        compile_brief(entries, assignment, size=Size(**{unit: 20}))
+    needed = raised.value.needed
+    text = compile_brief(entries, assignment, size=Size(**{unit: needed})).text
+    assert assignment.task in text
+    assert entry_text(entries[0]) in text
+    with pytest.raises(BriefTooSmall):
+        compile_brief(entries, assignment, size=Size(**{unit: needed - 1}))
+
+
+def test_small_inputs_are_not_padded_and_small_limits_have_no_headings():
+    assert passdown.brief(user("Cancel order W2378156.")).text == "User [u1] Cancel order W2378156.\n"
+    tight = compile_brief(ENTRIES, size=Size(max_chars=300)).text
+    assert "#" not in tight
+    assert "Never run migrations against production" in tight
+
+
+@pytest.mark.parametrize("limit", [0, -5, 2.5, "100"])
+def test_a_senseless_limit_is_refused(limit):
+    with pytest.raises(UsageError, match="max_tokens"):
+        passdown.brief(user("Hello"), max_tokens=limit)
+
+
+def test_a_limit_that_holds_nothing_is_an_error_and_not_an_empty_brief():
+    with pytest.raises(PassdownError, match="too small"):
+        passdown.brief(user("Cancel order W2378156."), max_chars=5)
