@@ -62,7 +62,8 @@ class Builder:
         typed = []
         for role, piece in pieces:
             if role != "user":
-                self.say(role, piece)
+                # A task's template instructs the agent, and its rules bind the next one too.
+                self.say(role, piece, author="harness" if role == "instruction" else "")
                 continue
             if self.delegator:
                 to = None if self.agent == DEFAULT_AGENT else self.agent

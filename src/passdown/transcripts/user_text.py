@@ -118,7 +118,7 @@ def _untagged(text: str) -> list[tuple[Role, str]]:
     for opening, before, after in _TEMPLATES:
         if text.startswith(opening) and (task := between(text, before, after)):
             head, tail = text[: text.index(before) + len(before)], text[text.rindex(after) :]
-            return [("system", f"{head.rstrip()} … {tail.lstrip()}"), ("user", task)]
+            return [("instruction", f"{head.rstrip()} … {tail.lstrip()}"), ("user", task)]
     if text.startswith(("<command-name>", "<command-message>")):
         name = between(text, "<command-name>", "</command-name>") or ""
         typed = (between(text, "<command-args>", "</command-args>") or "").strip()
