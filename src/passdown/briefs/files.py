@@ -15,6 +15,7 @@ from passdown.contract.text import one_line
 _LOCATED_LINE = re.compile(
     r'^[ \t]{0,12}(?:File ")?([\w./@+-]{3,200}\.\w{1,6})(?::|-\d+-|", line )(.{0,300})', re.MULTILINE
 )
+_MOST_FILES = 400
 _MOST_SYMBOLS = 40
 _MOST_NAMES = 30
 _PLAIN_DEFINITION = 0.02
@@ -26,6 +27,10 @@ class _File:
         self.changes: list[Call] = []
         self.reads: list[Call] = []
         self.sightings: list[Call] = []
+
+    @property
+    def calls(self) -> list[Call]:
+        return self.changes or self.reads or self.sightings
 
 
 class Files:
@@ -50,7 +55,9 @@ class Files:
 
     def _file(self, path: str) -> tuple[str, _File]:
         path = self.relative(path).removeprefix("./")
-        return path, self._files.setdefault(path, _File())
+        if path not in self._files:
+            self._files[path] = _File()
+        return path, self._files[path]
 
     def _note(self, call: Call) -> None:
         for path in call.files_changed:
@@ -84,12 +91,15 @@ class Files:
         symbols: dict[str, list[str]] = {}
         for symbol, (_, path) in self._homes.items():
             symbols.setdefault(path, []).append(symbol)
-        pieces = [self._file_piece(path, file, symbols.get(path, [])) for path, file in self._files.items()]
+        paths = list(self._files)
+        if len(paths) > _MOST_FILES:
+            paths = sorted(paths, key=lambda path: self._relevance.focus(self._files[path].calls[-1]))[-_MOST_FILES:]
+        pieces = [self._file_piece(path, self._files[path], symbols.get(path, [])) for path in paths]
         return pieces + self._listings()
 
     def _file_piece(self, path: str, file: _File, symbols: list[str]) -> Piece:
         relevance = self._relevance
-        calls = file.changes or file.reads or file.sightings
+        calls = file.calls
         last = calls[-1]
         if file.changes:
             verb, value, group = "changed", 1.0 + 2 * relevance.focus(last), 0
@@ -109,7 +119,8 @@ class Files:
             whole=False,
             lead=": ",
         )
-        weights = {s: relevance.weights.get(s, _PLAIN_DEFINITION * relevance.focus(last)) for s in symbols}
+        unweighed = _PLAIN_DEFINITION * relevance.focus(last)
+        weights = {symbol: relevance.weights.get(symbol, unweighed) for symbol in symbols}
         for symbol in sorted(symbols, key=lambda symbol: -weights[symbol])[:_MOST_SYMBOLS]:
             piece.add(Piece(symbol, terms={symbol: weights[symbol]}), inline=True)
         return piece

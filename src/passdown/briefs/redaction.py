@@ -32,6 +32,7 @@ _PATTERNS = (
     (("curl ",), r" (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<a>[^\s'\"]{3,200})"),
     (("mysql",), r"mysql\w* [^\n]{0,200}? -p(?P<a>[^\s'\"]{3,200})"),
 )
+_PATTERN_OF_HINT = {hint: pattern for hints, pattern in _PATTERNS for hint in hints}
 _NAME_HINTS = ("passw", "passph", "passco", "pwd", "secret", "key", "token", "credential")
 _NAMED = (
     rf"(?i)(?P<name>{_NAME})(?P<joint>(?:\\?[\"'])? {{0,3}}(?::|=>?|:=) {{0,3}}| (?:for \S{{1,40}} )?is:? | ){_VALUE}"
@@ -55,13 +56,16 @@ class Redactor:
         self.found: dict[str, None] = {}
 
     def text(self, text: str) -> str:
-        lowered = text.lower()
-        for hints, pattern in _PATTERNS:
-            if any(hint in lowered for hint in hints):
-                text = _compiled(pattern).sub(self._hide, text)
-        if any(hint in lowered for hint in _NAME_HINTS):
+        has = text.lower().__contains__
+        for pattern in dict.fromkeys(map(_PATTERN_OF_HINT.__getitem__, filter(has, _PATTERN_OF_HINT))):
+            text = _compiled(pattern).sub(self._hide, text)
+        if names := tuple(filter(has, _NAME_HINTS)):
             # The pattern is slow, so it sees just the lines that hold one of the names.
-            text = "\n".join(self._named(line) for line in text.split("\n"))
+            lines = text.split("\n")
+            for index, line in enumerate(text.lower().split("\n")):
+                if any(map(line.__contains__, names)):
+                    lines[index] = self._named(lines[index])
+            text = "\n".join(lines)
         return self.known(text)
 
     def value(self, value: Json, name: str = "") -> Json:
@@ -82,10 +86,7 @@ class Redactor:
         return text
 
     def _named(self, line: str) -> str:
-        lowered = line.lower()
-        if any(hint in lowered for hint in _NAME_HINTS):
-            return _compiled(_NAMED).sub(lambda found: self._hide(found) if _is_secret(found) else found[0], line)
-        return line
+        return _compiled(_NAMED).sub(lambda found: self._hide(found) if _is_secret(found) else found[0], line)
 
     def _hide(self, found: re.Match[str]) -> str:
         group = found.lastgroup or "a"

@@ -37,19 +37,17 @@ class View:
         self._redactor = Redactor() if redact else None
         self._args: dict[str, Json] = {}
 
-        previous: Entry | None = None
+        self._corrections = _corrections(self.entries)
         for entry in self.entries:
-            if why := self._why_withheld(entry, previous, system_rules):
+            if why := self._why_withheld(entry, system_rules):
                 self.withheld[entry.id] = why
             else:
                 self.visible.append(entry)
                 self._by_type.setdefault(type(entry), []).append(entry)
-            if isinstance(entry, (Request, Message, Call)):
-                previous = entry
         speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
         self.many_agents = len(speakers) > 1
 
-    def _why_withheld(self, entry: Entry, previous: Entry | None, system_rules: bool) -> str:
+    def _why_withheld(self, entry: Entry, system_rules: bool) -> str:
         source = self.by_id.get(entry.origin) if entry.origin else None
         if not entry.visible_to(self.receiver) or (source and not source.visible_to(self.receiver)):
             return "meant for another agent"
@@ -59,7 +57,7 @@ class View:
             if source and is_voice(source, "system") and not system_rules:
                 return _PRIVATE_VOICES["system"]
         if isinstance(entry, Message):
-            if entry.voice == "harness" and not _is_correction(entry, previous):
+            if entry.voice == "harness" and entry.id not in self._corrections:
                 return "added by the sender's harness"
             return _PRIVATE_VOICES.get(entry.voice, "")
         return ""
@@ -94,7 +92,16 @@ def is_voice(entry: Entry, voice: str) -> bool:
     return isinstance(entry, Message) and entry.voice == voice
 
 
-def _is_correction(message: Message, previous: Entry | None) -> bool:
-    """A harness's short answer to what an agent just said, such as a rejected format. The next agent meets it too."""
-    answers_agent = previous is not None and is_voice(previous, "agent")
-    return answers_agent and len(message.text) <= _LONGEST_CORRECTION and not message.text.startswith("<")
+def _corrections(entries: Sequence[Entry]) -> set[str]:
+    """A harness's short replies to an agent, such as a rejected format. The next agent will meet them too."""
+    turns = [entry for entry in entries if isinstance(entry, (Request, Message, Call))]
+    return {
+        turn.id
+        for before, turn, after in zip(turns, turns[1:], [*turns[2:], None], strict=False)
+        if isinstance(turn, Message)
+        and turn.voice == "harness"
+        and is_voice(before, "agent")
+        and not (after and (isinstance(after, Request) or is_voice(after, "harness")))
+        and len(turn.text) <= _LONGEST_CORRECTION
+        and not turn.text.startswith(("<", "/"))
+    }

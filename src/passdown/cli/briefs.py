@@ -7,15 +7,15 @@ from typing import get_args
 
 import click
 
-from passdown.briefs import Assignment, Brief, Size, compile_brief, entry_text, estimate_tokens
+from passdown.briefs import Assignment, Brief, Size, compile_brief, estimate_tokens
 from passdown.briefs.messages import MESSAGE_FORMATS
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
 from passdown.cli.output import note, say, say_json
-from passdown.contract import Entry, Pattern
+from passdown.contract import Call, Entry, Message, Pattern, Request
 from passdown.contract.text import count_of
 from passdown.extract import extract
 
-_SAMPLED_CHARS = 20_000
+_SAMPLES, _SAMPLE_CHARS = 100, 200
 
 
 @click.command("brief")
@@ -82,12 +82,23 @@ def brief_command(
     note(_sizes(entries, brief))
 
 
+def _tokens_in(entries: Sequence[Entry]) -> int:
+    """From a sample, because counting every token of a long log would take longer than the brief did."""
+    texts = [entry.text for entry in entries if isinstance(entry, (Request, Message))]
+    texts += [text for call in entries if isinstance(call, Call) for text in (str(call.args), call.result or "")]
+    total = sum(map(len, texts))
+    stride = max(_SAMPLE_CHARS, total // _SAMPLES)
+    sample, offset = [], 0
+    for text in texts:
+        while offset < len(text):
+            sample.append(text[offset : offset + _SAMPLE_CHARS])
+            offset += stride
+        offset = offset - len(text) if stride > _SAMPLE_CHARS else 0
+    return round(estimate_tokens("".join(sample)) * total / max(sum(map(len, sample)), 1))
+
+
 def _sizes(entries: Sequence[Entry], brief: Brief) -> str:
-    source = "\n".join(entry_text(entry) for entry in entries if entry.origin is None)
-    # Counting every token of a long log would take longer than the brief did.
-    stride = max(200, 200 * len(source) // _SAMPLED_CHARS)
-    sample = "".join(source[start : start + 200] for start in range(0, len(source), stride))
-    before = round(estimate_tokens(sample) * len(source) / max(len(sample), 1))
+    before = _tokens_in(entries)
     counts = brief.counts()
     return (
         f"about {before:,} tokens → {brief.tokens:,} ({len(brief.text):,} characters). "

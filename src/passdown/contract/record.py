@@ -6,7 +6,7 @@ schema. Importing it takes longer than compiling a whole brief.
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def record(cls: type[T]) -> type[T]:
     """Make a class an immutable dataclass with keyword-only fields."""
-    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    return dataclass(init=False, kw_only=True, eq=False, repr=False)(cls)
 
 
 @record
@@ -37,17 +37,35 @@ class Record:
 
     required_text: ClassVar[tuple[str, ...]] = ()
 
+    # The methods that a dataclass would generate are written once here, as generating them slows every start.
+    def __init__(self, **given: Any) -> None:
+        defaults = _defaults(type(self))
+        values = self.__dict__
+        values.update(defaults, **given)
+        if len(values) > len(defaults):
+            self.refuse(min(given.keys() - defaults.keys()), "is not one of its fields")
+        for name in _required(type(self)):
+            if name not in given:
+                self.refuse(name, "is missing")
+        self.__post_init__()
+
+    def __setattr__(self, name: str, value: object = None) -> None:
+        raise FrozenInstanceError(f"cannot change {name}: a {_noun(type(self))} is immutable")
+
+    __delattr__ = __setattr__
+
     def __post_init__(self) -> None:
         values = self.__dict__
         for name in self.required_text:
             if not isinstance(values[name], str) or not values[name].strip():
                 self.refuse(name, "must be text that is not empty")
         for name in _tuple_fields(type(self)):
-            if isinstance(values[name], list):
+            if type(values[name]) is not tuple:
+                if not isinstance(values[name], (list, tuple)):
+                    self.refuse(name, f"must be a list, not {values[name]!r}")
                 values[name] = tuple(values[name])
-            elif not isinstance(values[name], tuple):
-                self.refuse(name, f"must be a list, not {values[name]!r}")
-        self.freeze("extra")
+        if values["extra"] is not EMPTY:
+            self.freeze("extra")
 
     def refuse(self, name: str, problem: str) -> None:
         raise ContractError(f"invalid {_noun(type(self))}: {name} {problem}")
@@ -60,7 +78,6 @@ class Record:
         if self.__dict__[name] not in choices:
             self.refuse(name, f"must be one of {', '.join(choices)}, not {self.__dict__[name]!r}")
 
-    # Written once here, because generating them for each class would slow every start.
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and other.__dict__ == self.__dict__
 
@@ -147,6 +164,11 @@ def _per_class(compute: Callable[[Any], T]) -> Callable[[Any], T]:
 @_per_class
 def _defaults(cls: Any) -> dict[str, Any]:
     return {field.name: field.default for field in fields(cls)}
+
+
+@_per_class
+def _required(cls: Any) -> tuple[str, ...]:
+    return tuple(name for name, default in _defaults(cls).items() if default is MISSING)
 
 
 @_per_class

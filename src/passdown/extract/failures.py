@@ -1,6 +1,5 @@
 """Following failed calls, to see which later call overcomes each one."""
 
-import json
 from collections import deque
 from typing import NamedTuple
 
@@ -41,8 +40,8 @@ class Failures:
 def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
     runs = frozenset(_gist(words) for words in facts.command.runs) if facts.command else frozenset()
     files = frozenset(value for key, value in call.args.items() if "path" in key.lower() and isinstance(value, str))
-    args = {key: value for key, value in call.args.items() if not facts.command or key in ("command", "cmd")}
-    return _Attempt(runs, files, frozenset(json.dumps(item, sort_keys=True, default=str) for item in args.items()))
+    args = (item for item in call.args.items() if not facts.command or item[0] in ("command", "cmd"))
+    return _Attempt(runs, files, frozenset(map(repr, args)))
 
 
 def _gist(words: list[str]) -> tuple[str, ...]:
@@ -56,15 +55,15 @@ def _same_aim(failed: _Attempt, success: _Attempt) -> bool:
     if failed.args == success.args:
         return True
     if failed.runs:
-        return all(any(_covers(later, run) for later in success.runs) for run in failed.runs)
+        return all(_is_run_again(run, success) for run in failed.runs)
     if failed.files:
         return failed.files == success.files
     # A corrected retry keeps most of its arguments.
     return 2 * len(failed.args & success.args) > len(failed.args)
 
 
-def _covers(later: tuple[str, ...], earlier: tuple[str, ...]) -> bool:
-    """The same command, or the whole test suite after one test failed."""
-    if earlier[-2:] in (("-", ""), ("python",), ("python3",)):
-        return False  # The script came on standard input.
-    return later == earlier or (later == earlier[: len(later)] and "test" in later[-1])
+def _is_run_again(run: tuple[str, ...], success: _Attempt) -> bool:
+    """By the same command, or by the whole test suite after one test failed."""
+    if run in success.runs:
+        return run[-2:] not in (("-", ""), ("python",), ("python3",))  # These read their script from standard input.
+    return any(run[:length] in success.runs and "test" in run[length - 1] for length in range(1, min(len(run), 4)))
