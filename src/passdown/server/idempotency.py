@@ -1,0 +1,60 @@
+"""Doing a request once, however many times and to however many servers it is sent."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable
+from hashlib import sha256
+
+from passdown.contract import Json
+from passdown.runs import Conflict, Store
+from passdown.storage import StoreUnreachable, Transaction
+
+KEPT_FOR = 24 * 3600
+_PATIENCE = 30
+"""Seconds after which a request with no result is taken to have died with its process."""
+
+
+def once(store: Store, caller: str, key: str, request: Json, work: Callable[[], Json]) -> Json:
+    """Run `work`, or replay its result if this caller has sent the same key and request in the last day.
+
+    A refusal is not remembered, so the key can be used again. Work that was cut off is never run a second time.
+    """
+    database = store._database
+    slot, digest, holder = _digest([caller, key]), _digest(request), secrets.token_hex(8)
+
+    def reserve(tx: Transaction) -> tuple[str, str, float, str | None]:
+        tx.run("DELETE FROM idempotency_keys WHERE at < ?", tx.now - KEPT_FOR)
+        (row,) = tx.all(
+            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, NULL) "
+            "ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING request, holder, at, result",
+            *(slot, digest, holder, tx.now),
+        )
+        return row[0], row[1], tx.now - row[2], row[3]
+
+    while True:
+        earlier, held_by, age, recorded = database.write(reserve)
+        if earlier != digest:
+            raise Conflict("this idempotency key was used for a different request: send a new key")
+        if recorded is not None:
+            return json.loads(recorded)
+        if held_by == holder:
+            break
+        if age > _PATIENCE:
+            raise Conflict(
+                "the first request with this key was cut off and may have taken effect: look before you repeat it"
+            )
+        time.sleep(0.05)
+
+    try:
+        result = json.dumps(work())
+    except Exception as error:
+        if not isinstance(error, StoreUnreachable):  # Then the write may have landed.
+            database.write(lambda tx: tx.run("DELETE FROM idempotency_keys WHERE key = ?", slot))
+        raise
+    database.write(lambda tx: tx.run("UPDATE idempotency_keys SET result = ? WHERE key = ?", result, slot))
+    return json.loads(result)
+
+
+def _digest(value: Json) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
