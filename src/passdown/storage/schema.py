@@ -1,6 +1,6 @@
 """The tables, as numbered migrations. Add to the end of the list; never change one that has been released.
 
-`events` and `blobs` are the record. Every other table is derived from them.
+`events` and `blobs` are the record. The tables about runs are derived from them, and the rest are the server's.
 """
 
 SPELLINGS = {
@@ -106,6 +106,36 @@ MIGRATIONS = [
         PRIMARY KEY (run, seq)
     ) {clustered};
     CREATE INDEX escalations_by_age ON escalations (at);
+
+    CREATE TABLE tokens (
+        id TEXT PRIMARY KEY,
+        hash TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        authorities TEXT NOT NULL,
+        run_id TEXT,
+        parent TEXT,
+        created_at DOUBLE PRECISION NOT NULL,
+        expires_at DOUBLE PRECISION,
+        revoked_at DOUBLE PRECISION
+    );
+
+    CREATE TABLE idempotency_keys (
+        key TEXT PRIMARY KEY,
+        request TEXT NOT NULL,
+        holder TEXT NOT NULL,
+        at DOUBLE PRECISION NOT NULL,
+        result TEXT
+    );
+    CREATE INDEX idempotency_keys_by_age ON idempotency_keys (at);
+
+    CREATE TABLE webhook_outbox (
+        run BIGINT NOT NULL,
+        seq BIGINT NOT NULL,
+        attempts INTEGER NOT NULL,
+        due DOUBLE PRECISION,
+        PRIMARY KEY (run, seq)
+    ) {clustered};
 
     {search}
     """,
