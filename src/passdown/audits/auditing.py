@@ -1,0 +1,62 @@
+"""`passdown.audit`."""
+
+from typing import TYPE_CHECKING
+
+from passdown.audits.hops import Hop
+from passdown.audits.language.words import is_english
+from passdown.audits.report import Report, build_report
+from passdown.audits.traces import open_trace
+from passdown.audits.tracing import losses_along
+from passdown.contract import UsageError
+
+if TYPE_CHECKING:
+    from passdown.assist import Model
+
+NOT_ENGLISH = "some of this text is not in English, so only its identifiers and numbers were checked"
+
+
+def audit(
+    source: object = None,
+    *,
+    sent: object = None,
+    received: object = None,
+    model: "Model | str | None" = None,
+    source_format: str | None = None,
+    conversation: str | int | None = None,
+    name: str = "",
+) -> Report:
+    """Find what each handoff lost, in a whole trace or between two texts.
+
+    Args:
+        source: A run, or a transcript as a path, parsed JSON or a framework's own messages.
+        sent: Instead of a source, what the sender had. A `str` is the text itself; a `Path` or messages are read.
+        received: What the receiver got, in the same forms.
+        model: A model that may add findings. See `passdown.assist.as_model`.
+        source_format: The transcript's format, if detection gets it wrong.
+        conversation: Which conversation to read, from a file that holds many.
+        name: What the report calls the source.
+    """
+    if (sent is None) != (received is None) or (source is None) == (sent is None):
+        raise UsageError("audit either one transcript or run, or both what was sent and what was received")
+    if source is None:
+        from passdown.audits.pairs import audit_pair, read_side
+
+        hop, losses = audit_pair(read_side(sent, source_format, conversation), read_side(received))
+        hops, warnings, name = [hop], [], name or "sent → received"
+    else:
+        trace = open_trace(source, name=name, source_format=source_format, conversation=conversation)
+        hops, warnings, name = trace.hops, list(trace.warnings), trace.name
+        losses = losses_along(hops)
+    if not all(map(_is_in_english, hops)):
+        warnings.append(NOT_ENGLISH)
+    if model is not None:
+        from passdown.assist import as_model
+        from passdown.audits.second_opinion import more_losses
+
+        added, problems = more_losses(hops, losses, as_model(model))
+        losses, warnings = losses + added, warnings + problems
+    return build_report(name, hops, losses, warnings)
+
+
+def _is_in_english(hop: Hop) -> bool:
+    return hop.history or (is_english(hop.given) and all(is_english(order.text) for order in hop.had.orders[:3]))

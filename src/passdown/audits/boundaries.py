@@ -1,0 +1,181 @@
+"""Finding every hop in a transcript."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from passdown.audits.hops import Hop, HopKind
+from passdown.audits.knowledge import Knowledge
+from passdown.contract import Call, Entry, Json, Message, Request
+from passdown.extract import extract
+from passdown.transcripts import ToolCall, Transcript, Turn
+
+_TRANSFER = re.compile(
+    r"(?:transfer|hand_?off|hand_?over|escalate|route|forward"
+    r"|connect)(?:_(?:back|call|chat|conversation|ticket|case))?(?:_to_(.+))?"
+)
+_DELEGATION = re.compile(
+    r"task|agent|.*sub_?agent.*|delegate.*|.*_coworker|(?:spawn|call|run|ask|invoke|dispatch)_\w*agent"
+)
+_PERSON = re.compile(r"human|person|operator|supervisor|manager|staff|live_|representative")
+_RECEIVER_KEYS = ("subagent_type", "agent_name", "agent_type", "agent", "coworker", "to", "target", "recipient")
+# In these group chats every message goes to everyone, so an instruction adds to the history and does not replace it.
+_BROADCAST_FORMATS = ("magentic-one", "ag2", "autogen")
+
+
+def hops_in(transcript: Transcript, entries: list[Entry] | None = None) -> list[Hop]:
+    """The hops of a transcript in order, with those of its sub-agents in their places."""
+    hops: list[Hop] = []
+    _Context(deque(extract(transcript) if entries is None else entries), hops, transcript).read()
+    for number, hop in enumerate(hops, 1):
+        hop.number = number
+    return hops
+
+
+class _Context:
+    """One conversation, walked in step with the entries that were extracted from it."""
+
+    def __init__(
+        self, pending: deque[Entry], hops: list[Hop], transcript: Transcript, caller: Hop | None = None
+    ) -> None:
+        self.known = Knowledge()
+        self.speaker = ""
+        self._pending = pending
+        self._hops = hops
+        self._transcript = transcript
+        self._caller = caller
+        self._seq = 0
+        self._current: Hop | None = None
+        self._compaction: Hop | None = None
+        self._expected = False
+        """Whether a hop has just announced the next speaker."""
+        self._prompt = ""
+
+    def read(self) -> None:
+        for turn in self._transcript.turns:
+            if turn.role == "agent":
+                self._note_speaker(turn)
+            if turn.text.strip():
+                self._read_text(turn)
+            for call in turn.calls:
+                self._read_call(turn, call)
+
+    def _take(self, *kinds: type[Entry], is_order: bool = False) -> Entry:
+        """The next entry of these kinds. Whatever was found inside it comes too."""
+        taken = [self._pending.popleft()]
+        while not isinstance(taken[-1], kinds):
+            taken.append(self._pending.popleft())
+        wanted = taken[-1]
+        while self._pending and not isinstance(self._pending[0], (Request, Message, Call)):
+            taken.append(self._pending.popleft())
+        for entry in taken:
+            self.known.add(entry, is_order=is_order and entry is wanted)
+        self._seq = taken[-1].seq
+        for hop in (self._current, self._compaction, self._caller):
+            if hop:
+                hop.did += taken
+        return wanted
+
+    def _begin(self, kind: HopKind, sender: str, receiver: str, **fields: Json) -> Hop:
+        hop = Hop(kind=kind, sender=sender, receiver=receiver, **{"had": self.known, "seq": self._seq, **fields})
+        self._hops.append(hop)
+        return hop
+
+    def _note_speaker(self, turn: Turn) -> None:
+        if self.speaker and turn.author != self.speaker and not self._expected:
+            self._current = self._begin("turn", self.speaker, turn.author, history=True)
+        self.speaker, self._expected = turn.author, False
+
+    def _read_text(self, turn: Turn) -> None:
+        before, opening = self._seq, not self.speaker
+        if turn.role == "summary":
+            self._current = self._compaction = None
+        entry = self._take(Request, Message, is_order=turn.role in ("user", "instruction") and opening)
+        fields = {"given": turn.text, "given_id": entry.id, "seq": before}
+        if turn.role == "summary":
+            agent = self.speaker or "earlier context"
+            self._compaction = self._begin("compaction", agent, f"{self.speaker or 'agent'} (new context)", **fields)
+        elif self._expected and self._current and self._current.kind == "instruction" and not self._current.history:
+            # One briefing can take several turns: the task, then a system prompt, then the earlier results.
+            self._current.given += f"\n\n{turn.text}"
+        elif self._starts_a_briefing(turn, before):
+            history = self._transcript.format in _BROADCAST_FORMATS or bool(self._caller)
+            sender = turn.author if turn.role == "instruction" else self.speaker
+            receiver = turn.to or self.speaker or "agent"
+            self._current = self._begin("instruction", sender, receiver, task=turn.text, history=history, **fields)
+            self._expected = True
+        elif turn.role == "system" and self._is_another_agents_prompt(turn):
+            self._current = self._begin("turn", self.speaker, "next agent", history=True, seq=before)
+            self._expected = True
+
+    def _starts_a_briefing(self, turn: Turn, before: int) -> bool:
+        if turn.role == "user":
+            return bool(self.speaker and turn.to and turn.to != self.speaker and self._transcript.format == "crewai")
+        under_way = self.speaker or (before and self._transcript.format in _BROADCAST_FORMATS and not self._caller)
+        return turn.role == "instruction" and bool(under_way)
+
+    def _is_another_agents_prompt(self, turn: Turn) -> bool:
+        """Where agents have no names, a new system prompt over the same history is the only sign of a handoff."""
+        earlier, self._prompt = self._prompt, turn.text
+        return bool(
+            self.speaker and earlier and earlier != turn.text and not self._expected and turn.text.startswith("You are")
+        )
+
+    def _read_call(self, turn: Turn, call: ToolCall) -> None:
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", call.name.rpartition("__")[2]).lower()
+        named = next((call.args[key] for key in _RECEIVER_KEYS if isinstance(call.args.get(key), str)), "")
+        if call.subagent or (_DELEGATION.fullmatch(name) and " " in _words_of(call)):
+            self._read_delegation(turn, call, named)
+            return
+        before = self._seq
+        entry = self._take(Call)
+        transfer = _TRANSFER.fullmatch(name)
+        # Money and mail are transferred and forwarded too.
+        if (
+            not transfer
+            or "amount" in call.args
+            or not isinstance(entry, Call)
+            or entry.outcome in ("failed", "denied")
+        ):
+            return
+        receiver = named or transfer[1] or ""
+        to_person = bool(_PERSON.search(receiver)) or name.startswith("escalate")
+        if to_person or name.startswith(("transfer_to", "transfer_back", "hand")):
+            given = _words_of(call)
+            # With no note, the person can only be reading the conversation itself.
+            fields = {"given": given, "given_id": entry.id, "seq": before, "history": not (to_person and given)}
+            self._current = self._begin(
+                "person" if to_person else "transfer", turn.author, receiver or "next owner", **fields
+            )
+            self._expected = True
+
+    def _read_delegation(self, turn: Turn, call: ToolCall, named: str) -> None:
+        turns = call.subagent.turns if call.subagent else []
+        receiver = next((inner.author for inner in turns if inner.role == "agent"), named or "subagent")
+        given = _words_of(call)
+        for inner in turns:
+            if inner.role == "agent":
+                break
+            given += "" if inner.text.strip() in given else f"\n{inner.text}"
+        shared = call.args.get("fork_context") is True or "fork" in (call.args.get("mode"), named)
+        outward = self._begin(
+            "delegation", turn.author, receiver, given=given, task=_words_of(call) or given, history=shared
+        )
+        inside = _Context(self._pending, self._hops, call.subagent or Transcript("", []), outward)
+        inside.read()
+        outward.given_id, outward.failed = self._take(Call).id, bool(call.failed)
+        if call.result:
+            fields = {"given": call.result, "given_id": outward.given_id, "had": inside.known, "seq": self._seq}
+            self._current = self._begin("reply", receiver, turn.author, **fields)
+
+
+def _words_of(call: ToolCall) -> str:
+    return "\n".join(_texts({key: value for key, value in call.args.items() if key not in _RECEIVER_KEYS}))
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

@@ -1,0 +1,89 @@
+"""The rules that should have crossed a hop."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from passdown.audits.checks.outcome import Checked
+from passdown.audits.detectors.rules import judge_rule, rules_in
+from passdown.audits.hops import Hop
+from passdown.audits.knowledge import last_up_to
+from passdown.audits.language.passage import Clause, Passage
+from passdown.audits.language.words import plain, share, term_list, terms
+from passdown.contract import Call, Rule, Statement
+from passdown.extract.prose import states_rule
+
+_ORDERS = 60
+_RULES = 200
+_ABOUT_ONESELF = re.compile(r"\bi (?:\w+ )?(?:do|should|can|would) (?:not|rather)\b(?! want you)")
+
+
+def check_rules(hop: Hop) -> Iterator[Checked]:
+    if hop.kind == "reply" or not hop.passage.english:
+        return  # Rules flow down. Whoever set them still has them.
+    work = _work_terms(hop)
+    for source, passage, rule in _rules_known(hop):
+        declared = isinstance(source, Rule) and source.declared
+        if source.id in hop.excused or not (
+            declared or hop.kind not in ("delegation", "instruction") or _bears_on(rule, work)
+        ):
+            continue
+        difference = (
+            None
+            if rule.words in hop.passage.words and hop.kind == "handoff"
+            else judge_rule(rule, passage, hop.passage)
+        )
+        # A receiver that can read the rule itself is harmed only by being told something else.
+        if hop.history and (not difference or difference.kind != "rule_changed"):
+            continue
+        yield Checked(source.id, difference)
+
+
+def _rules_known(hop: Hop) -> Iterator[tuple[Statement, Passage, Clause]]:
+    recorded = hop.had.latest(Rule, hop.seq, _RULES)
+    for rule in recorded:
+        if rule.declared or hop.kind == "handoff":
+            passage = hop.had.passage(rule, "rules")
+            if rule.binds(hop.receiver) and passage.english:
+                yield from ((rule, passage, clause) for clause in rules_in(passage))
+    # A run keeps every rule as an entry, and knows which have been lifted.
+    for order in last_up_to(hop.had.orders, hop.seq, _ORDERS) if hop.kind != "handoff" else ():
+        passage = hop.had.passage(order)
+        quoted = [rule for rule in recorded if rule.origin == order.id]
+        for clause in _stated_rules(passage):
+            # What a customer would rather not do is their complaint, and a note rightly retells it in other words.
+            if hop.kind == "person" and _ABOUT_ONESELF.search(clause.words) and not clause.quantities:
+                continue
+            yield next((rule for rule in quoted if clause.text in rule.text), order), passage, clause
+
+
+@lru_cache(maxsize=256)
+def _stated_rules(passage: Passage) -> list[Clause]:
+    """In conversation, much that sounds binding is not, so a clause must also pass the extractor's stricter test."""
+    if not passage.english:
+        return []
+    return [
+        clause
+        for clause in rules_in(passage)
+        if len(clause.terms) + len(clause.quantities) > 1 and states_rule(clause.text)
+    ]
+
+
+def _work_terms(hop: Hop) -> frozenset[str]:
+    """What the receiver was asked to do, and the changes that it made."""
+    if hop.kind not in ("delegation", "instruction"):
+        return frozenset()
+    acts = (
+        f"{entry.tool} {entry.args.get('command', '')}"[:200]
+        for entry in hop.did
+        if isinstance(entry, Call) and entry.changed
+    )
+    return terms(plain(" ".join((hop.task[:20000], *acts))))
+
+
+def _bears_on(rule: Clause, work: frozenset[str]) -> bool:
+    """A rule about deploying is no loss to a helper that was only asked to read."""
+    action = term_list(rule.words)[:1]
+    return share(rule.terms, work) >= 0.6 or (
+        len(work) <= 40 and bool(work.intersection(action) or share(rule.terms, work) >= 0.3)
+    )

@@ -1,0 +1,109 @@
+"""The values that mattered at a hop: the user gave them, the task turns on them, or the receiver needed them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.detectors.values import lost_identifier, lost_quantity
+from passdown.audits.hops import Hop
+from passdown.audits.knowledge import argument_identifiers, last_up_to
+from passdown.audits.language.words import share
+from passdown.audits.losses import Difference
+from passdown.contract import Call
+
+_ORDERS = 30
+_CALLS = 200
+_NEXT_CALLS = 60
+_WHOSE = re.compile(r'"((?:user|customer|account|member|client|patient)_?id)": ?"([\w.@-]{4,80})"', re.IGNORECASE)
+_NAMES_AN_ID = re.compile(r"(?:^|_)id$|[a-z]Id$")
+
+
+def check_values(hop: Hop) -> Iterator[Checked]:
+    if hop.history or hop.kind == "reply":
+        return
+    calls = hop.had.latest(Call, hop.seq, _CALLS)
+    later = [entry for entry in hop.did if isinstance(entry, Call)][:_NEXT_CALLS]
+    needed = {value: call for call in reversed(later) for _, value in argument_identifiers(call)}
+    seen: set[str] = set()
+    for value, checked in (*_from_the_user(hop, calls, needed), *_from_the_work(hop, calls, needed)):
+        if value.lower().lstrip("#") not in seen and checked.entry_id not in hop.excused:
+            seen.add(value.lower().lstrip("#"))
+            yield checked
+
+
+def _is_whole_handover(hop: Hop) -> bool:
+    """Whether the receiver takes over the whole case from a note, with no way back to the sender."""
+    return hop.kind in ("person", "pair")
+
+
+def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
+    orders = last_up_to(hop.had.orders, hop.seq, _ORDERS)
+    needed_names = {name.lower().lstrip("#") for value in needed for name in (value, value.rpartition("/")[2])}
+    outcomes = (
+        {value.lower(): call.outcome for call in calls for _, value in argument_identifiers(call)}
+        if orders and _is_whole_handover(hop)
+        else {}
+    )
+    for order in orders:
+        sent = hop.had.passage(order)
+        for clause in sent.clauses:
+            # The receiver is being asked to do what this very sentence asks.
+            retold = order is orders[-1] and len(sent.clauses) <= 12 and _is_retold(clause.terms, hop)
+            for _, value in clause.identifiers:
+                if value.lower().lstrip("#").rpartition("/")[2] in needed_names:
+                    why = "the user gave it, and the receiver went on to need it"
+                elif _is_whole_handover(hop) and outcomes.get(value.lower()) != "failed":
+                    why = "the user gave it, and would have to give it again"
+                elif retold or (hop.kind == "compaction" and order is orders[-1] and len(sent.clauses) <= 12):
+                    why = "the task turns on it"
+                else:
+                    continue
+                lost = None if hop.passage.has_identifier(value) else lost_identifier(value, clause, sent, hop.passage)
+                yield value, Checked(order.id, lost and lost._replace(why=f"{lost.why}: {why}"))
+            for quantity in clause.quantities if retold and clause.command else ():
+                lost = (
+                    None if hop.passage.has_quantity(quantity) else lost_quantity(quantity, clause, sent, hop.passage)
+                )
+                yield quantity.text, Checked(order.id, lost)
+
+
+def _is_retold(subject: frozenset[str], hop: Hop) -> bool:
+    if hop.kind == "compaction" or len(hop.task or hop.given) > 1500:
+        return False
+    return any(share(subject, clause.terms) >= 0.5 for clause in hop.passage.clauses.about(subject))
+
+
+def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
+    for call in reversed(calls) if hop.kind == "compaction" else ():
+        for path in (*call.files_changed, *call.files_read):
+            if path in needed:
+                verb = "changed" if call.changed else "read"
+                yield _look_for(path, call, hop, f"the sender had {verb} this file, and the receiver needed it again")
+    uses: dict[str, dict[str, Call]] = defaultdict(dict)
+    for call in calls:
+        if call.outcome == "ok" and any(map(_NAMES_AN_ID.search, call.args)):
+            for name, value in argument_identifiers(call):
+                if _NAMES_AN_ID.search(name):
+                    uses[name].setdefault(value, call)
+        if _is_whole_handover(hop) and isinstance(call.result, str):
+            for name, value in _WHOSE.findall(call.result[:5000]):
+                uses[name].setdefault(value, call)
+    for name, values in uses.items():
+        for value, call in values.items():
+            if value in needed and hop.kind != "handoff":
+                yield _look_for(value, call, hop, "the sender had it, and the receiver went on to need it")
+            # One value for a parameter is what the case is about. Many values are a search.
+            elif _is_whole_handover(hop) and len(values) == 1 and not call.changed:
+                yield _look_for(value, call, hop, f"the sender already knew this {name}")
+
+
+def _look_for(value: str, call: Call, hop: Hop, why: str) -> tuple[str, Checked]:
+    if hop.passage.has_identifier(value):
+        return value, Checked(call.id, None)
+    quote = quote_call(call)
+    if value not in quote:
+        quote = f"{call.tool}({value})" if "/" in value else f"{quote} → {value}"
+    return value, Checked(
+        call.id, Difference("value_lost", quote, "", f"{value.rpartition('/')[2]} is gone: {why}", value)
+    )

@@ -1,0 +1,232 @@
+"""How two statements of one rule differ: in limit, direction, order, condition, authority or scope."""
+
+import re
+from difflib import SequenceMatcher
+
+from passdown.audits.language.force import is_negative
+from passdown.audits.language.numbers import Quantity
+from passdown.audits.language.passage import Clause, Passage
+from passdown.audits.language.words import plain, share, term, term_list, terms
+
+_CONDITION = re.compile(
+    r"\b(?:until|till|unless|without|except|provided|as long as|pending|subject to|contingent on|if|after|once|when"
+    r"|only with"
+    r"|requires?|needs?(?! to\b))\b([^,;]*)"
+)
+_EXCEPTION = re.compile(r"\b(?:unless|except|other than|apart from|excluding|only (?:if|when|on|during|for))\b([^,;]*)")
+_SEQUENCE = re.compile(r"\b(before|prior to|ahead of|until|till|after|once|following)\b")
+_UPPER = re.compile(
+    r"\b(?:under|below|within|up to|at most|max(?:imum)?|cap(?:ped)?|ceiling|limit(?:ed)?|before|by"
+    r"|(?:less|fewer|lower|smaller|shorter|younger|earlier|cheaper) than)\b(?: \w+){0,2} ?$"
+)
+_LOWER = re.compile(
+    r"\b(?:over|above|beyond|at least|min(?:imum)?|exceed\w*|after"
+    r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
+)
+_UNLESS = re.compile(r"\b(?:without|unless|until)\b")
+_PAIR = re.compile(r"\b(and|or|nor|as well as)\b")
+_CAPITALISED = re.compile(
+    r"(?<=[a-z,] )[A-Z][A-Za-z]+|^[A-Z][a-z]+(?='s | (?:must|has to|needs to) (?:approve|sign|review))"
+)
+_ROLES = """manager supervisor director officer lead admin administrator owner president ceo cfo cto vp board committee
+    treasurer doctor nurse pharmacist surgeon lawyer attorney counsel legal finance security compliance privacy hr
+    engineer developer maintainer reviewer auditor editor teacher principal parent guardian landlord tenant inspector
+    architect analyst accountant intern assistant colleague teammate peer agent customer vendor chair head senior"""
+# Swapping one word for another from the same line changes what a rule covers.
+_CONTRASTS = """production staging development sandbox
+    weekend weekday
+    internal external
+    public private
+    read write delete
+    domestic international
+    written verbal oral
+    hourly daily weekly monthly quarterly annually
+    economy business premium
+    gross net
+    morning afternoon evening night
+    include exclude
+    enable disable"""
+_OPPOSED = [
+    set(pair.split("/")) for pair in "inside/outside within/outside during/outside with/without if/unless".split()
+]
+_THE_REST = re.compile(r"\b(?:other|else|outside|non|except|but|besides|apart|beyond|than|that)\b")
+_ALL = re.compile(r"\b(?:all|every|each|any)\b")
+_SOME = re.compile(r"\b(?:some|most|major|large|important|significant|critical|sensitive|new|key)\b")
+_OPPOSITES = re.compile(
+    r"\b(?:keep|kept|retain\w*|preserv\w+|stays?|remains?|leave|left|only|instead|rather|without|first|wait)\b"
+)
+
+
+def condition_of(words: str) -> frozenset[str]:
+    """The terms of what has to be true first, if the rule waits on something."""
+    if order := _order(words):
+        return order[0]
+    if approver := re.match(r"only (.{1,60}?) (?:can|may|is|are)\b", words):
+        return terms(approver[1])
+    return frozenset(found for part in _CONDITION.findall(words) for found in terms(part))
+
+
+def change_between(rule: Clause, other: Clause, received: Passage) -> str | None:
+    """How `other` binds differently from `rule`, in words, or None if it binds the same way."""
+    neighbours = [clause for clause in (other.before, other.after) if clause]
+    around = other.terms.union(*(clause.terms for clause in neighbours))
+    return (
+        _limit(rule, other, received)
+        or _reversal(rule, other)
+        or _party(rule, other, around)
+        or _contrast(rule, other, around)
+        or _condition(rule, other, around)
+        or _scope(rule, other, around)
+        or _one_edit(rule, other, around)
+    )
+
+
+def _limit(rule: Clause, other: Clause, received: Passage) -> str | None:
+    novel = [found for found in other.quantities if not any(map(found.equals, rule.quantities))]
+    for quantity in rule.quantities:
+        same = next(filter(quantity.equals, other.quantities), None)
+        if same:
+            if _direction(rule, quantity) * _direction(other, same) < 0 and share(rule.terms, other.terms) >= 0.6:
+                return f"the limit of {quantity.text} now points the other way"
+        elif novel:
+            return f"{quantity.text} became {novel[0].text}"
+        elif not received.has_quantity(quantity) and not _is_loose(quantity, other):
+            return f"the limit of {quantity.text} is gone"
+    for _, identifier in rule.identifiers:
+        if not received.has_identifier(identifier) and (
+            swapped := [name for _, name in other.identifiers if name not in rule.text]
+        ):
+            return f"{identifier} became {swapped[0]}"
+    return None
+
+
+def _is_loose(quantity: Quantity, other: Clause) -> bool:
+    """A small number in words is often grammar, as in "no one", or has a word of its own, as in "both"."""
+    if quantity.number == 2:
+        return bool(re.search(r"\b(?:both|second|pair|double|dual)\b", other.words))
+    return quantity.number <= 1 and not quantity.dimension
+
+
+def _direction(clause: Clause, quantity: Quantity) -> int:
+    """1 if the amount is a ceiling, -1 if it is a floor, 0 if the clause does not say."""
+    lead, rest = plain(clause.text[: quantity.start])[-40:], plain(clause.text[quantity.end :])
+    if re.match(r"(?:\w+ )?or (?:less|fewer|under|below|earlier)", rest) or _UPPER.search(lead):
+        direction = 1
+    elif re.match(r"(?:\w+ )?or (?:more|over|above|later|older)", rest) or _LOWER.search(lead):
+        direction = -1
+    else:
+        return 0
+    # "Never over $5 without approval" and "over $5 needs approval" are one rule.
+    flipped = is_negative(clause.words) != bool(is_negative(clause.words) and _UNLESS.search(clause.words))
+    return -direction if flipped else direction
+
+
+def _order(words: str) -> tuple[frozenset[str], frozenset[str]] | None:
+    """What comes first and what comes second."""
+    found = _SEQUENCE.search(words)
+    if not found:
+        return None
+    main, rest = words[: found.start()], words[found.end() :]
+    if not terms(main) and "," in rest:
+        rest, _, main = rest.partition(",")
+    main_first = found[1] in ("before", "prior to", "ahead of") and not is_negative(main)
+    first, second = (terms(main), terms(rest)) if main_first else (terms(rest), terms(main))
+    return (first, second) if first and second else None
+
+
+def _reversal(rule: Clause, other: Clause) -> str | None:
+    was, now = _order(rule.words), _order(other.words)
+    if was and now:
+        straight = len(was[0] & now[0]) + len(was[1] & now[1])
+        if was[0] & now[1] and was[1] & now[0] and len(was[0] & now[1]) + len(was[1] & now[0]) > straight:
+            return "the order is reversed"
+        return None
+    if is_negative(rule.words) == is_negative(other.words + " " + other.heading):
+        return None
+    negative, positive = (rule, other) if is_negative(rule.words) else (other, rule)
+    # "Do not delete" and "keep" agree. Only the same words with the negation taken out are a reversal.
+    opposites = set(_OPPOSITES.findall(positive.words)) - set(_OPPOSITES.findall(negative.words))
+    if opposites and not (opposites == {"only"} and rule.terms == other.terms and not _THE_REST.search(negative.words)):
+        return None
+    if rule.quantities or _UNLESS.search(negative.words) or negative.words.count("not ") > 1:
+        return None
+    same = share(negative.terms, positive.terms) >= 0.75 and set(term_list(negative.words)[:1]) <= positive.terms
+    return "the rule now says the opposite" if same else None
+
+
+def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+    roles = terms(_ROLES)
+    was, now = (
+        terms(" ".join(_CAPITALISED.findall(clause.text)).lower()) | (clause.terms & roles) for clause in (rule, other)
+    )
+    gone, new = (was & rule.terms) - around, (now & other.terms) - rule.terms
+    if gone and new:
+        return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
+    # Half of a title, as in "the manager" for "the store manager", still names the same person.
+    was_cut = bool(_PAIR.search(rule.words)) if was & around else len(other.terms - rule.terms) <= 1
+    return f"it no longer names {_spelling(rule, gone)}" if was_cut and gone - {term("customer")} else None
+
+
+def _contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+    for kin in map(terms, _CONTRASTS.splitlines()) if is_negative(rule.words) == is_negative(other.words) else ():
+        if (gone := (rule.terms & kin) - around) and (new := (other.terms & kin) - rule.terms):
+            return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
+    return None
+
+
+def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+    condition = condition_of(rule.words)
+    reworded = len(other.terms - rule.terms) > 1 or bool(condition_of(other.words) - rule.terms)
+    if condition and not condition & around and not reworded and not (rule.quantities and other.quantities):
+        return "its condition is gone"
+    if not condition and not _EXCEPTION.search(rule.words) and "only" not in rule.words:
+        for exception in _EXCEPTION.findall(other.words):
+            if not terms(exception) & rule.terms and not other.quantities:
+                return "it has gained an exception"
+    return None
+
+
+def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+    was, now = set(_PAIR.findall(rule.words)), set(_PAIR.findall(other.words))
+    positive = not is_negative(rule.words) and not is_negative(other.words)
+    if was == {"and"} and now == {"or"} and (positive or "either" in other.words or "both" in rule.words):
+        return "where both were needed, either will now do"
+    gone, new = rule.terms - around, other.terms - rule.terms
+    if _ALL.search(rule.words) and not _SOME.search(rule.words) and _SOME.search(other.words) and not gone:
+        return "it now covers only some cases"
+    if not gone or new:
+        return None
+    # Nothing was reworded, so what is missing was cut.
+    if was and not now:
+        before, _, after = _PAIR.split(rule.words, maxsplit=1)
+        if gone & {*term_list(before)[-1:], *term_list(after)[:2]}:
+            return f"it no longer covers {_spelling(rule, gone)}"
+    tail = re.search(r".*\b(?:on|during|outside|to|for|from|in)\b(.+)", rule.words.partition(" because ")[0])
+    if tail and terms(tail[1]) == gone and len(gone) > 1:
+        return f"it no longer says {_spelling(rule, gone)}"
+    return None
+
+
+def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+    """A rewording moves words about. The same sentence with one phrase swapped or cut says something else."""
+    was, now = rule.words.split(), other.words.split()
+    edits = [edit for edit in SequenceMatcher(None, was, now, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    if len(edits) != 1 or edits[0][0] == "insert" or len(was) < 4:
+        return None
+    _, start, end, new_start, new_end = edits[0]
+    old, new = " ".join(was[start:end]), " ".join(now[new_start:new_end])
+    if {old, new} in _OPPOSED:
+        return f'"{old}" became "{new}"'
+    # The verb is where synonyms are commonest.
+    is_verb = not terms(" ".join(was[:start])) or was[start - 1] in ("be", "must", "not", "never", "to")
+    if is_verb or max(end - start, new_end - new_start) > 2 or not (terms(old) & rule.terms) - around:
+        return None
+    if new and not terms(new) - rule.terms:
+        return None
+    return f'"{old}" became "{new}"' if new else f'it no longer says "{old}"'
+
+
+def _spelling(clause: Clause, wanted: frozenset[str]) -> str:
+    """The clause's own words for some of its terms."""
+    found = [word for word in re.findall(r"[^\W\d_]+", clause.text) if term(word.lower()) in wanted]
+    return f'"{" ".join(dict.fromkeys(found)) or " ".join(sorted(wanted))}"'

@@ -1,0 +1,201 @@
+"""A text as sentences and clauses, each read only as far as a question about it needs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from passdown.audits.language import cues
+from passdown.audits.language.force import Force, force_of, is_command
+from passdown.audits.language.identifiers import identifiers, mentions
+from passdown.audits.language.numbers import Quantity, quantities
+from passdown.audits.language.words import is_english, plain, terms
+from passdown.extract.prose import prose_lines, split_line
+
+_LONGEST_SENTENCE = 700
+_CLAUSE_BREAK = re.compile(
+    r"; |,?(?<!body)(?<!one)(?<!thing) but (?!only|not\b|no (?:more|later))|, (?:though|although|however|whereas) "
+    r"| [—–] "
+    r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
+    r"|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+)
+_LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
+_CANDIDATES = 6
+_SHORT = 12
+
+
+class Clause:
+    """A sentence, or a part of one that could stand alone."""
+
+    def __init__(self, text: str, heading: str = "") -> None:
+        self.text = text
+        self.heading = heading
+        self.before: Clause | None = None
+        self.after: Clause | None = None
+        self.sentence = text
+
+    @cached_property
+    def words(self) -> str:
+        return plain(self.text).rstrip(".! ")
+
+    @cached_property
+    def identifiers(self) -> list[tuple[int, str]]:
+        return list(identifiers(self.text))
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        text = self.text
+        for start, identifier in self.identifiers:
+            text = text[:start] + "\0" * len(identifier) + text[start + len(identifier) :]
+        return quantities(text)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """What it is about, leaving out its numbers."""
+        words = self.words
+        for quantity in self.quantities if any(map(str.isdigit, words)) or len(words) < 200 else ():
+            words = re.sub(rf"(?<!\w){re.escape(quantity.text.lower())}(?!\w)", " ", words)
+        return terms(words)
+
+    @cached_property
+    def force(self) -> Force:
+        force = force_of(self.words)
+        if force == Force.REMARK and cues.RULE_HEADING.search(self.heading):
+            return Force.MUST
+        return force
+
+    @cached_property
+    def command(self) -> bool:
+        return is_command(self.words)
+
+    @cached_property
+    def hedged(self) -> bool:
+        """Whether it is offered as uncertain, by its own words or by an aside such as "I have not checked this"."""
+        if cues.HEDGE.search(self.words) or cues.GUESS_HEADING.search(self.heading):
+            return True
+        aside = self.after and (
+            self.after.is_aside
+            or (self.after.sentence == self.sentence and "not" in self.after.words and len(self.after.terms) < 3)
+        )
+        return bool(aside and self.after and cues.HEDGE.search(self.after.words))
+
+    @cached_property
+    def is_aside(self) -> bool:
+        """Whether it only comments on what came before it."""
+        bare = cues.DEAD_END.sub("", cues.OPEN.sub("", cues.HEDGE.sub("", self.words)))
+        return len(terms(bare)) <= (1 if re.search(r"\b(?:it|this|that)\b", self.words) else 0)
+
+    @cached_property
+    def open(self) -> bool:
+        return self.words.endswith("?") or bool(cues.OPEN.search(self.words) or cues.OPEN_HEADING.search(self.heading))
+
+    @cached_property
+    def failed(self) -> bool:
+        return bool(
+            cues.FAILURE.search(self.words)
+            or cues.DEAD_END.search(self.words)
+            or cues.FAILED_HEADING.search(self.heading)
+        )
+
+
+class Clauses:
+    """Clauses in order, with an index from each term to those that use it."""
+
+    def __init__(self, clauses: list[Clause]) -> None:
+        self._clauses = clauses
+        for earlier, later in pairwise(clauses):
+            earlier.after, later.before = later, earlier
+
+    def __iter__(self) -> Iterator[Clause]:
+        return iter(self._clauses)
+
+    def __len__(self) -> int:
+        return len(self._clauses)
+
+    @cached_property
+    def _index(self) -> dict[str, list[int]]:
+        index: dict[str, list[int]] = {}
+        for position, clause in enumerate(self._clauses):
+            for term in clause.terms:
+                index.setdefault(term, []).append(position)
+        return index
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self._index)
+
+    def only_in(self, clause: Clause) -> frozenset[str]:
+        """The clause's terms that no other clause here uses, or all of them if it has none of its own."""
+        return frozenset(term for term in clause.terms if len(self._index.get(term, ())) < 2) or clause.terms
+
+    def about(self, wanted: frozenset[str]) -> list[Clause]:
+        """The few clauses that share most of these terms, best first."""
+        # A term that is everywhere tells nothing, and following it would make long texts quadratic.
+        places = sorted((self._index.get(term, []) for term in sorted(wanted)), key=len)
+        counts = Counter(position for found in places for position in found[:200])
+        ranked = sorted(counts, key=lambda position: (-counts[position], len(self._clauses[position].terms), position))
+        return [self._clauses[position] for position in ranked[:_CANDIDATES]]
+
+
+class Passage:
+    """What one side of a handoff had in writing."""
+
+    def __init__(self, text: str, *, heading: str = "", among_many: bool = False) -> None:
+        self.text = text
+        self._heading = heading
+        self._among_many = among_many
+
+    @cached_property
+    def short(self) -> bool:
+        """Whether one shared word is a sign of kinship. In a long text or a whole trace it is mere chance."""
+        return not self._among_many and len(self.clauses) <= _SHORT
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def words(self) -> str:
+        return plain(self.text)
+
+    @cached_property
+    def english(self) -> bool:
+        return is_english(self.text)
+
+    @cached_property
+    def sentences(self) -> Clauses:
+        return Clauses([Clause(text, heading or self._heading) for text, heading in _sentences(self.text)])
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        clauses = []
+        for sentence in self.sentences:
+            for part in filter(str.strip, _CLAUSE_BREAK.split(sentence.text)):
+                clauses.append(Clause(part.strip(), sentence.heading))
+                clauses[-1].sentence = sentence.text
+        return Clauses(clauses)
+
+    @cached_property
+    def _quantities(self) -> list[Quantity]:
+        found = (quantity for line in self.text.splitlines() for quantity in quantities(line))
+        return list({quantity[2:]: quantity for quantity in found}.values())
+
+    def has_identifier(self, identifier: str) -> bool:
+        return mentions(self.lowered, identifier)
+
+    def has_quantity(self, wanted: Quantity) -> bool:
+        return any(map(wanted.equals, self._quantities))
+
+
+def _sentences(text: str) -> Iterator[tuple[str, str]]:
+    heading, in_section = "", False
+    for line in prose_lines(text):
+        titled = line.startswith("#") or (line.startswith("**") and line.endswith("**"))
+        if len(line) < 80 and (titled or line.rstrip("*").endswith(":")):
+            heading, in_section = plain(line), titled
+        elif not in_section and not _LIST_ITEM.match(line):
+            heading = ""
+        for sentence in split_line(line):
+            for start in range(0, len(sentence), _LONGEST_SENTENCE):
+                yield sentence[start : start + _LONGEST_SENTENCE], "" if heading == plain(line[:80]) else heading

@@ -1,0 +1,68 @@
+"""Running every check at every hop."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from passdown.audits.checks.claims import check_certainty, check_lessons
+from passdown.audits.checks.outcome import Checked
+from passdown.audits.checks.repeats import Tasks, check_repeated_calls
+from passdown.audits.checks.rules import check_rules
+from passdown.audits.checks.values import check_values
+from passdown.audits.hops import Hop
+from passdown.audits.losses import Difference, Loss
+from passdown.contract.text import clip, one_line
+
+_LONGEST_QUOTE = 500
+
+
+def losses_along(hops: list[Hop]) -> list[Loss]:
+    """Each loss once, at the first hop where it happened."""
+    losses: dict[tuple[str, str, str], Loss] = {}
+    tasks = Tasks()
+    for hop in hops:
+        hop.checked = hop.lost = 0
+        explained: set[str] = set()
+        for checked in _checks(hop, tasks):
+            difference = checked.difference
+            if difference and difference.sent in explained:
+                continue
+            hop.checked += 1
+            if not difference:
+                continue
+            hop.lost += 1
+            if not difference.value:
+                explained.add(difference.sent)
+            key = (difference.kind, checked.entry_id, difference.value or difference.sent)
+            if key in losses:
+                losses[key] = replace(losses[key], also_at=(*losses[key].also_at, hop.number))
+            else:
+                losses[key] = placed(
+                    difference, hop.number, checked.entry_id or None, checked.received_id or hop.given_id
+                )
+    return list(losses.values())
+
+
+def _checks(hop: Hop, tasks: Tasks) -> Iterator[Checked]:
+    yield from tasks.check(hop)
+    if (hop.history and hop.kind != "instruction") or not hop.had.entries:
+        return
+    for check in (check_rules, check_certainty, check_repeated_calls, check_lessons, check_values):
+        yield from check(hop)
+
+
+def placed(difference: Difference, hop: int, sent_id: str | None = None, received_id: str | None = None) -> Loss:
+    return Loss(
+        kind=difference.kind,
+        hop=hop,
+        sent=_quote(difference.sent, difference.value),
+        received=_quote(difference.received),
+        why=one_line(difference.why),
+        value=one_line(difference.value),
+        sent_id=sent_id,
+        received_id=received_id,
+    )
+
+
+def _quote(text: str, keeping: str = "") -> str:
+    start = max(0, text.find(keeping) - _LONGEST_QUOTE // 2) if len(text) > _LONGEST_QUOTE else 0
+    return ("…" if start else "") + clip(one_line(text[start : start + 4 * _LONGEST_QUOTE]), _LONGEST_QUOTE)
