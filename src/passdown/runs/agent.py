@@ -157,8 +157,9 @@ class Agent(Recorder):
         """Withdraw a handoff that this agent sent."""
 
         def cancel(journal: Journal) -> Delegation:
-            lifecycle.require_requester(ledger.get(journal, inputs.id_of(handoff)), self.name)
-            return lifecycle.cancel(journal, inputs.id_of(handoff), self.name, reason)
+            current = results.line_of(journal, inputs.id_of(handoff))[-1]
+            lifecycle.require_requester(current, self.name)
+            return lifecycle.cancel(journal, current.id, self.name, reason)
 
         return self._write(cancel)
 

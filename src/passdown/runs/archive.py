@@ -29,6 +29,21 @@ def lines(view: View) -> Iterator[str]:
         yield compact_json(event._asdict())
 
 
+def read(source: str | os.PathLike[str] | Iterable[str]) -> list[str]:
+    """The lines of an export, which may also be one JSON list of them."""
+    try:
+        text = (
+            Path(source).read_text("utf-8-sig")
+            if isinstance(source, (str, os.PathLike))
+            else "\n".join(line.rstrip("\r\n") for line in source)
+        )
+        return [compact_json(item) for item in json.loads(text)] if text.startswith("[") else text.split("\n")
+    except OSError as error:
+        raise ArchiveError(f"cannot read {error.filename}: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        raise ArchiveError("this is not an exported run, or it was cut short or saved in another encoding") from None
+
+
 def restore(tx: Transaction, source: Iterable[str]) -> Head:
     """Check every hash and replay the events. A copy that the store has already is brought up to date."""
     numbered = ((number, line) for number, line in enumerate(source, 1) if line.strip())

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, Self, Unpack
 
 from passdown.contract import Entry
@@ -13,7 +12,7 @@ from passdown.runs import state as typed_state
 from passdown.runs.catalog import RunSummary
 from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.engine import Engine
-from passdown.runs.errors import ArchiveError, UnknownRun
+from passdown.runs.errors import UnknownRun
 from passdown.runs.escalations import Escalation
 from passdown.runs.handoff_projection import inbox_topic
 from passdown.runs.head import Head
@@ -151,13 +150,7 @@ class Store:
 
     def import_run(self, source: str | os.PathLike[str] | Iterable[str]) -> Run:
         """Read what `Run.export` wrote, from a file or from its lines."""
-        try:
-            is_path = isinstance(source, (str, os.PathLike))
-            lines = Path(source).read_text("utf-8-sig").split("\n") if is_path else list(source)  # type: ignore[arg-type]
-        except OSError as error:
-            raise ArchiveError(f"cannot read {error.filename}: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise ArchiveError("this is not an exported run, or it was saved again in another encoding") from None
+        lines = archive.read(source)
         return self._run(self._database.write(lambda tx: archive.restore(tx, lines)))
 
     def delete(self, run: Ref) -> None:

@@ -10,7 +10,8 @@ from passdown.runs.head import Head
 from passdown.storage import Event, Transaction, events
 
 _PRIVATE_VOICES = ("system", "reasoning", "harness")
-_FIELDS = {cls: frozenset(field.name for field in fields(cls)) for cls in [Entry, *ENTRY_TYPES.values()]}
+_CLASSES: list[type[Entry]] = [Entry, *ENTRY_TYPES.values()]
+_FIELDS = {cls: frozenset(field.name for field in fields(cls)) for cls in _CLASSES}
 _ENTRIES = (
     f"SELECT {events.COLUMNS}, closed_by FROM entries CROSS JOIN events"
     " WHERE events.run = entries.run AND events.seq = entries.seq AND entries.run = ?"

@@ -7,6 +7,7 @@ SPELLINGS = {
     "sqlite": {
         "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
         "bytes": "BLOB",
+        "bytewise": "",
         "clustered": "WITHOUT ROWID",
         "namespace": "",
         "search": """
@@ -15,6 +16,7 @@ SPELLINGS = {
     "postgres": {
         "serial": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
         "bytes": "BYTEA",
+        "bytewise": 'COLLATE "C"',
         "clustered": "",
         "namespace": "CREATE SCHEMA IF NOT EXISTS passdown",
         "search": """
@@ -30,7 +32,7 @@ MIGRATIONS = [
 
     CREATE TABLE runs (
         key {serial},
-        id TEXT NOT NULL UNIQUE,
+        id TEXT {bytewise} NOT NULL UNIQUE,
         conversation TEXT UNIQUE,
         title TEXT NOT NULL DEFAULT '',
         owner TEXT NOT NULL DEFAULT '',

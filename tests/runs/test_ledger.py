@@ -1,0 +1,109 @@
+import pytest
+
+from passdown.runs import BudgetExceeded, LoopDetected
+from passdown.runs.duplicates import gist, same_task
+from tests.runs.story import hop
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "same"),
+    [
+        ("Research competitor pricing", "Please research the competitors' pricing.", True),
+        ("Research competitor pricing", "Look into the pricing of our competitors in detail", True),
+        ("Summarise recent EU battery regulation changes", "Summarise EU battery regulation changes", True),
+        ("Refund order A-1001", "Refund order A-1002", False),
+        ("Review plan A", "Review plan B", False),
+        ("Research competitor pricing in France", "Research competitor pricing in Germany", False),
+        ("Research competitor pricing plans", "Research competitor pricing plans in Germany", False),
+        ("Translate the guide from English to French", "Translate the guide from French to English", False),
+        ("Do not send the weekly sales report", "Do send the weekly sales report", False),
+        ("Turn on the nightly backup job", "Turn off the nightly backup job", False),
+        ("Scale up the web cluster", "Scale out the web cluster", False),
+        ("List orders > 200", "List orders < 200", False),
+        ("Move 5 units then 7", "Move 7 units then 5", False),
+        ("Charge Alice and refund Bob", "Charge Bob and refund Alice", False),
+        ("👍", "👎", False),
+    ],
+)
+def test_near_duplicates_match_and_different_work_does_not(earlier, later, same):
+    assert same_task(gist(earlier), gist(later)) is same
+
+
+def test_a_repeated_task_returns_the_earlier_one_unless_forced(store, run):
+    first = hop(store, run.agent("lead"), "researcher", "Research competitor pricing")
+    first.done("Three tiers")
+    amnesiac = store.run(run.id).agent("lead")
+    again = amnesiac.hand_off("researcher", "Please investigate competitors' pricing")
+    assert (again.id, again.duplicate, again.status) == (first.id, True, "done")
+    assert "Research competitor pricing (done, result f1, not reviewed)" in amnesiac.reminder()
+    assert not amnesiac.hand_off("analyst", "Research competitor pricing").duplicate
+    assert not amnesiac.hand_off("researcher", "Research competitor pricing", force=True).duplicate
+
+
+def test_unmet_criteria_stay_in_the_ledger_until_a_follow_up_meets_them(store):
+    lead = store.start("Report", max_hops=100).agent("lead")
+    first = hop(store, lead, "writer", "Write the report")
+    first.done("Drafted")
+    lead.review(first, unmet="no sources are cited")
+    for number in range(20):
+        hop(store, lead, "clerk", f"File form {number}").done("Filed")
+    assert "NOT accepted, unmet: no sources are cited" in lead.reminder()
+    assert len(lead.reminder().splitlines()) < 10
+
+    follow_up = hop(store, lead, "writer", "Write the report", follows=first)
+    assert "fell short on: no sources are cited" in follow_up.brief.text
+    follow_up.done("With sources")
+    lead.review(follow_up)
+    assert "unmet" not in lead.reminder()
+
+
+def test_the_eleventh_hop_is_refused_and_escalated_until_the_user_speaks(store, run, told):
+    for number in range(10):  # Fresh handles, as if each hop were a new process.
+        store.run(run.id).agent(f"a{number}").hand_off(f"a{number + 1}", "Carry on")
+    for _ in range(2):
+        with pytest.raises(BudgetExceeded, match="10 hops since the user last spoke.*a0 → a1"):
+            run.agent("a10").hand_off("a11", "Carry on")
+    assert [each.chain for each in told] == [tuple(f"a{number}" for number in range(12))]
+    assert len(run.ledger()) == 10
+
+    run.request("Keep going")
+    assert run.escalations() == []
+    assert run.agent("a10").hand_off("a11", "Carry on").hop == 1
+
+
+def test_a_supervisors_rounds_count_as_hops_and_a_fan_out_as_one(store):
+    lead = store.start("Work", max_hops=2).agent("lead")
+    for round in range(2):
+        for sent in lead.fan_out([("worker", f"Part {round}.{part}") for part in range(5)]):
+            store.claim("worker", handoff=sent).done("Done")
+    with pytest.raises(BudgetExceeded):
+        lead.fan_out({"worker": "One more"})
+
+
+def test_handing_straight_back_needs_something_new(store, run, told):
+    refunds = hop(store, run.agent("triage"), "refunds").accept()
+    refunds.say("Not sure, you take it")
+    with pytest.raises(LoopDetected):
+        refunds.hand_off("triage", "You take it")
+    assert [(each.kind, each.chain) for each in told] == [("loop", ("triage", "refunds", "triage"))]
+    refunds.find("The order was paid with a gift card")
+    assert refunds.hand_off("triage", "You take it").status == "sent"
+
+
+def test_budgets_only_shrink_down_the_chain(store, clock):
+    run = store.start("Work", max_hops=8, max_tokens=1000, deadline=3600)
+    lead = run.agent("lead")
+    lead.spend(100)
+    child = hop(store, lead, "child", max_hops=3, token_budget=500, deadline=60, max_attempts=2)
+    child.agent.spend(50)
+    greedy = hop(store, child.agent, "grandchild", max_hops=99, token_budget=9999, deadline=9999, max_attempts=9)
+    budget = greedy.handoff.budget
+    assert (budget.hops, budget.tokens, budget.deadline, budget.retries) == (2, 450, clock() + 60, 1)
+
+    assert greedy.agent.spend(450).tokens == 0
+    assert lead.budget().tokens == 400
+    with pytest.raises(BudgetExceeded, match="token budget"):
+        child.agent.hand_off("other", "More")
+    clock.advance(3600)
+    with pytest.raises(BudgetExceeded, match="deadline"):
+        lead.hand_off("other", "More")

@@ -1,0 +1,1 @@
+from tests.postgres import cluster, url  # noqa: F401
