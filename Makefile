@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
+	$(BIN)/passdown demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4

@@ -48,6 +48,12 @@ def test_show_hides_secrets_unless_told_not_to(cli):
     assert "lk_stg" in cli("show", EXAMPLE, "u2", "--no-redact").stdout
 
 
+def test_a_saved_transcript_is_a_run_with_the_same_ids(cli, tmp_path):
+    run = json.loads(cli("brief", EXAMPLE, "--save", "--json", cwd=tmp_path).stdout)["run"]
+    assert cli("show", run, "c2", cwd=tmp_path).stdout == cli("show", EXAMPLE, "c2").stdout != ""
+    assert cli("verify", run, cwd=tmp_path).returncode == 0
+
+
 def test_a_message_format_prints_json(cli):
     [message] = json.loads(cli("brief", EXAMPLE, "--format", "anthropic").stdout)
     assert message == {"role": "user", "content": cli("brief", EXAMPLE).stdout}

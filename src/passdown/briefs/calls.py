@@ -14,6 +14,7 @@ from passdown.briefs.whole import result_text
 from passdown.contract import Call, DeadEnd, Json, Step
 from passdown.contract.text import clip, one_line
 from passdown.extract import call_label, command_of
+from passdown.transcripts.fields import too_deep
 
 _SHORT_RESULT = 100
 _LATEST = 6  # calls that the timeline shows even though another section has them
@@ -190,6 +191,7 @@ def _structured(text: str) -> Json:
     if text[0] not in "[{":
         return None
     try:
-        return json.loads(text)
+        data = json.loads(text)
     except (ValueError, RecursionError):
         return None
+    return None if too_deep(data, text) else data

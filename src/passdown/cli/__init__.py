@@ -33,6 +33,10 @@ COMMANDS = {
     "import": ("records", "Read an exported run into the store."),
     "delete": ("records", "Delete a run and its content."),
     "prune": ("records", "Delete old runs."),
+    "hook": ("hooks", "Give a coding agent its rules and briefs through its hooks."),
+    "mcp": ("mcp", "Serve one agent's tools over MCP."),
+    "serve": ("serve", "Start the HTTP API and the board."),
+    "token": ("tokens", "Make, list and revoke the server's tokens."),
     "schema": ("schema", "Print the contract's JSON Schema."),
 }
 

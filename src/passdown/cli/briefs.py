@@ -11,6 +11,7 @@ from passdown.briefs import Assignment, Brief, Size, compile_brief, estimate_tok
 from passdown.briefs.messages import MESSAGE_FORMATS
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
 from passdown.cli.output import note, say, say_json
+from passdown.cli.stores import open_store, store_option
 from passdown.contract import Call, Entry, Message, Pattern, Request
 from passdown.contract.text import count_of
 from passdown.extract import extract
@@ -36,6 +37,8 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 @click.option("--system-rules", is_flag=True, help="Carry the rules found in the sender's system prompt.")
 @redact_option
 @transcript_options
+@click.option("--save", is_flag=True, help="Also start a run from the transcript, to hand off or search later.")
+@store_option
 @click.option("--json", "as_json", is_flag=True, help="Print the brief with its manifest.")
 def brief_command(
     file: str,
@@ -50,6 +53,8 @@ def brief_command(
     redact: bool,
     source_format: str | None,
     conversation: str | None,
+    save: bool,
+    store_url: str | None,
     as_json: bool,
 ) -> None:
     """Turn a transcript into a brief for the next agent.
@@ -70,9 +75,11 @@ def brief_command(
     )
     brief = replace(brief, warnings=(*transcript.warnings, *brief.warnings))
 
+    run_id = open_store(store_url, create=True).start_from(entries).id if save else None
     messages = brief.messages(output_format) if output_format in MESSAGE_FORMATS else None
     if as_json:
-        say_json({**brief.to_json(), **({"messages": messages} if messages else {})})
+        added = {"messages": messages, "run": run_id}
+        say_json(brief.to_json() | {key: value for key, value in added.items() if value})
     elif messages:
         say_json(messages)
     else:
@@ -80,6 +87,8 @@ def brief_command(
     for warning in brief.warnings:
         note(f"warning: {warning}")
     note(_sizes(entries, brief))
+    if run_id:
+        note(f"saved as run {run_id}")
 
 
 def _tokens_in(entries: Sequence[Entry]) -> int:

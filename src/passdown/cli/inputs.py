@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from passdown.transcripts import FORMATS, Transcript, read_transcript
+from passdown.transcripts.decoding import MAX_BYTES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,5 +30,5 @@ redact_option = click.option(
 
 
 def load_transcript(file: str, source_format: str | None, conversation: str | None) -> Transcript:
-    source = sys.stdin.buffer.read() if file == "-" else file
+    source = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file
     return read_transcript(source, format=source_format, conversation=conversation)

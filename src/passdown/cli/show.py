@@ -2,6 +2,7 @@
 
 import base64
 import sys
+from pathlib import Path
 
 import click
 
@@ -9,6 +10,7 @@ from passdown.briefs import entry_text
 from passdown.briefs.redaction import Redactor
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
 from passdown.cli.output import say, say_json
+from passdown.cli.stores import open_store, store_option
 from passdown.contract import Artifact, Call, Entry, Json, Message, UnknownEntry, UsageError
 from passdown.contract.text import clip, one_line
 from passdown.extract import call_label, extract
@@ -21,6 +23,7 @@ _LINE = 110
 @click.argument("entry_id", metavar="[ID]", required=False)
 @redact_option
 @transcript_options
+@store_option
 @click.option("--bytes", "as_bytes", is_flag=True, help="Write an attachment's own bytes, to redirect to a file.")
 @click.option("--json", "as_json", is_flag=True, help="Print entries in the contract's JSON form.")
 def show_command(
@@ -29,6 +32,7 @@ def show_command(
     redact: bool,
     source_format: str | None,
     conversation: str | None,
+    store_url: str | None,
     as_bytes: bool,
     as_json: bool,
 ) -> None:
@@ -36,10 +40,19 @@ def show_command(
 
     ID is what a brief shows in brackets, such as c12.
     """
+    if _names_a_run(source):
+        if as_bytes:
+            _write_bytes(open_store(store_url).run(source).content(entry_id) if entry_id else None)
+        else:
+            from passdown.cli.runs import show_run
+
+            show_run(store_url, source, entry_id, as_json, redact)
+        return
     entries = extract(load_transcript(source, source_format, conversation))
     chosen = [_find(entries, entry_id)] if entry_id else entries
     if as_bytes:
-        _write_bytes(chosen[0] if entry_id else None)
+        data = chosen[0].data if entry_id and isinstance(chosen[0], Artifact) else None
+        _write_bytes(base64.b64decode(data) if data else None)
         return
     redactor = Redactor()
     for entry in entries if redact else ():
@@ -63,6 +76,12 @@ def show_command(
             say(f"{entry.id:<6}{_kind(entry):<12}{clip(one_line(entry.author), 15):<16}{gist}")
 
 
+def _names_a_run(source: str) -> bool:
+    """A name with a folder or an ending is a file even if it is missing, so that the error says so."""
+    path = Path(source)
+    return source != "-" and path.name == source and not path.suffix and not path.exists()
+
+
 def _find(entries: list[Entry], entry_id: str) -> Entry:
     wanted = entry_id.strip("[] ").lower()
     for entry in entries:
@@ -80,9 +99,9 @@ def _heading(entry: Entry) -> str:
     return f"[{entry.id}] {_kind(entry)} by {one_line(entry.author)}{origin}"
 
 
-def _write_bytes(entry: Entry | None) -> None:
-    if not isinstance(entry, Artifact) or not entry.data:
-        raise UsageError("--bytes needs the id of an attachment whose content is in the transcript")
+def _write_bytes(content: bytes | None) -> None:
+    if content is None:
+        raise UsageError("--bytes needs the id of an attachment whose content was recorded")
     if sys.stdout.isatty():
         raise UsageError("--bytes writes raw data: redirect it to a file")
-    sys.stdout.buffer.write(base64.b64decode(entry.data))
+    sys.stdout.buffer.write(content)
