@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import passdown
-from passdown.briefs import Assignment, Size, compile_brief, entry_text
+from benchmarks.token_samples import SAMPLES
+from passdown.briefs import Assignment, Size, compile_brief, entry_text, estimate_tokens
 from passdown.contract import BriefTooSmall, PassdownError, Statement, UsageError
 from passdown.extract import extract
 from passdown.transcripts import read_transcript
@@ -54,6 +55,27 @@ def test_any_call_can_be_briefed(result, args, limit):
     text = passdown.brief(user("Look it up.") + call("tool", args, json.dumps(result, indent=9)), max_chars=limit).text
     assert "Look it up." in text
     assert len(text) <= limit
+
+
+def test_a_result_nested_too_deep_to_shape_is_quoted_as_text():
+    assert "[[[" in passdown.brief(user("Look it up.") + call("tool", {}, "[" * 900 + "]" * 900)).text
+
+
+# The larger count of cl100k_base and o200k_base, from `python -m benchmarks.tokens`.
+REAL_TOKENS = {
+    "English": 59,
+    "Code": 151,
+    "JSON with UUIDs": 3384,
+    "JSON with call ids": 2380,
+    "JSON with short codes": 769,
+    "Base64": 1413,
+    "Chinese": 116,
+}
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_the_estimate_is_close_to_a_real_tokenizer(kind):
+    assert 0.9 <= estimate_tokens(SAMPLES[kind]) / REAL_TOKENS[kind] <= 1.2
 
 
 def test_the_default_limit_is_2000_tokens():
