@@ -35,6 +35,7 @@ COMMANDS = {
     "prune": ("records", "Delete old runs."),
     "hook": ("hooks", "Give a coding agent its rules and briefs through its hooks."),
     "mcp": ("mcp", "Serve one agent's tools over MCP."),
+    "a2a": ("a2a", "Carry an agent's handoffs to a remote A2A agent."),
     "serve": ("serve", "Start the HTTP API and the board."),
     "token": ("tokens", "Make, list and revoke the server's tokens."),
     "schema": ("schema", "Print the contract's JSON Schema."),

@@ -15,6 +15,7 @@ from passdown.runs.recordable import recordable
 from passdown.runs.recorder import Recorder
 from passdown.runs.results import Report
 from passdown.runs.sending import HandoffOptions
+from passdown.runs.telemetry import gate_span
 from passdown.runs.verdict import Verdict
 from passdown.runs.view import View
 
@@ -216,6 +217,7 @@ class Agent(Recorder):
             audience=inputs.names(audience, "each of audience"),
         )
 
+    @gate_span
     def _decide(self, proposal: Proposal, *, starts: bool) -> Verdict:
         def by_reading(view: View) -> Verdict | None:
             self._fence(view)

@@ -140,6 +140,7 @@ class AsyncStore(AsyncFace[Store]):
     run_of = threaded_as(Store.run_of, AsyncRun)
     runs = threaded(Store.runs)
     delivery = threaded_as(Store.delivery, AsyncDelivery)
+    handoffs = threaded(Store.handoffs)
     escalations = threaded(Store.escalations)
     sweep = threaded(Store.sweep)
     verify = threaded(Store.verify)

@@ -16,7 +16,7 @@ from passdown.runs.view import View
 
 T = TypeVar("T")
 
-READ_WITH = "read it by its id, or search the run"
+READ_WITH = "read(ID), or search(WORDS) to find one"
 _VITAL = ("rule", "request", "dead_end")
 _CHANGES_TOKENS = 1000
 _MOST_FOR_DEAD_ENDS = 4000

@@ -98,13 +98,13 @@ class Delivery:
         seconds = self._lease if lease is None else inputs.seconds(lease, "lease")
         return self._write(lambda journal: lifecycle.renew(journal, self._hold, seconds))
 
-    def done(self, result: object, *, evidence: Refs = ()) -> Delegation:
+    def done(self, result: object, *, evidence: Refs = (), inherited: bool = False) -> Delegation:
         """Finish with a result. It counts as verified only if `evidence` names a call that succeeded."""
         value = recordable(result).value
         text = inputs.text(
             value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False), "the result"
         )
-        return self._end(lambda journal: lifecycle.done(journal, self._hold, text, inputs.ids_of(evidence)))
+        return self._end(lambda journal: lifecycle.done(journal, self._hold, text, inputs.ids_of(evidence), inherited))
 
     def fail(self, reason: str | BaseException, *, retry: bool = True) -> Delegation:
         """End this attempt. With `retry=False`, the handoff fails for good."""

@@ -8,6 +8,7 @@ from passdown.runs import searching
 from passdown.runs.escalations import Escalation
 from passdown.runs.head import Head
 from passdown.runs.journal import Journal
+from passdown.runs.telemetry import HandoffSpans
 from passdown.runs.view import Memo, View
 from passdown.storage import Database, Transaction
 
@@ -36,15 +37,21 @@ class Engine:
 
     def write_found(self, find: Callable[[Transaction], Head], work: Callable[[Journal], T]) -> T:
         """`find` picks the run and locks its row, which is what numbers its events without gaps."""
+        spans = HandoffSpans.begin()
 
         def transact(tx: Transaction) -> tuple[Journal, T]:
             journal = Journal(tx, find(tx), self.memo)
+            before = journal.head.seq
             result = work(journal)
+            if spans:
+                spans.collect(journal, before)
             searching.keep_up(journal)
             journal.save()
             return journal, result
 
         journal, result = self.database.write(transact)
+        if spans:
+            spans.emit()
         for escalation in journal.escalated if self.on_escalation else ():
             self._tell(escalation)
         if journal.refusal:

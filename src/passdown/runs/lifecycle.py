@@ -55,9 +55,11 @@ def renew(journal: Journal, hold: Hold, lease: float) -> float:
     return journal.now + lease
 
 
-def done(journal: Journal, hold: Hold, result: str, evidence: Sequence[str]) -> Delegation:
+def done(journal: Journal, hold: Hold, result: str, evidence: Sequence[str], inherited: bool) -> Delegation:
     delegation = held(journal, hold)
-    finding = notes.note(journal, Finding, delegation.receiver, text=result, evidence=tuple(evidence))
+    finding = notes.note(
+        journal, Finding, delegation.receiver, text=result, evidence=tuple(evidence), **notes.from_outside(inherited)
+    )
     finished = move(journal, delegation, "done", "done", result=finding.id)
     if finished.then not in ("return", "finish"):
         onward = {
@@ -67,8 +69,8 @@ def done(journal: Journal, hold: Hold, result: str, evidence: Sequence[str]) -> 
             "return_to": finished.requester,
             "force": True,
         }
-        inherited = ("pattern", "max_tokens", "max_chars", "backoff", "pickup_within")
-        onward |= {name: value for name in inherited if (value := getattr(finished, name)) is not None}
+        carried = ("pattern", "max_tokens", "max_chars", "backoff", "pickup_within")
+        onward |= {name: value for name in carried if (value := getattr(finished, name)) is not None}
         # If the budget refuses it, the result still stands and a person has been told.
         sending.send(journal, finished.receiver, finished, onward)
     return finished
@@ -123,7 +125,7 @@ def ask(journal: Journal, hold: Hold, text: str) -> Question:
     return question
 
 
-def answer(journal: Journal, question_id: str, text: str, by: str) -> Finding:
+def answer(journal: Journal, question_id: str, text: str, by: str, person: str = "") -> Finding:
     question = journal.entry(question_id)
     if not isinstance(question, Question):
         raise UsageError(f"{question_id} is a {question.kind}, not a question")
@@ -131,9 +133,10 @@ def answer(journal: Journal, question_id: str, text: str, by: str) -> Finding:
         raise IllegalTransition(f"{question.id} has been answered already, in {journal.closers[question.id]}")
     audience = (question.author, *question.audience) if question.audience else ()
     source = "user" if by == "user" else "inference"
-    reply = journal.add(Finding, by, text=text, source=source, settles=(question.id,), audience=audience)
-    escalations.resolve(journal, question.id, by)
-    resume_answered(journal, reply.settles, by)
+    signed = {"$person": person} if person else None
+    reply = journal.add(Finding, by, notes=signed, text=text, source=source, settles=(question.id,), audience=audience)
+    escalations.resolve(journal, question.id, person or by)
+    resume_answered(journal, reply.settles, person or by)
     return reply
 
 

@@ -47,6 +47,10 @@ def note(journal: Journal, cls: type[E], author: str, **fields: Any) -> E:
     return journal.add(cls, author, **fields)
 
 
+def from_outside(inherited: bool) -> dict[str, Any]:
+    return {"source": "inherited", "verify": True} if inherited else {}
+
+
 def _provenance(cited: Sequence[Entry], fields: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {"verify": fields.get("verify", False) or len(cited) < len(fields["evidence"])}
     relayed = [entry for entry in cited if isinstance(entry, Finding)]

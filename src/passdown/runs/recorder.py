@@ -50,11 +50,15 @@ class Recorder(Handle):
         confidence: float | None = None,
         expires: Moment | None = None,
         verify: bool = False,
+        inherited: bool = False,
         settles: Refs = (),
         audience: Names = (),
     ) -> Finding:
-        """Record a claim. Its source follows from its evidence, and only a recorded call makes it verified."""
-        fields = {"text": text, "confidence": confidence, "verify": bool(verify)}
+        """Record a claim. Its source follows from its evidence, and only a recorded call makes it verified.
+
+        An `inherited` claim came from outside the record, such as from a remote agent.
+        """
+        fields = {"text": text, "confidence": confidence, "verify": bool(verify), **notes.from_outside(inherited)}
         return self._note(Finding, fields, audience, settles, evidence, expires)
 
     def decide(

@@ -65,7 +65,7 @@ def quote(journal: Journal, sentences: list[str], author: str, request_id: str) 
             journal.add(Rule, author, text=sentence, origin=request_id)
 
 
-def lift(journal: Journal, rule_id: str, by: str, reason: str) -> Rule:
+def lift(journal: Journal, rule_id: str, by: str, reason: str, person: str = "") -> Rule:
     rule = journal.entry(rule_id)
     if not isinstance(rule, Rule):
         raise UsageError(f"{rule_id} is a {rule.kind}, not a rule")
@@ -73,14 +73,14 @@ def lift(journal: Journal, rule_id: str, by: str, reason: str) -> Rule:
         raise NotAuthorized(f"only {authority_of(rule)} can lift rule {rule.id}, not {by}")
     if not journal.facts.get("rule", rule.id):
         raise IllegalTransition(f"rule {rule.id} is no longer in force")
-    journal.append("lifted", {"rule": rule.id, "by": by, "reason": reason})
+    journal.append("lifted", {"rule": rule.id, "by": by, "reason": reason, "person": person})
     for waiting in escalations.of_run(journal):
         if waiting.kind == "denied" and not _still_stopping(journal, waiting.about):
-            escalations.close(journal, waiting.seq, by, f"rule {rule.id} was lifted")
+            escalations.close(journal, waiting.seq, person or by, f"rule {rule.id} was lifted")
     return rule
 
 
-def approve(journal: Journal, call_id: str, by: str, reason: str) -> Call:
+def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = "") -> Call:
     call = journal.entry(call_id)
     notes = journal.data_at(call.seq)
     if not isinstance(call, Call) or "$rules" not in notes:
@@ -92,9 +92,10 @@ def approve(journal: Journal, call_id: str, by: str, reason: str) -> Call:
     if not granted:
         authorities = " and ".join(dict.fromkeys(rule.authority for rule in stopping))
         raise NotAuthorized(f"only {authorities} can approve {call_id}, not {by}")
-    journal.append("approved", {"call": call_id, "key": notes["$key"], "rules": granted, "by": by, "reason": reason})
+    approval = {"call": call_id, "key": notes["$key"], "rules": granted}
+    journal.append("approved", {**approval, "by": by, "reason": reason, "person": person})
     if not _still_stopping(journal, call_id):
-        escalations.resolve(journal, notes["$key"], by, "approved")
+        escalations.resolve(journal, notes["$key"], person or by, "approved")
     return call
 
 

@@ -73,14 +73,15 @@ class Run(Handle):
         loaded = None if rules is None else read_rules(rules)
         self._write(lambda journal: starting.configure(journal, loaded, log_only))
 
-    def lift(self, rule: Ref, *, by: str, reason: str = "") -> Rule:
-        """End a rule. `by` must be its authority."""
-        return self._write(lambda journal: rulebook.lift(journal, inputs.id_of(rule), inputs.name(by, "by"), reason))
+    def lift(self, rule: Ref, *, by: str, reason: str = "", person: str = "") -> Rule:
+        """End a rule. `by` must be its authority, and `person` records who acted as that."""
+        rule_id = inputs.id_of(rule)
+        return self._write(lambda journal: rulebook.lift(journal, rule_id, inputs.name(by, "by"), reason, person))
 
-    def approve(self, call: Ref, *, by: str, reason: str = "") -> Call:
+    def approve(self, call: Ref, *, by: str, reason: str = "", person: str = "") -> Call:
         """Let a denied call through once, with exactly its arguments. `call` is its id, verdict or `Denied` error."""
         call_id = inputs.id_of(call)
-        return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason))
+        return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason, person))
 
     def settle(self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None) -> Call:
         """Say how a call of unknown outcome ended, so that a retry is no longer held."""
@@ -91,11 +92,11 @@ class Run(Handle):
             lambda journal: calls.finish_started(journal, inputs.id_of(call), end, inputs.name(by, "by"))
         )
 
-    def answer(self, question: Ref, text: str, *, by: str = USER) -> Finding:
+    def answer(self, question: Ref, text: str, *, by: str = USER, person: str = "") -> Finding:
         """Answer a question. A handoff that was waiting on it is queued again."""
         inputs.text(text, "the answer")
         return self._write(
-            lambda journal: lifecycle.answer(journal, inputs.id_of(question), text, inputs.name(by, "by"))
+            lambda journal: lifecycle.answer(journal, inputs.id_of(question), text, inputs.name(by, "by"), person)
         )
 
     def retry(self, handoff: Ref, *, to: str | None = None, by: str = USER) -> Delegation:

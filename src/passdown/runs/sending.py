@@ -14,6 +14,7 @@ from passdown.runs.errors import BudgetExceeded, Conflict, HandoffRefused, LoopD
 from passdown.runs.inputs import Moment, Ref
 from passdown.runs.journal import Journal
 from passdown.runs.policy import policy_of
+from passdown.runs.telemetry import sender_context
 from passdown.runs.view import View
 
 N = TypeVar("N", int, float)
@@ -97,7 +98,7 @@ def send(
         subject = digest([kind, sender, terms["receiver"]])
         escalations.escalate(journal, kind, subject, str(refusal), about=terms.get("parent", ""), chain=chain)
         return refusal
-    journal.append("sent", {**terms, **keyed, "gist": gist})
+    journal.append("sent", {**terms, **keyed, **sender_context(), "gist": gist})
     sent = ledger.get(journal, terms["id"])
     if sent.max_tokens or sent.max_chars:
         from passdown.runs.briefing import check_size

@@ -10,6 +10,7 @@ from passdown.runs import archive, catalog, escalations, inputs, ledger, notes, 
 from passdown.runs import head as heads
 from passdown.runs import state as typed_state
 from passdown.runs.catalog import RunSummary
+from passdown.runs.delegation import Delegation
 from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.engine import Engine
 from passdown.runs.errors import UnknownRun
@@ -21,6 +22,7 @@ from passdown.runs.parcel import open_parcel
 from passdown.runs.run import Run
 from passdown.runs.starting import RunOptions
 from passdown.runs.verification import Damage
+from passdown.runs.view import View
 from passdown.runs.waiting import Wait
 from passdown.runs.waiting import wait as wait_for
 from passdown.storage import TEMPORARY, Transaction, open_database, search
@@ -121,6 +123,21 @@ class Store:
             self.run_of(handoff_id).id, lambda view: open_parcel(self._engine, view, handoff_id, number)
         )
         return Delivery(self._engine, parcel, DEFAULT_LEASE)
+
+    def handoffs(self, *, sender: str | None = None, receiver: str | None = None, limit: int = 100) -> list[Delegation]:
+        """One agent's handoffs in every run, those of the newest runs first."""
+        filters = {"sender = ?": sender, "receiver = ?": receiver}
+        used = {test: inputs.name(name, "an agent's name") for test, name in filters.items() if name is not None}
+        query = (
+            f"SELECT handoffs.id, {heads.COLUMNS} FROM handoffs JOIN runs ON key = run"
+            f" WHERE {' AND '.join(used) or '1 = 1'} ORDER BY run DESC, handoffs.seq DESC LIMIT ?"
+        )
+
+        def find(tx: Transaction) -> list[Delegation]:
+            rows = tx.all(query, *used.values(), inputs.count(limit, "limit"))
+            return [ledger.get(View(tx, heads.from_row(row[1:]), self._engine.memo), row[0]) for row in rows]
+
+        return self._database.read(find)
 
     def escalations(self, limit: int = 100) -> list[Escalation]:
         """What is waiting for a person in any run, the oldest first."""

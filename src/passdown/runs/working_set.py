@@ -5,7 +5,7 @@ It is always drawn from the record. An earlier brief only says which entries to 
 
 from collections.abc import Iterable
 
-from passdown.contract import Entry, Json, Rule
+from passdown.contract import Call, Entry, Json, Rule
 from passdown.runs import searching, state
 from passdown.runs.journal import Journal
 from passdown.runs.policy import policy_of
@@ -13,7 +13,9 @@ from passdown.runs.view import View
 
 _ALL_UP_TO = 40
 """A run with no more entries than this is taken whole."""
-MOST_NEW = 2000
+_MOST_NEW = 2000
+_BULKY = 1000
+_BULKY_CARRIED = 2
 
 
 def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
@@ -25,20 +27,32 @@ def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: 
         shown = [item[0] for item in earlier["manifest"] if item[2] in ("kept", "shortened")]
         found = [
             *policy_of(journal).rules,
-            *journal.entries_named([*journal.facts.values("pinned"), *shown]),
+            *journal.entries_named(journal.facts.values("pinned")),
+            *_without_old_bulk(journal.entries_named(shown)),
             *state.last_changes(journal).values(),
-            *journal.entries_between(earlier["through"], through, MOST_NEW),
+            *journal.entries_between(earlier["through"], through, _MOST_NEW),
             *searching.recall(journal, task, receiver),
         ]
     return [entry for entry in _with_references(journal, found) if entry.seq <= through]
 
 
 def for_changes(view: View, since: int) -> list[Entry]:
-    new = view.entries_between(since, view.head.seq, MOST_NEW)
-    if len(new) == MOST_NEW:
+    new = view.entries_between(since, view.head.seq, _MOST_NEW)
+    if len(new) == _MOST_NEW:
         binding = (*policy_of(view).rules, *view.entries_named(view.facts.values("pinned")))
         new += [entry for entry in binding if entry.seq > since]
     return _with_references(view, new)
+
+
+def _without_old_bulk(entries: list[Entry]) -> list[Entry]:
+    """Long results cost the most to rank. An old one that changed nothing returns if it is cited or the task names it."""
+    bulky = [
+        entry.id
+        for entry in entries
+        if isinstance(entry, Call) and entry.outcome == "ok" and not entry.changed and len(str(entry.result)) > _BULKY
+    ]
+    dropped = set(bulky[:-_BULKY_CARRIED])
+    return [entry for entry in entries if entry.id not in dropped]
 
 
 def _with_references(view: View, entries: Iterable[Entry]) -> list[Entry]:

@@ -139,6 +139,9 @@ MIGRATIONS = [
         PRIMARY KEY (run, seq)
     ) {clustered};
 
+    CREATE TABLE metric_marks (run BIGINT PRIMARY KEY, seq BIGINT NOT NULL);
+    CREATE TABLE metric_totals (name TEXT PRIMARY KEY, value DOUBLE PRECISION NOT NULL);
+
     {search}
     """,
 ]
