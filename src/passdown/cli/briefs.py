@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -20,7 +21,8 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 
 
 @click.command("brief")
-@click.argument("file")
+@click.argument("file", required=False)
+@click.option("--last", is_flag=True, help="Use the newest Claude Code or Codex log for the current folder.")
 @click.option("--task", default="", help="What the receiver is to do. It decides what else is kept.")
 @click.option("--to", metavar="AGENT", help="The receiver's name.")
 @click.option("--done-when", default="", help="How the receiver knows that it has finished.")
@@ -41,7 +43,8 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 @store_option
 @click.option("--json", "as_json", is_flag=True, help="Print the brief with its manifest.")
 def brief_command(
-    file: str,
+    file: str | None,
+    last: bool,
     task: str,
     to: str | None,
     done_when: str,
@@ -62,7 +65,7 @@ def brief_command(
     FILE is a transcript in any supported format, or - for standard input.
     """
     gc.disable()  # Almost everything built here lives until exit, so collecting would only take time.
-    transcript = load_transcript(file, source_format, conversation)
+    transcript = load_transcript(_chosen(file, last), source_format, conversation)
     entries = extract(transcript)
     brief = compile_brief(
         entries,
@@ -89,6 +92,18 @@ def brief_command(
     note(_sizes(entries, brief))
     if run_id:
         note(f"saved as run {run_id}")
+
+
+def _chosen(file: str | None, last: bool) -> str:
+    if bool(file) == last:
+        raise click.UsageError("give a FILE or --last, and not both")
+    if file:
+        return file
+    from passdown.adapters.hosts.logs import latest_log
+
+    log = str(latest_log(Path.cwd()))
+    note(f"reading {log}")
+    return log
 
 
 def _tokens_in(entries: Sequence[Entry]) -> int:
