@@ -93,7 +93,7 @@ def test_failures_keep_their_cause_their_order_and_their_end():
     )
     failed = passdown.brief(messages).text.split("## What failed\n")[1].splitlines()
     assert failed[0] == "- [c1] $ pytest → failed: E ImportError: no module named yaml (later worked: c3)"
-    assert failed[1] == "- [c2] $ ./deploy.sh → failed: Error: registry unreachable (not resolved)"
+    assert failed[1] == "- [c2] $ ./deploy.sh → failed: Error: registry unreachable (no later success)"
 
 
 def test_failed_empty_and_unanswered_calls_are_told_apart():

@@ -1,6 +1,7 @@
 """Offering calls: what was done, what failed and why, and what the lookups returned."""
 
 import json
+import re
 
 from passdown.briefs.excerpts import OUTPUT, PROSE, add_excerpts
 from passdown.briefs.files import Files
@@ -8,14 +9,16 @@ from passdown.briefs.lookups import Lookups
 from passdown.briefs.pieces import Piece
 from passdown.briefs.relevance import Relevance
 from passdown.briefs.tables import Shaper
-from passdown.briefs.terms import leaves
+from passdown.briefs.terms import is_prose, leaves
 from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, DeadEnd, Json, Step
 from passdown.contract.text import clip, one_line
 from passdown.extract import call_label, command_of
 from passdown.transcripts.fields import too_deep
+from passdown.transcripts.model import DEFAULT_AGENT
 
+_ABOUT_THE_FAULT = re.compile(r"(?m)^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
 _SHORT_RESULT = 100
 _LATEST = 6  # calls that the timeline shows even though another section has them
 _MOST_USED_NAMES = 15
@@ -88,7 +91,7 @@ class Calls:
             args = {
                 key: self._files.relative(value) if isinstance(value, str) else value for key, value in args.items()
             }
-        who = f"{one_line(call.author)}: " if self._view.many_agents else ""
+        who = f"{one_line(call.author)}: " if self._view.many_agents and call.author != DEFAULT_AGENT else ""
         return who + call_label(call.tool, args, most)
 
     def _head(self, same: list[Call], section: str, ending: str, value: float, most: int = 160) -> Piece:
@@ -108,7 +111,7 @@ class Calls:
         why = clip(one_line(self._files.relative(view.text(call.error or result_text(call)[:2000]))), 260)
         ending = f" {call.outcome}: {why}" if why else f" {call.outcome}"
         ending += (
-            f" (later worked: {overcome.id})" if overcome else " (not resolved)" if call.outcome == "failed" else ""
+            f" (later worked: {overcome.id})" if overcome else " (no later success)" if call.outcome == "failed" else ""
         )
         focus = self._relevance.focus(call, 20, floor=0.05 if overcome else 0.2)
         piece = self._head(same, "failures", ending, (0.8 if overcome else 3.0) * focus, 120)
@@ -124,6 +127,10 @@ class Calls:
             ):
                 if one_line(passage) in why or excerpt.inline:
                     piece.children.remove(excerpt)
+                elif _ABOUT_THE_FAULT.search(passage):
+                    excerpt.value = max(excerpt.value, 0.5 * focus)
+                else:
+                    excerpt.value, excerpt.terms = 0.1 * excerpt.value, {}
         self._add_used_names(piece, call)
 
     def _offer_unknown(self, same: list[Call]) -> None:
@@ -166,6 +173,11 @@ class Calls:
         if is_report:
             piece.text += "; its reply, unverified:"
             add_excerpts(piece, text, max(value, 0.3), relevance, most=PROSE, reach=500)
+        elif not call.files_read and not call.changed and is_prose(text):
+            # A ticket or a page that was fetched often says what the work is.
+            add_excerpts(
+                piece, text, 1.6 * relevance.focus(call, 15, floor=0.02), relevance, most=PROSE, reach=350, ending=0
+            )
         elif relevance.age(call) < _EXCERPTS_WITHIN or relevance.task_match(call) > 0.3:
             ending = 2.5 if is_command and call.changed is None else 0.3
             add_excerpts(piece, text, 0.35 * value, relevance, most=OUTPUT, reach=250, ending=ending)
@@ -175,7 +187,7 @@ class Calls:
     def _add_used_names(self, piece: Piece, call: Call) -> None:
         """The names in the part of a long command that the label cut off."""
         reading = self._relevance.readings.get(call.id)
-        if not reading or call.files_changed:
+        if not reading or call.changed:
             return
         weights = self._relevance.weights
         names = [name for name in reading.arg_terms.symbols if name not in piece.terms]

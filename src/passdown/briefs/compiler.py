@@ -189,8 +189,8 @@ def _default_task(view: View) -> list[Piece]:
         return []
     latest = requests[-1]
     acted = any(entry.seq > latest.seq for entry in (*view.of(Call)[-1:], *view.of(Message)[-1:]))
-    state = "from the end of the work so far" if acted else "which nobody has acted on yet"
-    return [Piece(f"Carry on with the user's latest request ({latest.id}), {state}.", section="task", order=1)]
+    carry_on = "Carry on with what the user asked, from the end of the work so far."
+    return [Piece(carry_on if acted else f"Act on the user's latest message, {latest.id}.", section="task", order=1)]
 
 
 def _footer(manifest: Sequence[ManifestItem], read_with: str) -> str:

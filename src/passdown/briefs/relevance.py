@@ -17,7 +17,9 @@ _OLD_MENTION = 0.15
 _FEW_TERMS = 12
 _TERM_VALUE = 0.4
 _FILE_EMPHASIS = 4
-_ANY_FILE = 0.12
+_ANY_FILE = 0.1
+# Such names are mostly test data inside the code, and earn a place only by being used.
+_DATA_FILES = (".csv", ".jpg", ".jsonl", ".lock", ".png", ".svg", ".txt", ".zip")
 # How much text is read closely, as a multiple of the brief's size. The rest could not earn a place anyway.
 _READ_CLOSELY = 45
 _LEAST_READ = 300_000
@@ -157,7 +159,7 @@ class Relevance:
             if chance < 0.6:
                 topic.update((stem, max(topic.get(stem, 0), 1 - chance)) for stem in stems(term))
         for term, chance in unneeded.items():
-            if "." in term:
+            if "." in term and not term.endswith(_DATA_FILES):
                 # A file is a place to go back to, where a symbol can be found again by opening its file.
                 chance = min(chance**_FILE_EMPHASIS, 1 - _ANY_FILE)
             parts = sorted(stems(term))

@@ -17,6 +17,7 @@ from passdown.contract import (
     Step,
 )
 from passdown.contract.text import clip, one_line
+from passdown.transcripts.model import DEFAULT_AGENT
 
 _STATUS = {"pending": "to do", "in_progress": "in progress", "done": "done", "dropped": "dropped"}
 _LONGEST = 2000
@@ -27,7 +28,11 @@ def statement_piece(entry: Entry, view: View, now: float | None) -> Piece | None
     if entry.id in view.replaced_by:
         return None
     settled = view.settled_by.get(entry.id)
-    by = f"{one_line(entry.author)}: " if entry.origin is None or view.many_agents else ""
+    by = (
+        f"{one_line(entry.author)}: "
+        if entry.origin is None or (view.many_agents and entry.author != DEFAULT_AGENT)
+        else ""
+    )
     match entry:
         case Decision():
             section, tag, text = (

@@ -52,7 +52,7 @@ def find_terms(text: str) -> Terms:
 def _split_token(token: str) -> tuple[tuple[tuple[str, None], ...], str]:
     token = token.rstrip("./-")
     stem, _, extension = token.rpartition(".")
-    if extension in _EXTENSIONS and stem[-1:] not in "./" and not token.startswith("//") and len(token) < 240:
+    if extension in _EXTENSIONS and stem[-1:] not in "./" and "//" not in token and len(token) < 240:
         return (), token.lstrip("+-").removeprefix("./")
     return tuple((name, None) for name in _NAME.findall(token) if _is_symbol(name)), ""
 
@@ -91,6 +91,12 @@ def _stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             return word[: -len(ending)]
     return word
+
+
+def is_prose(text: str) -> bool:
+    """Whether it reads like a ticket or a page, and not like code, a listing or a log."""
+    words = text[:2000].lower().split()
+    return len(words) > 60 and sum(word in _STOP_WORDS for word in words) > 0.13 * len(words)
 
 
 def leaves(value: Json) -> Iterator[str]:

@@ -18,8 +18,8 @@ TYPED = 1200
 """A longer turn is mostly pasted material, and may be shortened to its passages."""
 _SHORT_REPLY = 120
 _NEEDS_ITS_QUESTION = re.compile(
-    r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|do it|please do|that one"
-    r"|the (?:first|second|last))\b(?:.{0,25}$|.*\b(?:proceed|go ahead|confirm))|.{0,12}$"
+    r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|do it|please do|that one|option"
+    r"|the (?:first|second|last))\b(?:.{0,40}$|.*\b(?:proceed|go ahead|confirm))|.{0,12}$"
 )
 _MOST_TURNS = 1000
 

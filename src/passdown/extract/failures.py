@@ -46,7 +46,9 @@ def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
 
 def _gist(words: list[str]) -> tuple[str, ...]:
     """A command without its flags and quoted text, which a retry often changes."""
-    gist = tuple(word for word in words if word[0] not in "-'\"")
+    gist = tuple(word.rstrip(")") for word in words if word[0] not in "-'\"")
+    if gist[:1] == ("git",):
+        return gist[:2]
     # What `python -c "..."` does is all in the quoted text, so it matches nothing but itself.
     return gist if len(gist) > 1 or len(words) == 1 or words[0].endswith("test") else (*words, "")
 

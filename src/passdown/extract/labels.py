@@ -9,6 +9,9 @@ from passdown.contract.text import clip, one_line
 from passdown.extract.calls import command_of
 
 _OPENING_CD = re.compile(r"^cd +\S+ *(?:&&|;) *")
+_INLINE_HEREDOC = re.compile(r"\$\(cat <<'?\w+'?\n")
+_MOST_STEPS = 4
+_SHORTEST_PART = 24
 _BARE = re.compile(r"[\w#@./:+-]+")
 
 
@@ -16,14 +19,20 @@ def call_label(tool: str, args: Mapping[str, Json], most: int = 160) -> str:
     """`$ command` for a shell command and `tool(name=value)` for the rest, cut to about `most` characters."""
     if command := command_of(tool, args):
         command = _OPENING_CD.sub("", command.strip()).replace(" 2>&1", "")
-        return "$ " + clip(one_line(command[: 4 * most]), most)
-    written = {key: _value(value, most) for key, value in args.items()}
-    # Short arguments stay whole, and the long ones share what is left.
-    left = most
-    for count, key in enumerate(sorted(written, key=lambda key: len(written[key]))):
-        written[key] = clip(written[key], max(left // (len(written) - count), 24))
-        left -= len(written[key]) + len(key)
-    return clip(one_line(f"{tool}({', '.join(f'{key}={value}' for key, value in written.items())})"), 2 * most)
+        steps = one_line(_INLINE_HEREDOC.sub("", command[:4000])).split(" && ", _MOST_STEPS - 1)
+        return "$ " + " && ".join(_sharing(steps, most))
+    values = _sharing([_value(value, most) for value in args.values()], most - sum(map(len, args)))
+    pairs = ", ".join(f"{key}={value}" for key, value in zip(args, values, strict=True))
+    return clip(one_line(f"{tool}({pairs})"), 2 * most)
+
+
+def _sharing(parts: list[str], room: int) -> list[str]:
+    """Short parts stay whole, and the long ones share what is left."""
+    cut = list(parts)
+    for count, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
+        cut[index] = clip(parts[index], max(room // (len(parts) - count), _SHORTEST_PART))
+        room -= len(cut[index])
+    return cut
 
 
 def _value(value: Json, most: int) -> str:

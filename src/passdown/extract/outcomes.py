@@ -42,10 +42,10 @@ _EXPLANATIONS = tuple(
         r"^(?:E +|\*\* \()?[\w.]{0,80}(?:Error|Exception)\)?(?::| ) ?\S|^E {2,}\S|^\*\* \(|^panic: ",
         r"(?:error|ERROR|Error|fatal)(?:\[\w+\]| TS\d+)?: ?\S|not found|No such file|[Pp]ermission denied|timed out",
         r"^\d+\) \w|^(?:--- )?FAIL(?:ED)?:? +[^(\s]|^[✗✕×●] |undefined|[Cc]annot |[Cc]ould not |[Ii]nvalid |refused",
-        r"\b(?:[Ff]ail(?:ed|ures?)?|FAILED|[Ee]rrors?|[Ww]arning)\b",
+        r"\b(?:[Ff]ail(?:ed|ures?)?|FAILED|[Ee]rrors?|[Ww]arning|issues?|problems?)\b",
     )
 )
-_NOISE = re.compile(r"^(?:Exit code:? \d+|Traceback \(most.*|\W*)$")
+_NOISE = re.compile(r"^(?:Exit code:? \d+|Traceback \(most.*|(?:Use `|hint: |See http|For more info).*|\W*)$")
 _ERROR_TAG = re.compile(r"</?\w*error\w*>")
 
 

@@ -91,7 +91,7 @@ def _read_part(words: list[str], command: Command) -> None:
         words = words[2 if words[0] == "timeout" else 1 :]
     if not words or words[0].startswith("#"):
         return
-    program, rest = words[0].rpartition("/")[2], words[1:]
+    program, rest = words[0].lstrip("(").rpartition("/")[2], words[1:]
     verbs = [word for word in rest[:3] if not word.startswith("-")][:2]
     if program == "cd" and rest and not command.runs:
         command.folder = command.folder or rest[0].strip("'\"")
