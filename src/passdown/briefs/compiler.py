@@ -42,15 +42,16 @@ def compile_brief(
     system_rules: bool = False,
     note: bool = False,
     now: float | None = None,
+    since: int | None = None,
 ) -> Brief:
     """Compile what one receiver is shown. The entries are in order and hold only the rules in force.
 
     `system_rules` carries the rules found in the sender's system prompt. `note` sets the brief out as the four-part
-    note. Findings that expired before `now` are marked stale.
+    note. Findings that expired before `now` are marked stale. Entries up to `since` only help to read the others.
     """
     if note and pattern != "summary":
         raise UsageError(f"a note is a summary, so it cannot use the pattern {pattern!r}")
-    view = View(entries, assignment.receiver, redact=redact, system_rules=system_rules)
+    view = View(entries, assignment.receiver, redact=redact, system_rules=system_rules, since=since)
     return _compile(view, assignment, assignment.task, pattern, size, now, layout=NoteLayout() if note else None)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from passdown.contract import Budget, Call, Json, Outcome, Pattern, UsageError
+from passdown.contract import Budget, Call, Entry, Json, Outcome, Pattern, Rule, UsageError
 from passdown.runs import budgets, calls, inputs, ledger, lifecycle, queue, results, sending, tools
 from passdown.runs.delegation import Delegation
 from passdown.runs.errors import DuplicateTask, HandoffRefused
@@ -138,6 +138,22 @@ class Agent(Recorder):
 
         return Delivery(self._engine, self._write(send_and_take), wanted.lease)
 
+    def take(self, handoff: Ref, *, has: Callable[[Entry], bool], lease: float | timedelta = 30) -> "Delivery | None":
+        """Claim a handoff in this run, with a brief that leaves out the ledger and each entry that this agent `has`.
+
+        This is for a receiver that keeps a history of its own. Show it the ledger from `standing`.
+        """
+        from passdown.runs.delivery import Delivery
+
+        wanted = queue.Claim(self.name, inputs.seconds(lease, "lease"), has=has)
+
+        def take(journal: Journal) -> Any:
+            sent = ledger.get(journal, inputs.id_of(handoff))
+            return queue.take(self._engine, journal, sent, wanted) if queue.claimable(journal, sent, wanted) else None
+
+        parcel = self._write(take)
+        return Delivery(self._engine, parcel, wanted.lease) if parcel else None
+
     def inbox(self) -> list[Report]:
         """Its handoffs that need it: results to review, failures, questions, and work that is stuck or overdue."""
         queue.sweep(self._engine, self.run_id)
@@ -171,6 +187,12 @@ class Agent(Recorder):
         from passdown.runs.notices import reminder
 
         return self._read(lambda view: reminder(view, self.name))
+
+    def standing(self) -> tuple[list[Rule], tuple[str, ...]]:
+        """What `reminder` is made from: the rules that bind this agent, and the ledger's lines."""
+        from passdown.runs.notices import standing
+
+        return self._read(lambda view: standing(view, self.name))
 
     def brief(
         self,

@@ -5,26 +5,29 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from passdown.briefs import Assignment, Brief, Size, compile_base, compile_brief, compile_changes
+from passdown.briefs import Assignment, Brief, ManifestItem, Size, compile_base, compile_brief, compile_changes
 from passdown.briefs.size import DEFAULT_MAX_TOKENS
-from passdown.contract import BriefTooSmall, DeadEnd, Entry, Json, Pattern, Rule
+from passdown.contract import BriefTooSmall, DeadEnd, Entry, Json, Message, Pattern, Rule
+from passdown.contract.text import clip
 from passdown.runs import notices, working_set
 from passdown.runs.delegation import Delegation
 from passdown.runs.journal import Journal
 from passdown.runs.policy import policy_of
-from passdown.runs.view import View
+from passdown.runs.view import View, readable
 
 T = TypeVar("T")
 
 READ_WITH = "read(ID), or search(WORDS) to find one"
+IN_HISTORY = "already in the receiver's history"
 _VITAL = ("rule", "request", "dead_end")
 _CHANGES_TOKENS = 1000
 _MOST_FOR_DEAD_ENDS = 4000
+_TASK_REPEATED = 160
 
 
 class Parts(NamedTuple):
-    base: int
-    """The event that holds the base."""
+    base: int | None
+    """The event that holds the base, if the brief has one."""
     changes: Brief
 
 
@@ -46,6 +49,27 @@ def compose(journal: Journal, delegation: Delegation) -> Parts:
     changes = _stretching(lambda size: _changes(journal, delegation, assignment, through, size), limit)
     room = _less(limit, changes.text)
     return Parts(_stretching(lambda size: _new_base(journal, delegation, through, size), room), changes)
+
+
+def compose_missing(journal: Journal, delegation: Delegation, has: Callable[[Entry], bool]) -> Parts:
+    """A brief for a receiver that has part of the record in its own history. The caller shows it the ledger."""
+    receiver, pattern, task = delegation.receiver, delegation.pattern, delegation.task
+    limit = Size(delegation.max_tokens, delegation.max_chars)
+    assignment = _assignment(journal, delegation, limit)
+    if len(task) > _TASK_REPEATED and has(Message(id="task", author=delegation.sender, text=task)):
+        task = f"{clip(task, _TASK_REPEATED)} (in full above)"
+    others = tuple(notice for notice in assignment.notices if notice.title != notices.LEDGER)
+    assignment = replace(assignment, task=task, notices=others)
+
+    entries = working_set.for_base(journal, receiver, delegation.task, pattern, journal.head.seq)
+    known = {entry.id: entry.kind for entry in entries if readable(entry, receiver) and has(entry)}
+    offered = [replace(entry, seq=0) if entry.id in known else entry for entry in entries]
+    brief = _stretching(
+        lambda size: compile_brief(offered, assignment, pattern=pattern, size=size, now=journal.now, since=0),
+        limit if _is_set(limit) or pattern == "full" else _default_size(entries),
+    )
+    kept = (ManifestItem(entry_id, kind, "kept", IN_HISTORY) for entry_id, kind in known.items())
+    return Parts(None, replace(brief, manifest=(*brief.manifest, *kept)))
 
 
 def check_size(view: View, delegation: Delegation) -> None:

@@ -1,5 +1,6 @@
 """What code tells a receiver besides the entries: the ledger, the budget and how earlier attempts went."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from passdown.briefs import Notice, redact, rule_text
@@ -19,14 +20,14 @@ def for_handoff(view: View, delegation: Delegation, ledger_chars: float) -> tupl
     while lines and sum(map(len, lines)) > ledger_chars:
         del lines[0]
     chain = ("…",) * (len(delegation.chain) > _CHAIN_SHOWN) + delegation.chain[-_CHAIN_SHOWN:]
-    standing = [f"Budget left: {_budget_text(budgets.remaining(view, delegation))}"]
+    terms = [f"Budget left: {_budget_text(budgets.remaining(view, delegation))}"]
     if len(chain) > 1:
-        standing.append(f"Came through: {' → '.join(chain)}")
+        terms.append(f"Came through: {' → '.join(chain)}")
     if policy_of(view).settings.log_only:
-        standing.append("The gate is in log-only mode: it records a broken rule and does not stop the call.")
+        terms.append("The gate is in log-only mode: it records a broken rule and does not stop the call.")
     if delegation.follows:
-        standing.append(f"An earlier result fell short on: {'; '.join(ledger.get(view, delegation.follows).unmet)}")
-    return Notice(LEDGER, tuple(lines)), Notice("This handoff", (*standing, *_attempt_lines(view, delegation)))
+        terms.append(f"An earlier result fell short on: {'; '.join(ledger.get(view, delegation.follows).unmet)}")
+    return Notice(LEDGER, tuple(lines)), Notice("This handoff", (*terms, *_attempt_lines(view, delegation)))
 
 
 def lifted_since(view: View, since: int, reader: str) -> Notice:
@@ -40,9 +41,17 @@ def lifted_since(view: View, since: int, reader: str) -> Notice:
     return Notice("No longer in force", tuple(lines))
 
 
+def standing(view: View, agent: str) -> tuple[list[Rule], tuple[str, ...]]:
+    return [rule for rule in policy_of(view).binding(agent) if readable(rule, agent)], ledger.lines(view)
+
+
 def reminder(view: View, agent: str) -> str:
-    rules = [rule_text(rule) for rule in policy_of(view).binding(agent) if readable(rule, agent)]
-    sections = (("Rules in force", rules), (LEDGER, ledger.lines(view)))
+    rules, delegated = standing(view, agent)
+    return listing(("Rules in force", [rule_text(rule) for rule in rules]), (LEDGER, delegated))
+
+
+def listing(*sections: tuple[str, Sequence[str]]) -> str:
+    """Titled lists for a model to read. An empty one is left out."""
     blocks = [
         "\n".join([f"## {title}", *("- " + line.replace("\n", "\n  ") for line in lines)])
         for title, lines in sections

@@ -1,7 +1,9 @@
 """Claiming work, and noticing work that nobody has claimed."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from passdown.contract import Entry
 from passdown.contract.text import clip, one_line
 from passdown.runs import escalations, ledger, lifecycle
 from passdown.runs import head as heads
@@ -21,6 +23,7 @@ class Claim(NamedTuple):
     worker: str = ""
     run_id: str | None = None
     handoff: str | None = None
+    has: Callable[[Entry], bool] | None = None
 
 
 class _Nothing(Exception):
@@ -78,7 +81,10 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
         delegation = _expire(journal, delegation)
         if not claimable(journal, delegation, wanted):
             return None
-    base, changes = briefing.compose(journal, delegation)
+    if wanted.has:
+        base, changes = briefing.compose_missing(journal, delegation, wanted.has)
+    else:
+        base, changes = briefing.compose(journal, delegation)
     claimed = {"handoff": delegation.id, "worker": wanted.worker, "until": journal.now + wanted.lease, "base": base}
     journal.append("claimed", claimed | briefing.brief_data(changes))
     escalations.resolve(journal, delegation.id, delegation.receiver, "picked up")

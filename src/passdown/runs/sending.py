@@ -194,10 +194,22 @@ def _least(one: N | None, other: N | None) -> N | None:
     return min((each for each in (one, other) if each is not None), default=None)
 
 
+def _goes_round(view: View, parent: Delegation | None, receiver: str, passed_on: bool) -> bool:
+    """Whether the receiver sent this work and nothing has been recorded since.
+
+    The same work, passed on, is followed through any number of agents. A new task is compared with its sender alone.
+    """
+    while parent and view.tally.news < parent.seq:
+        if parent.sender == receiver:
+            return True
+        parent = ledger.get(view, parent.parent) if passed_on and parent.parent else None
+    return False
+
+
 def _refusal(view: View, parent: Delegation | None, terms: Mapping[str, Json]) -> HandoffRefused | None:
     refusal: type[HandoffRefused] = BudgetExceeded
-    if parent and terms["receiver"] == parent.sender and view.tally.news < parent.seq:
-        refusal, why = LoopDetected, f"it would go straight back to {parent.sender} with nothing new recorded"
+    if _goes_round(view, parent, terms["receiver"], "return_to" in terms):
+        refusal, why = LoopDetected, f"it would go straight back to {terms['receiver']} with nothing new recorded"
     elif terms["hop"] > terms["hop_limit"]:
         why = f"the limit is {count_of(terms['hop_limit'], 'hop')} since the user last spoke"
     elif budgets.tokens_left(view, terms.get("token_limits", {})) == 0:

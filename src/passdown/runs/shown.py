@@ -97,7 +97,7 @@ def _whole_manifest(view: View, items: Iterable[ManifestItem], receiver: str, th
 
 def _parts(view: View, numbers: tuple[int, ...]) -> list[dict[str, Json]]:
     blocks = [view.data_at(seq) for seq in numbers]
-    return [view.data_at(blocks[0]["base"]), *blocks]
+    return [view.data_at(blocks[0]["base"]), *blocks] if blocks[0]["base"] else blocks
 
 
 def _items(parts: list[dict[str, Json]]) -> dict[str, ManifestItem]:
@@ -106,7 +106,8 @@ def _items(parts: list[dict[str, Json]]) -> dict[str, ManifestItem]:
 
 def _attachments(view: View, items: Iterable[ManifestItem]) -> tuple[Artifact, ...]:
     attached = {}
-    for entry in view.entries_named(item.id for item in items if item.kind == "artifact" and item.fate == "kept"):
+    kept = (item for item in items if item.kind == "artifact" and item.fate == "kept")
+    for entry in view.entries_named(item.id for item in kept if item.why != briefing.IN_HISTORY):
         if isinstance(entry, Artifact) and can_attach(replace(entry, data="any")):
             if "$content" in view.data_at(entry.seq):
                 entry = replace(entry, data=base64.b64encode(notes.content_of(view, entry.id, None)).decode())
