@@ -1,0 +1,87 @@
+"""One caller's way into the store. Every tool and resource gets its handles here, in the caller's own name."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from passdown.contract import Json, UsageError
+from passdown.runs import Agent, Delivery, NotAuthorized, Run, Store, UnknownHandoff, UnknownRun
+from passdown.server.access import open_run
+from passdown.server.idempotency import once
+from passdown.server.principal import Principal
+
+LEASE = 600.0
+"""A model cannot renew a lease while it thinks or runs another tool, so its lease is longer than a worker's."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    store: Store
+    principal: Principal
+    rules: str | os.PathLike[str] | None = None
+    """The rules file of the runs that it starts."""
+    lease: float = LEASE
+
+    @property
+    def name(self) -> str:
+        return self.principal.name
+
+    def run(self, run_id: str | None) -> Run:
+        chosen = run_id or self.principal.run
+        if chosen is None:
+            raise UsageError("say where: pass `claim` if you are working on a handoff, or else `run` from start_run")
+        try:
+            return open_run(self.store, self.principal, chosen)
+        except UnknownRun:
+            raise UnknownRun(f"there is no run {chosen!r}: `status` lists yours, and `start_run` makes one") from None
+
+    def run_of(self, handoff_id: str) -> Run:
+        try:
+            return self.run(self.store.run_of(handoff_id).id)
+        except (UnknownHandoff, NotAuthorized):
+            raise UnknownHandoff(f"you have no handoff {handoff_id!r}: `status` lists yours") from None
+
+    def delivery(self, claim: str) -> Delivery:
+        """The attempt that a claim names. The number is what stops an earlier holder from writing."""
+        handoff_id, _, number = claim.rpartition(":")
+        if not (handoff_id and number.isascii() and number.isdigit()):
+            raise UsageError(f"{claim!r} is not a claim: pass the `claim` value that the claim tool returned")
+        if int(number) not in self._attempts(self.run_of(handoff_id), handoff_id):
+            raise NotAuthorized(f"{self.name} does not have the claim {claim!r}: call `claim` to take your next task")
+        return self.store.delivery(handoff_id, int(number))
+
+    def reader(self, run_id: str | None, claim: str | None) -> Agent:
+        return self._delivery_in(run_id, claim).agent if claim else self.run(run_id).agent(self.name)
+
+    def writer(self, run_id: str | None, claim: str | None) -> Agent:
+        """Work under a claim shows that its holder is alive, so it renews the lease."""
+        if not claim:
+            return self.run(run_id).agent(self.name)
+        delivery = self._delivery_in(run_id, claim)
+        delivery.renew(self.lease)
+        return delivery.agent
+
+    def brief(self, handoff_id: str) -> str:
+        """What this caller was shown. A sender may not read it, since it can hold what is withheld from the sender."""
+        run = self.run_of(handoff_id)
+        mine = self._attempts(run, handoff_id)
+        if not mine:
+            raise NotAuthorized(f"{self.name} has not claimed {handoff_id}, and a brief is for its receiver alone")
+        return run.shown(handoff_id, mine[-1]).text
+
+    def once(self, key: str | None, request: Json, work: Callable[[], Json]) -> Json:
+        # A replay skips every check, so a token for one run must not share keys with a token for another.
+        return once(self.store, f"mcp {(self.name, self.principal.run)}", key, request, work) if key else work()
+
+    def _delivery_in(self, run_id: str | None, claim: str) -> Delivery:
+        delivery = self.delivery(claim)
+        if run_id and not delivery.run_id.startswith(run_id):
+            raise UsageError(f"the claim {claim} is in run {delivery.run_id}, not {run_id!r}: pass one or the other")
+        return delivery
+
+    def _attempts(self, run: Run, handoff_id: str) -> list[int]:
+        return [each.number for each in run.delegation(handoff_id).attempts if each.receiver == self.name]
+
+
+def claim_of(handoff_id: str, attempt: int) -> str:
+    return f"{handoff_id}:{attempt}"
