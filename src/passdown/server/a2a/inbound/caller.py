@@ -1,0 +1,54 @@
+"""Who is calling which agent, and which runs and tasks are theirs."""
+
+import os
+from dataclasses import dataclass
+
+from a2a.utils.errors import TaskNotFoundError
+
+from passdown.contract import UsageError, digest
+from passdown.runs import NotAuthorized, Run, Store, UnknownHandoff
+from passdown.server.access import open_run
+from passdown.server.principal import Principal
+
+MESSAGE_MEMO = "a2a-message"
+
+# The hops of a context's tasks add up, and a conversation may be long. Each task has a limit of its own instead.
+_HOPS_IN_A_CONTEXT = 1_000_000
+
+
+@dataclass(frozen=True)
+class Caller:
+    store: Store
+    principal: Principal
+    agent: str
+    """The agent whose address was called."""
+    has_extension: bool = False
+    rules: str | os.PathLike[str] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.principal.name
+
+    def run_of(self, task_id: str) -> Run:
+        """Another's task looks exactly like one that does not exist."""
+        try:
+            run = open_run(self.store, self.principal, self.store.run_of(task_id).id)
+            if run.delegation(task_id).sender == self.name:
+                return run
+        except (UnknownHandoff, NotAuthorized, UsageError):
+            pass
+        raise TaskNotFoundError
+
+    def find_context(self, context_id: str) -> Run | None:
+        if self.principal.run:
+            return open_run(self.store, self.principal, self.principal.run)
+        return self.store.find(self._conversation(context_id))
+
+    def open_context(self, context_id: str) -> Run:
+        return self.find_context(context_id) or self.store.start(
+            key=self._conversation(context_id), rules=self.rules, max_hops=_HOPS_IN_A_CONTEXT
+        )
+
+    def _conversation(self, context_id: str) -> str:
+        """Two callers that choose the same context id get two runs."""
+        return f"a2a {digest([self.name, context_id])}"
