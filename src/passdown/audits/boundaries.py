@@ -21,6 +21,9 @@ _PERSON = re.compile(r"human|person|operator|supervisor|manager|staff|live_|repr
 _RECEIVER_KEYS = ("subagent_type", "agent_name", "agent_type", "agent", "coworker", "to", "target", "recipient")
 # In these group chats every message goes to everyone, so an instruction adds to the history and does not replace it.
 _BROADCAST_FORMATS = ("magentic-one", "ag2", "autogen")
+# These put the user's own messages back beside the summary when they compact.
+_KEEP_USER_TURNS = ("codex",)
+_KEPT_TURNS = 60
 
 
 def hops_in(transcript: Transcript, entries: list[Entry] | None = None) -> list[Hop]:
@@ -47,6 +50,8 @@ class _Context:
         self._seq = 0
         self._current: Hop | None = None
         self._compaction: Hop | None = None
+        self._opening: Hop | None = None
+        """The hop whose receiver has not spoken yet."""
         self._expected = False
         """Whether a hop has just announced the next speaker."""
         self._prompt = ""
@@ -84,7 +89,7 @@ class _Context:
     def _note_speaker(self, turn: Turn) -> None:
         if self.speaker and turn.author != self.speaker and not self._expected:
             self._current = self._begin("turn", self.speaker, turn.author, history=True)
-        self.speaker, self._expected = turn.author, False
+        self.speaker, self._expected, self._opening = turn.author, False, None
 
     def _read_text(self, turn: Turn) -> None:
         before, opening = self._seq, not self.speaker
@@ -95,15 +100,18 @@ class _Context:
         if turn.role == "summary":
             agent = self.speaker or "earlier context"
             self._compaction = self._begin("compaction", agent, f"{self.speaker or 'agent'} (new context)", **fields)
-        elif self._expected and self._current and self._current.kind == "instruction" and not self._current.history:
-            # One briefing can take several turns: the task, then a system prompt, then the earlier results.
-            self._current.given += f"\n\n{turn.text}"
+            self._opening = self._compaction
+            if self._transcript.format in _KEEP_USER_TURNS:
+                self._compaction.given += "".join(f"\n\n{order.text}" for order in self.known.orders[-_KEPT_TURNS:])
+        elif self._opening:
+            # One briefing can take several turns: the task, then a system prompt, then earlier results.
+            self._opening.given += f"\n\n{turn.text}"
         elif self._starts_a_briefing(turn, before):
             history = self._transcript.format in _BROADCAST_FORMATS or bool(self._caller)
             sender = turn.author if turn.role == "instruction" else self.speaker
             receiver = turn.to or self.speaker or "agent"
             self._current = self._begin("instruction", sender, receiver, task=turn.text, history=history, **fields)
-            self._expected = True
+            self._expected, self._opening = True, None if history else self._current
         elif turn.role == "system" and self._is_another_agents_prompt(turn):
             self._current = self._begin("turn", self.speaker, "next agent", history=True, seq=before)
             self._expected = True

@@ -12,6 +12,7 @@ from passdown.audits.detectors.history import dropped_dead_ends, dropped_reasons
 from passdown.audits.detectors.rules import judge_rule, rules_in, vanished_limits
 from passdown.audits.detectors.values import lost_values
 from passdown.audits.language.passage import Passage
+from passdown.audits.language.words import plain
 from passdown.audits.losses import Difference
 
 
@@ -19,19 +20,28 @@ def compare(sent: Passage, received: Passage) -> list[Difference]:
     """Everything that `received` lost. Text that is not English is checked for its values alone."""
     if not (sent.english and received.english):
         return one_for_each(lost_values(sent, received))
-    return one_for_each(
-        [
-            *failures_as_empty(sent, received),
-            *dropped_dead_ends(sent, received),
-            *settled_questions(sent, received),
-            *filter(None, (judge_rule(rule, sent, received) for rule in rules_in(sent))),
-            *dropped_hedges(sent, received),
-            *dropped_approximations(sent, received),
-            *dropped_reasons(sent, received),
-            *vanished_limits(sent, received),
-            *lost_values(sent, received),
-        ]
-    )
+    found = [
+        *failures_as_empty(sent, received),
+        *dropped_dead_ends(sent, received),
+        *settled_questions(sent, received),
+        *filter(None, (judge_rule(rule, sent, received) for rule in rules_in(sent))),
+        *dropped_hedges(sent, received),
+        *dropped_approximations(sent, received),
+        *dropped_reasons(sent, received),
+        *vanished_limits(sent, received),
+        *lost_values(sent, received),
+    ]
+    return one_for_each(difference for difference in found if not arrived_whole(difference, received))
+
+
+def arrived_whole(difference: Difference, received: Passage) -> bool:
+    """A sentence that arrived word for word is not lost, though words set around a rule can still weaken it."""
+    words = plain(difference.sent)
+    if difference.kind == "rule_weakened" and not any(
+        sentence.words == words.rstrip(".! ") for sentence in received.sentences
+    ):
+        return False
+    return difference.kind not in ("value_lost", "work_repeated") and words in received.words
 
 
 def one_for_each(differences: Iterable[Difference]) -> list[Difference]:

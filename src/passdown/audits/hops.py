@@ -7,7 +7,7 @@ from typing import Literal
 from passdown.audits.knowledge import Knowledge
 from passdown.audits.language.passage import Passage
 from passdown.briefs import redact
-from passdown.contract import Entry, Json
+from passdown.contract import Entry, Json, Statement
 
 HopKind = Literal["transfer", "delegation", "reply", "compaction", "instruction", "person", "handoff", "turn", "pair"]
 
@@ -42,6 +42,21 @@ class Hop:
     @cached_property
     def passage(self) -> Passage:
         return Passage(redact(self.given), among_many=len(self.had.entries) > 12)
+
+    @property
+    def is_subtask(self) -> bool:
+        """Whether the receiver was given one piece of the work, and so needs only part of what the sender had."""
+        return self.kind in ("delegation", "instruction")
+
+    @property
+    def is_whole_handover(self) -> bool:
+        """Whether the receiver takes over the whole case from a note, with no way back to the sender."""
+        return self.kind in ("person", "pair")
+
+    def quotes(self, entry: Statement) -> bool:
+        if self.kind == "handoff":
+            return f"[{entry.id}]" in self.given
+        return self.had.passage(entry).words in self.passage.words
 
     @property
     def label(self) -> str:

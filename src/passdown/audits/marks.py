@@ -1,7 +1,6 @@
 """Marking the words that changed between two quotations."""
 
 import re
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from passdown.audits.losses import Loss
@@ -22,13 +21,13 @@ def marked(loss: Loss) -> tuple[list[Span], list[Span]]:
     if not loss.received:
         return [Span(loss.sent, loss.kind != "work_repeated")], []
     sent, received = _PIECE.split(loss.sent), _PIECE.split(loss.received)
-    places = [[index for index, piece in enumerate(side) if piece.strip(' ()[],;".:!?')] for side in (sent, received)]
-    words = [[side[index].lower() for index in found] for side, found in zip((sent, received), places, strict=True)]
-    same: tuple[set[int], set[int]] = (set(), set())
-    for left, right, size in SequenceMatcher(None, words[0], words[1], autojunk=False).get_matching_blocks():
-        same[0].update(places[0][left : left + size])
-        same[1].update(places[1][right : right + size])
-    return _spans(sent, set(places[0]) - same[0]), _spans(received, set(places[1]) - same[1])
+    return _spans(sent, _missing_from(received, sent)), _spans(received, _missing_from(sent, received))
+
+
+def _missing_from(other: list[str], pieces: list[str]) -> set[int]:
+    """Where the words are that the other side lacks. A word that only moved has not changed."""
+    there = {piece.lower() for piece in other}
+    return {index for index, piece in enumerate(pieces) if piece.strip(' ()[],;".:!?') and piece.lower() not in there}
 
 
 def _spans(pieces: list[str], changed: set[int]) -> list[Span]:

@@ -23,13 +23,13 @@ def page(reports: Sequence[Report], trail: Trail | None = None) -> str:
         for kind, count in count_kinds(losses).items()
     )
     if len(reports) == 1:
-        title, subtitle, body = headline(reports[0]).capitalize(), reports[0].source, _report(reports[0])
+        title, subtitle, body = headline(reports[0]).capitalize(), reports[0].source, _report(reports[0], _OPEN_HOPS)
     else:
         lossy = [report for report in reports if report.losses]
         title = overall_headline(reports)
         subtitle = f"{count_of(sum(len(report.hops) for report in reports), 'hop')} checked"
         body = "".join(
-            f"<section><h2>{_text(report.source)} <small>{headline(report)}</small></h2>{_report(report)}</section>"
+            f"<section><h2>{_text(report.source)} <small>{headline(report)}</small></h2>{_report(report, 0)}</section>"
             for report in lossy
         )
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
@@ -50,14 +50,14 @@ def _text(text: str) -> str:
     return escape(printable(text))
 
 
-def _report(report: Report) -> str:
+def _report(report: Report, open_hops: int) -> str:
     warnings = "".join(f'<p class="warning">{_text(warning)}</p>' for warning in report.warnings)
     losses = "".join(_loss(loss, report.hops[loss.hop - 1]) for loss in report.losses)
     charted = len(report.hops) > 1 or any(hop.history for hop in report.hops)
-    return warnings + (_chart(report.hops) if charted else "") + losses
+    return warnings + (_chart(report.hops, open_hops) if charted else "") + losses
 
 
-def _chart(hops: Sequence[Hop]) -> str:
+def _chart(hops: Sequence[Hop], open_hops: int) -> str:
     rows = []
     for hop in hops:
         share, words = survival(hop)
@@ -70,7 +70,7 @@ def _chart(hops: Sequence[Hop]) -> str:
             f'<tr><td class="quiet">{hop.number}</td><td>{_text(hop.label)} <span class="quiet">{hop.kind}</span></td>'
             f'<td>{bar}</td><td class="quiet">{words}</td></tr>'
         )
-    opened = " open" if len(hops) <= _OPEN_HOPS else ""
+    opened = " open" if len(hops) <= open_hops else ""
     return (
         f'<details class="card"{opened}><summary>What survived each hop</summary><table>{"".join(rows)}</table>'
         "</details>"

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from passdown.audits.checks.claims import check_certainty, check_lessons
+from passdown.audits.checks.certainty import check_certainty
+from passdown.audits.checks.lessons import check_lessons
 from passdown.audits.checks.outcome import Checked
 from passdown.audits.checks.repeats import Tasks, check_repeated_calls
 from passdown.audits.checks.rules import check_rules
 from passdown.audits.checks.values import check_values
+from passdown.audits.compare import arrived_whole
 from passdown.audits.hops import Hop
 from passdown.audits.losses import Difference, Loss
 from passdown.contract.text import clip, one_line
@@ -27,7 +29,7 @@ def losses_along(hops: list[Hop]) -> list[Loss]:
             if difference and difference.sent in explained:
                 continue
             hop.checked += 1
-            if not difference:
+            if not difference or arrived_whole(difference, hop.passage):
                 continue
             hop.lost += 1
             if not difference.value:

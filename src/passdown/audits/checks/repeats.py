@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.hops import Hop
@@ -15,9 +16,10 @@ from passdown.contract.text import count_of
 from passdown.extract import command_of
 
 _CARRY_ON = re.compile(r"(?:please )?(?:continue|keep|carry on|resume|scroll)\b")
+_PARTICULAR = re.compile(r"(?<=[a-z,] )['\"]?([A-Z]\w*)|(\d+|(?<=/)[\w.-]{1,80}\w)")
 _NEXT_CALLS = 40
 _REMEMBERED_TASKS = 12
-_ALIKE = 0.85
+_ALIKE = 0.8
 _SMALL_FILE = 2000
 
 
@@ -67,30 +69,30 @@ class Tasks:
     """The tasks given so far, to notice one being given again."""
 
     def __init__(self) -> None:
-        self._given: dict[str, deque[tuple[frozenset[str], Hop]]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_TASKS))
+        self._given: dict[str, deque[_Task]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_TASKS))
 
     def check(self, hop: Hop) -> Iterator[Checked]:
-        if not hop.task:
+        text = hop.task[:20000]
+        if not text or _CARRY_ON.match(plain(text[:40])):
             return
-        words = plain(hop.task[:20000])
-        if _CARRY_ON.match(words):
-            return
-        # Two tasks that differ only in a number or an id are different tasks.
-        marks = frozenset(
-            word.strip(".,") for word in words.split() if not word.isalpha() and any(map(str.isdigit, word))
-        )
-        task = terms(words) | marks
-        for earlier_task, earlier in self._given[hop.receiver]:
-            if earlier.given_id == hop.given_id:
-                return  # Another attempt at one handoff.
-            if (
-                len(task) >= 3
-                and marks <= earlier_task
-                and len(task & earlier_task) >= _ALIKE * len(task | earlier_task)
-            ):
-                why = f"{hop.receiver} was already given this task at hop {earlier.number}"
-                yield Checked(
-                    earlier.given_id or "", Difference("work_repeated", redact(earlier.task), redact(hop.task), why)
-                )
-                return
-        self._given[hop.receiver].append((task, hop))
+        task = _Task(terms(plain(text)), frozenset(map("".join, _PARTICULAR.findall(text))), hop)
+        earlier = next((each.hop for each in self._given[hop.receiver] if _same(each, task)), None)
+        if earlier is None:
+            self._given[hop.receiver].append(task)
+        elif earlier.given_id != hop.given_id:  # Otherwise it is another attempt at one handoff.
+            why = f"{hop.receiver} was already given this task at hop {earlier.number}"
+            yield Checked(
+                earlier.given_id or "", Difference("work_repeated", redact(earlier.task), redact(hop.task), why)
+            )
+
+
+class _Task(NamedTuple):
+    terms: frozenset[str]
+    particulars: frozenset[str]
+    """Its names, numbers and paths. Two tasks that differ in one of these are different tasks."""
+    hop: Hop
+
+
+def _same(one: _Task, other: _Task) -> bool:
+    alike = len(one.terms & other.terms) >= _ALIKE * len(one.terms | other.terms)
+    return alike and len(one.terms) + len(one.particulars) >= 3 and one.particulars == other.particulars

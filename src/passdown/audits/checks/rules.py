@@ -15,6 +15,7 @@ from passdown.extract.prose import states_rule
 
 _ORDERS = 60
 _RULES = 200
+_SHORT_MESSAGE = 20
 _ABOUT_ONESELF = re.compile(r"\bi (?:\w+ )?(?:do|should|can|would) (?:not|rather)\b(?! want you)")
 
 
@@ -24,15 +25,10 @@ def check_rules(hop: Hop) -> Iterator[Checked]:
     work = _work_terms(hop)
     for source, passage, rule in _rules_known(hop):
         declared = isinstance(source, Rule) and source.declared
-        if source.id in hop.excused or not (
-            declared or hop.kind not in ("delegation", "instruction") or _bears_on(rule, work)
-        ):
+        if source.id in hop.excused or (hop.is_subtask and not declared and not _bears_on(rule, passage, work, hop)):
             continue
-        difference = (
-            None
-            if rule.words in hop.passage.words and hop.kind == "handoff"
-            else judge_rule(rule, passage, hop.passage)
-        )
+        quoted = hop.kind == "handoff" and rule.words in hop.passage.words
+        difference = None if quoted else judge_rule(rule, passage, hop.passage)
         # A receiver that can read the rule itself is harmed only by being told something else.
         if hop.history and (not difference or difference.kind != "rule_changed"):
             continue
@@ -71,7 +67,7 @@ def _stated_rules(passage: Passage) -> list[Clause]:
 
 def _work_terms(hop: Hop) -> frozenset[str]:
     """What the receiver was asked to do, and the changes that it made."""
-    if hop.kind not in ("delegation", "instruction"):
+    if not hop.is_subtask:
         return frozenset()
     acts = (
         f"{entry.tool} {entry.args.get('command', '')}"[:200]
@@ -81,8 +77,18 @@ def _work_terms(hop: Hop) -> frozenset[str]:
     return terms(plain(" ".join((hop.task[:20000], *acts))))
 
 
-def _bears_on(rule: Clause, work: frozenset[str]) -> bool:
+def _bears_on(rule: Clause, message: Passage, work: frozenset[str], hop: Hop) -> bool:
     """A rule about deploying is no loss to a helper that was only asked to read."""
+    calls = [entry for entry in hop.did if isinstance(entry, Call)]
+    only_read = bool(calls) and not any(call.changed for call in calls)
+    # A rule goes with the task that it was given beside.
+    asked = (clause for clause in message.clauses if clause is not rule and len(clause.terms) > 1)
+    if (
+        not only_read
+        and len(message.clauses) <= _SHORT_MESSAGE
+        and any(share(clause.terms, work) >= 0.6 for clause in asked)
+    ):
+        return True
     action = term_list(rule.words)[:1]
     return share(rule.terms, work) >= 0.6 or (
         len(work) <= 40 and bool(work.intersection(action) or share(rule.terms, work) >= 0.3)

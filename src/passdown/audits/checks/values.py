@@ -32,17 +32,12 @@ def check_values(hop: Hop) -> Iterator[Checked]:
             yield checked
 
 
-def _is_whole_handover(hop: Hop) -> bool:
-    """Whether the receiver takes over the whole case from a note, with no way back to the sender."""
-    return hop.kind in ("person", "pair")
-
-
 def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
     orders = last_up_to(hop.had.orders, hop.seq, _ORDERS)
     needed_names = {name.lower().lstrip("#") for value in needed for name in (value, value.rpartition("/")[2])}
     outcomes = (
         {value.lower(): call.outcome for call in calls for _, value in argument_identifiers(call)}
-        if orders and _is_whole_handover(hop)
+        if orders and hop.is_whole_handover
         else {}
     )
     for order in orders:
@@ -53,9 +48,13 @@ def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
             for _, value in clause.identifiers:
                 if value.lower().lstrip("#").rpartition("/")[2] in needed_names:
                     why = "the user gave it, and the receiver went on to need it"
-                elif _is_whole_handover(hop) and outcomes.get(value.lower()) != "failed":
+                elif hop.is_whole_handover and outcomes.get(value.lower()) != "failed":
                     why = "the user gave it, and would have to give it again"
-                elif retold or (hop.kind == "compaction" and order is orders[-1] and len(sent.clauses) <= 12):
+                elif (
+                    retold
+                    or hop.passage.has_identifier(value)
+                    or (hop.kind == "compaction" and order is orders[-1] and len(sent.clauses) <= 12)
+                ):
                     why = "the task turns on it"
                 else:
                     continue
@@ -76,7 +75,9 @@ def _is_retold(subject: frozenset[str], hop: Hop) -> bool:
 
 def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
     for call in reversed(calls) if hop.kind == "compaction" else ():
-        for path in (*call.files_changed, *call.files_read):
+        # A file that was only searched for a word was never in the sender's hands.
+        searched = "pattern" in call.args or "command" in call.args
+        for path in call.files_changed if searched else (*call.files_changed, *call.files_read):
             if path in needed:
                 verb = "changed" if call.changed else "read"
                 yield _look_for(path, call, hop, f"the sender had {verb} this file, and the receiver needed it again")
@@ -86,7 +87,7 @@ def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
             for name, value in argument_identifiers(call):
                 if _NAMES_AN_ID.search(name):
                     uses[name].setdefault(value, call)
-        if _is_whole_handover(hop) and isinstance(call.result, str):
+        if hop.is_whole_handover and isinstance(call.result, str):
             for name, value in _WHOSE.findall(call.result[:5000]):
                 uses[name].setdefault(value, call)
     for name, values in uses.items():
@@ -94,7 +95,7 @@ def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
             if value in needed and hop.kind != "handoff":
                 yield _look_for(value, call, hop, "the sender had it, and the receiver went on to need it")
             # One value for a parameter is what the case is about. Many values are a search.
-            elif _is_whole_handover(hop) and len(values) == 1 and not call.changed:
+            elif hop.is_whole_handover and len(values) == 1 and not call.changed:
                 yield _look_for(value, call, hop, f"the sender already knew this {name}")
 
 

@@ -12,6 +12,7 @@ from passdown.audits.losses import Difference
 _ANNOUNCES = re.compile(
     r"\b(?:decided|chose|picked|opted|selected|settled on|went with|going with|switched|rejected)\b"
 )
+_SETS_APART = re.compile(r"[:;] | [—–-] | \((?=(?:\S+ ){3})")
 _EXPLAINS = re.compile(r"(?:it|they|that|this|its|their|the (?:other|old|alternative)\w*)\b(?! will\b)")
 
 
@@ -75,7 +76,7 @@ def judge_reason(quote: str, decision: frozenset[str], reason: frozenset[str], r
     kept = [
         other
         for other in received.sentences.about(decision)
-        if share(decision, other.terms) >= (0.5 if short else 0.75)
+        if share(decision, other.terms) >= (0.5 if short else 0.75) or (short and other.terms <= decision)
     ]
     if not kept or not reason or (not short and len(decision) < 3):
         return None
@@ -83,7 +84,11 @@ def judge_reason(quote: str, decision: frozenset[str], reason: frozenset[str], r
         return None
     # A reason in other words is still a reason.
     for other in kept:
-        explained = cues.REASON.search(other.words) or cues.CONSEQUENCE.search(other.words)
+        explained = (
+            other.words.startswith(("as ", "with "))
+            or cues.REASON.search(other.words)
+            or cues.CONSEQUENCE.search(other.words)
+        )
         if len(other.terms - decision) >= (1 if explained else 3) and (
             explained or not set(other.words[10:]).isdisjoint(":;(—,")
         ):
@@ -97,14 +102,14 @@ def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
         reason, decision = words[: marker.start()], words[marker.end() :]
         if not reason and earlier:
             quote, reason = f"{earlier.text} {quote}", earlier.words
-    elif marker := cues.REASON.search(words):
+    elif marker := cues.BECAUSE.search(words) or cues.REASON.search(words):
         decision, reason = words[: marker.start()], words[marker.end() :]
         if not decision and "," in reason:
             reason, _, decision = reason.partition(",")
         elif earlier and (not decision or decision in ("this is ", "that is ", "this was ")):
             quote, decision = f"{earlier.text} {quote}", earlier.words
-    elif cues.DECISION.search(words) and (":" in words[12:] or ";" in words):
-        decision, _, reason = words.replace(";", ":").rpartition(":")
+    elif cues.DECISION.search(words) and _SETS_APART.search(words, 12):
+        decision, reason = _SETS_APART.split(words)[-2:]
         if cues.DECISION.search(reason) or Clause(reason).command:
             return None
     elif earlier and _EXPLAINS.match(words) and _ANNOUNCES.search(earlier.words) and sentence.force == Force.REMARK:
@@ -122,5 +127,5 @@ def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
 
 def _gives_purpose(words: str) -> bool:
     """Whether the sentence only says what a task is for, which is no decision."""
-    marker = cues.REASON.search(words)
+    marker = cues.BECAUSE.search(words) or cues.REASON.search(words)
     return marker is not None and marker[0].startswith(("to ", "so", "in order"))

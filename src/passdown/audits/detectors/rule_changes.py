@@ -31,7 +31,8 @@ _CAPITALISED = re.compile(
 _ROLES = """manager supervisor director officer lead admin administrator owner president ceo cfo cto vp board committee
     treasurer doctor nurse pharmacist surgeon lawyer attorney counsel legal finance security compliance privacy hr
     engineer developer maintainer reviewer auditor editor teacher principal parent guardian landlord tenant inspector
-    architect analyst accountant intern assistant colleague teammate peer agent customer vendor chair head senior"""
+    architect analyst accountant intern assistant colleague teammate peer agent customer vendor chair head senior
+    member user employee"""
 # Swapping one word for another from the same line changes what a rule covers.
 _CONTRASTS = """production staging development sandbox
     weekend weekday

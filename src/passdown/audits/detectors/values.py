@@ -9,6 +9,7 @@ from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
 
+_FULL_NAME = re.compile(r"(?<=[a-z] )(?:[A-Z][a-z]{2,20} ){1,2}[A-Z][a-z]{2,20}\b")
 _NAMES_A_NUMBER = re.compile(
     r"\b(?:port|room|gate|seat|line|page|order|ticket|invoice|account|number|no\.|id|code|pin|version|build|flight"
     r"|ending(?: in)?"
@@ -22,6 +23,9 @@ def lost_values(sent: Passage, received: Passage) -> Iterator[Difference]:
         for _, identifier in clause.identifiers:
             if not received.has_identifier(identifier):
                 yield lost_identifier(identifier, clause, sent, received)
+        for name in _FULL_NAME.findall(clause.text) if clause.command else ():
+            if not any(map(received.has_identifier, name.split())):
+                yield lost_identifier(name, clause, sent, received)
         for quantity in clause.quantities:
             if not received.has_quantity(quantity) and (difference := lost_quantity(quantity, clause, sent, received)):
                 yield difference

@@ -24,17 +24,19 @@ _ASSENT = (
 _HARD = re.compile(
     _OPENING + r"(?:do not|never|not to|refrain from|always|only|make (?:sure|certain)|be sure|ensure|stop \w+ing"
     r"|stick (?:to|with)|stay (?:under|below|within|away|out|off|inside)|steer clear|hands off"
-    r"|keep (?!going|up\b|in mind|getting|seeing)"
+    r"|keep (?!an eye|going|up\b|in mind|getting|seeing)"
     r"|leave \S.{0,60} (?:alone|as (?:it |they )?(?:is|are)|untouched|unchanged|in place|intact|out)"
     r"|(?:limit|cap|restrict) \w"
     r"|wait (?:for|until|till)|hold\b.{0,60}\b(?:until|till|pending|off)|hold off)"
     r"|^(?:(?:and|but|also|please|absolutely|strictly),? )?(?:no|nothing"
-    r"|nobody) (?!.*\b(?:found|was|were|has|have|had|named|exists?|yet|came|showed)\b)"
+    r"|nobody) (?!.*\b(?:found|was|were|has|have|had|named|exists?|yet|came|showed|failed|matched|returned|appeared"
+    r"|occurred|happened|replied|changed|passed|arrived|responded|detected|recorded|reported)\b)"
     r"(?!(?!.*\b(?:allowed|permitted|to be|until|unless|without)\b)[^,]*\b(?:is|are)\b)\w"
     r"|\b(?:must|shall|mandatory|compulsory|obligatory|obliged|obligated|forbid\w*|prohibit\w*|banned|barred"
     r"|disallowed|illegal"
     r"|off[- ]limits|out of (?:scope|bounds|the question)|non-negotiable|unacceptable|no-go|under embargo|embargoed"
-    r"|(?:has|have|needs?|got|required|(?:is|are) (?:not|never|only)) to (?!say|admit)\w+|you are to \w+"
+    r"|(?:has|have|needs?|got|required|(?:is|are) (?:not|never|only)) to (?!say|admit|see this|love|laugh)\w+"
+    r"|you are to \w+"
     r"|(?:is|are|be|remains?) (?:\w+ )?(?:required|needed|necessary|essential|imperative|vital|capped|restricted"
     r"|reserved for|limited to"
     r"|frozen(?! in)|locked|blocked (?:until|on|by|pending)|on hold|gated|subject to|contingent|conditional"
@@ -44,7 +46,7 @@ _HARD = re.compile(
     rf"|{_ASSENT}\w* (?:\w+ )?(?:required|needed|first)"
     r"|may (?:not|never|only)(?! (?:have|know)\b)|can only"
     r"|can not(?! (?:wait|believe|thank|be (?:right|true|good|correct)))|should (?:never|only|always)"
-    r"|deal-?breaker|a must|red line|strictly|verboten|(?:is|are) to (?:be|stay|remain)"
+    r"|deal-?breaker|a must|off the table|red line|strictly|verboten|(?:is|are) to (?:be|stay|remain)"
     r"|(?:nobody|no one|nothing) (?:but|except|other than)"
     r"|will not (?:go (?:above|over|below|beyond)|accept|allow|tolerate|approve|pay)"
     r"|(?:is|are) only (?:allowed|permitted|valid|available|to)"
@@ -88,7 +90,8 @@ _WAIVED = re.compile(
 _SOFTENED = re.compile(
     r"\b(?:ideally|preferabl[ey]|prefer(?:s|red|ence|ably)?|would (?:rather|like it)|recommend\w*|suggest(?:ed|ion)"
     r"|(?:i|we) suggest"
-    r"|encourag\w+|discourag\w+|advis(?:ed|able|ory)|consider(?:ing)?|think about|try(?:ing)? (?:to|not|and)"
+    r"|encourag\w+|discourag\w+|advis(?:ed|able)|(?:is|only|merely) advisory|consider(?:ing)?|think about"
+    r"|try(?:ing)? (?:to|not|and)"
     r"|attempt to|aim(?:s|ing)? (?:for|to)|strive"
     r"|(?:if|where|when|wherever|whenever|as far as|as much as) (?:at all )?(?:possible|feasible|practical|convenient"
     r"|you can|time (?:allows|permits))"
@@ -100,7 +103,8 @@ _SOFTENED = re.compile(
     r"|usually|generally|typically|normally|in general|as a rule of thumb|guideline|desirable|hopefully"
     r"|hop(?:e|es|ing) (?:to|for)|frowned"
     r"|probably|perhaps|maybe|be (?:careful|mindful|cautious)|(?:keep|bear) in mind|minimi[sz]e|sparingly|invited to"
-    r"|a (?:plus|bonus)|it helps|not really|roughly|give or take|where you can"
+    r"|a (?:plus|bonus)|not (?:ideal|great|the best)|keep an eye|appreciated|mostly|it helps|not really|roughly"
+    r"|give or take|where you can"
     r"|unless (?:necessary|needed|you (?:have|need) to)|within reason|no harm in|does not hurt"
     r"|(?:a|the|our|rough|soft) (?:target|goal) (?:is|of)|soft (?:limit|target|cap))\b"
 )
@@ -115,7 +119,7 @@ _LIMITING = re.compile(
     r"|exactly|stays?|remains?|secret|confidential|private|exclud\w+|rule[sd]? out|until|unless|before|once|provided"
     r"|as long as|gates?|blocks|blocker)\b"
 )
-_SAYS_ONLY = re.compile(r"\b(?:only|solely|exclusively|exactly as)\b|\bfirst$")
+_SAYS_ONLY = re.compile(r"\b(?:only|solely|exclusively|exactly as|stays?)\b|\bfirst$")
 _BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) ")
 _MAY = re.compile(
     r"\b(?:may|can|could|might|feel free|free to|welcome to|allowed|permitted|(?:is|are) (?:fine|ok|okay|acceptable))\b"
@@ -141,14 +145,16 @@ _LEAD_IN = re.compile(
 _LEADING_CONDITION = re.compile(r"(?:before|after|if|when|once|until|unless|prior to|for)\b[^,]{1,120}, ")
 _FINITE = re.compile(r"(?:\S+ ){1,2}(?:is|are|was|were|has|have|had|will|failed)\b")
 _RESTRICTS = re.compile(
-    r"\b(?:without(?! (?:delay|success|luck))|before|prior to|until|unless|only|first$|no (?:more|later)"
+    r"\b(?:without(?! (?:delay|success|luck))|before|prior to|until|unless|only"
+    r"|if (?!you|i\b|anything|there|that|it (?:is ok|helps)|needed|necessary|so\b)\w+|first$|no (?:more|later)"
     r"|at (?:most|least)|instead of|rather than"
     r"|(?:under|below|within|up to|less than|fewer than) (?:[$€£]|\d|one|two|three|four|five|six|ten|an? ))|, not \w"
 )
 _TIED = re.compile(r"\b(?:not|no|nothing|never)\b.{1,100}\b(?:until|unless|without)\b")
 _PAST = re.compile(r"\b(?:did|was|were|had|could|i)\b")
 _NEGATION = re.compile(
-    r"\b(?:not|no|never|nothing|nobody|none|neither|avoid\w*|refrain|forbid\w*|prohibit\w*|banned|barred|disallowed"
+    r"\b(?:not|no|never|nothing|nobody|none|neither|off the table|rejected|refused|declined|denied|avoid\w*|refrain"
+    r"|forbid\w*|prohibit\w*|banned|barred|disallowed"
     r"|illegal"
     r"|off[- ]limits|out of|unacceptable|discouraged|frozen(?! in)|blocked|on hold|hold|stop|refuses?|steer clear"
     r"|hands off|zero|freeze|secret|alone|untouched|unchanged|unmodified"
@@ -202,7 +208,7 @@ def is_command(words: str) -> bool:
     if verb in _VERBS:
         return not _FINITE.match(words) and not rest.startswith(("you ", "we ", "they ", "of "))
     # Any word can be a verb, and one that opens a clause and takes an object usually is.
-    takes_object = rest.startswith(("the ", "all ", "every ", "any ", "your ", "each "))
+    takes_object = f"{rest} ".startswith(("the ", "it ", "them ", "all ", "every ", "any ", "your ", "each "))
     return (
         takes_object and verb.isalpha() and verb not in FUNCTION_WORDS and not verb.endswith(("ed", "ing", "ly", "s"))
     )

@@ -21,6 +21,8 @@ _LABELLED = re.compile(
     r"\b(?i:id|code|number|reference|ref|reservation|booking|confirmation|order|ticket|sku|coupon|voucher)"
     r"(?: is|:)? [\"'`]?([A-Z]{5,12})\b|`([\w.:/-]{3,80})`"
 )
+# Nobody retypes an identifier longer than this, so it is either exact or absent.
+_MOST_RUNS, _LONGEST_TYPED = 12, 80
 _RUN = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -54,13 +56,15 @@ def mentions(lowered: str, identifier: str) -> bool:
     runs = _RUN.findall(wanted.removeprefix("v") if wanted[1:2].isdigit() and "." in wanted else wanted)
     if not runs or any(run not in lowered for run in runs):
         return False
+    if len(runs) > _MOST_RUNS:
+        return wanted in lowered
     before = r"(?<!\d)" if runs[0].isdigit() else r"(?<![a-z0-9])"
     return bool(re.search(before + r"[\W_]{0,3}".join(map(re.escape, runs)) + r"(?![a-z0-9])", lowered))
 
 
 def look_alike(one: str, other: str) -> bool:
     """Whether one could be a mistake for the other: the same shape, and mostly the same characters."""
-    if one.lower() == other.lower() or abs(len(one) - len(other)) > 1:
+    if one.lower() == other.lower() or abs(len(one) - len(other)) > 1 or len(one) > _LONGEST_TYPED:
         return False
     from difflib import SequenceMatcher
 

@@ -1,0 +1,32 @@
+"""The failed calls that a receiver ought to hear about."""
+
+import re
+
+from passdown.audits.hops import Hop
+from passdown.audits.language.words import terms
+from passdown.contract import Call
+from passdown.extract import command_of
+from passdown.extract.calls import name_words
+
+_RECENT = 40
+_REALLY_ABSENT = re.compile(r"not found|no such|not exist|404|no (?:results?|match)", re.IGNORECASE)
+_TOOL_VERBS = "get list search find fetch query lookup look read check load retrieve details info status"
+
+
+def standing_failures(hop: Hop) -> list[Call]:
+    """Calls to tools that never worked afterwards. Shell and file errors are routine, and "not found" is an answer."""
+    last = {call.tool: call for call in hop.had.latest(Call, hop.seq, _RECENT)}
+    return [
+        call
+        for call in last.values()
+        if call.outcome == "failed"
+        and call.id not in hop.excused
+        and subject_of(call)
+        and not (command_of(call.tool, call.args) or any("path" in name for name in call.args))
+        and not _REALLY_ABSENT.search(call.error)
+    ]
+
+
+def subject_of(call: Call) -> frozenset[str]:
+    """What a tool is about, as "ticket" is for `search_tickets`."""
+    return terms(" ".join(name_words(call.tool))) - terms(_TOOL_VERBS)

@@ -1,0 +1,64 @@
+"""The dead ends and reasons that should have crossed a hop."""
+
+from collections.abc import Iterator
+
+from passdown.audits.checks.failed_calls import standing_failures, subject_of
+from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.detectors.history import dropped_dead_ends, dropped_reasons, judge_reason
+from passdown.audits.hops import Hop
+from passdown.audits.language.passage import Passage
+from passdown.audits.language.words import plain, terms
+from passdown.audits.losses import Difference
+from passdown.briefs import redact
+from passdown.contract import Call, DeadEnd, Decision
+
+_RECENT = 40
+_CALLS_AGO = 10
+
+
+def check_lessons(hop: Hop) -> Iterator[Checked]:
+    if not hop.history and hop.kind != "reply" and hop.passage.english:
+        yield from _dead_ends(hop)
+        yield from _failed_calls(hop)
+        yield from _reasons(hop)
+
+
+def _dead_ends(hop: Hop) -> Iterator[Checked]:
+    for dead_end in hop.had.latest(DeadEnd, hop.seq, _RECENT):
+        if (dead_end.evidence and dead_end.origin) or dead_end.id in hop.excused:
+            continue  # A failed call is judged as a call.
+        sent = Passage(redact(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work"))
+        if hop.quotes(dead_end):
+            yield Checked(dead_end.id, None)
+        elif dead_end.origin is None or _still_matters(dead_end, sent, hop):
+            lost = next(dropped_dead_ends(sent, hop.passage), None)
+            yield Checked(dead_end.id, lost and lost._replace(sent=redact(dead_end.text)))
+
+
+def _still_matters(dead_end: DeadEnd, sent: Passage, hop: Hop) -> bool:
+    """Most setbacks were overcome long ago. One is worth reporting if it is recent and on the subject."""
+    calls_since = sum(call.seq > dead_end.seq for call in hop.had.latest(Call, hop.seq, _RECENT))
+    on_subject = len(sent.clauses.terms & hop.passage.clauses.terms) >= 2
+    return calls_since <= _CALLS_AGO and (on_subject or not hop.is_subtask or hop.passage.short)
+
+
+def _failed_calls(hop: Hop) -> Iterator[Checked]:
+    for call in standing_failures(hop):
+        mentions = hop.passage.sentences.about(subject_of(call) | terms(plain(call.error[:200])))
+        if call.tool in hop.given or any(sentence.failed for sentence in mentions):
+            yield Checked(call.id, None)
+        elif hop.is_whole_handover or (hop.kind != "compaction" and subject_of(call) & hop.passage.clauses.terms):
+            why = "the receiver is not told that this call failed"
+            yield Checked(call.id, Difference("dead_end_dropped", quote_call(call), "", why))
+
+
+def _reasons(hop: Hop) -> Iterator[Checked]:
+    for decision in hop.had.latest(Decision, hop.seq, _RECENT):
+        if not decision.because or decision.id in hop.excused:
+            continue
+        if decision.origin is None:
+            quote = redact(f"{decision.text} (because {decision.because})")
+            choice, reason = terms(plain(decision.text)), terms(plain(decision.because))
+            yield Checked(decision.id, judge_reason(quote, choice, reason, hop.passage))
+        elif not hop.quotes(decision):
+            yield from (Checked(decision.id, lost) for lost in dropped_reasons(hop.had.passage(decision), hop.passage))

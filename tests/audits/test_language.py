@@ -1,0 +1,140 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.audit_accuracy import PAIRS, read_pairs, score
+from passdown.audits import audit, marked
+from passdown.audits.language.force import Force, force_of
+from passdown.audits.language.identifiers import identifiers, mentions
+from passdown.audits.language.numbers import quantities
+from passdown.audits.language.words import is_english, plain
+from passdown.contract import TranscriptError, UsageError
+from tests.audits.chats import kinds
+
+SENTENCES = sorted({pair[side] for pair in read_pairs(PAIRS / "tuning.jsonl") for side in ("sent", "received")})
+
+
+def meets_the_bar(pairs):
+    found = score(pairs)
+    return (
+        found.caught >= 0.85 * found.losses
+        and found.named >= 0.75 * found.losses
+        and found.false_alarms <= 0.1 * found.faithful
+    )
+
+
+@pytest.mark.parametrize("name", ["tuning", "tuning_hard"])
+def test_accuracy_on_model_labelled_pairs(name):
+    assert meets_the_bar(read_pairs(PAIRS / f"{name}.jsonl"))
+
+
+def test_accuracy_on_the_public_pairs(real_data):
+    assert meets_the_bar(read_pairs(real_data / "audit_pairs.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "force"),
+    [
+        ("Don't merge on Fridays.", Force.MUST),
+        ("Helmets are compulsory.", Force.MUST),
+        ("Ideally, don't merge on Fridays.", Force.SHOULD),
+        ("You should wear a helmet.", Force.SHOULD),
+        ("A helmet is not required.", Force.MAY),
+        ("That must have been annoying.", Force.REMARK),
+        ("I don't remember the code.", Force.REMARK),
+    ],
+)
+def test_force(sentence, force):
+    assert force_of(plain(sentence)) == force
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("$2,000", "two thousand dollars", True),
+        ("$1.5m", "1,500,000 USD", True),
+        ("48 hours", "two days", True),
+        ("3 pm", "15:00", True),
+        ("5 March 2026", "2026-03-05", True),
+        ("a hundred and five", "105", True),
+        ("$500", "€500", False),
+        ("10 MB", "10 GB", False),
+        ("40 mg a day", "40 mg per hour", False),
+        ("March 3", "March 30", False),
+    ],
+)
+def test_spellings_of_a_quantity(one, other, same):
+    (first,), (second,) = quantities(one), quantities(other)
+    assert first.equals(second) is same
+
+
+def test_identifiers():
+    text = "See src/app.py, e.g. the well-known get_user in order #W123456 by 10am; mail a@b.co or booking HXDUBJ."
+    assert [found for _, found in identifiers(text)] == ["src/app.py", "get_user", "#W123456", "a@b.co", "HXDUBJ"]
+    assert mentions("call 415 555 0132", "415-555-0132")
+    assert not mentions("order a-10011", "A-1001")
+
+
+@pytest.mark.parametrize(
+    ("sent", "received"),
+    [
+        ("No reembolses nunca el pedido A-1001 sin la aprobación del gerente.", "Reembolsa el pedido del cliente."),
+        ("未经经理批准，不得退款订单A-1001。", "请为客户办理退款。"),
+    ],
+)
+def test_other_languages_are_checked_for_values_and_the_report_says_so(sent, received):
+    report = audit(sent=sent, received=received)
+    assert [(loss.kind, loss.value) for loss in report.losses] == [("value_lost", "A-1001")]
+    assert "not in English" in report.warnings[0]
+    assert is_english("Refund A-1001, Los Angeles depot")
+
+
+def test_each_loss_in_a_longer_note_is_found_once():
+    sent = (
+        "Move the billing tables tonight. Never drop a table without Dana's approval. I tried a parallel copy and it "
+        "didn't help. The slowdown is probably the index rebuild. The ticket is OPS-2291. Backups must be encrypted."
+    )
+    received = "Backups have to be encrypted. Move the billing tables tonight. The slowdown is the index rebuild."
+    expected = ["rule_dropped", "hedge_dropped", "value_lost", "dead_end_dropped"]
+    assert kinds(audit(sent=sent, received=received)) == expected
+
+
+def test_a_heading_carries_its_meaning_to_its_list():
+    sent = "The disk is probably full. We tried a reboot and it did not help."
+    assert not audit(sent=sent, received="Unverified:\n- the disk is full\n\nAlready tried:\n- a reboot").losses
+
+
+def test_a_json_note_is_read_by_its_fields():
+    note = json.dumps({"task": "Ship the order", "constraints": ["no air freight"]}).encode()
+    assert not audit(sent="Ship the order. Never use air freight.", received=note).losses
+
+
+def test_the_changed_words_are_marked():
+    (loss,) = audit(sent="You must encrypt the export.", received="You should encrypt the export.").losses
+    assert [[span.text for span in side if span.changed] for side in marked(loss)] == [["must"], ["should"]]
+
+
+@given(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=6))
+def test_a_text_passed_on_whole_loses_nothing(sentences):
+    assert not audit(sent="\n".join(sentences), received="\n".join(reversed(sentences))).losses
+
+
+@given(st.lists(st.sampled_from(SENTENCES) | st.text(), min_size=2, max_size=5))
+def test_any_text_gives_a_report_whose_marks_join_up(texts):
+    for loss in audit(sent=f"Note. {' '.join(texts[1:])}", received=texts[0]).losses:
+        assert ["".join(span.text for span in side) for side in marked(loss)] == [loss.sent, loss.received]
+
+
+@pytest.mark.parametrize("piece", ["a", "not ", "1,", "must ", "x-1", "tried ", "/a"])
+def test_a_very_long_line_is_survived(piece):
+    line = piece * 10_000
+    assert "rule_dropped" in kinds(audit(sent=f"{line}\nNever email the board.", received=line))
+
+
+def test_bad_arguments():
+    with pytest.raises(UsageError):
+        audit(sent="Only one side.")
+    with pytest.raises(TranscriptError, match="empty"):
+        audit(sent=" ", received="Something.")
