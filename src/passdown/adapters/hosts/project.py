@@ -1,0 +1,68 @@
+"""Where a session's rules and store are."""
+
+import os
+
+from passdown.adapters.hosts.event import Event
+
+# pathlib takes as long to import as Python takes to start.
+# ruff: noqa: PTH100, PTH103, PTH109, PTH111, PTH118, PTH120, PTH123
+
+RULES_FILE = "passdown.toml"
+STATE_FOLDER = ".passdown"
+
+
+class Project:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.rules = os.path.join(root, RULES_FILE)
+        self.has_rules = _is_there(self.rules)
+        self.folder = os.path.join(root, STATE_FOLDER)
+        self.store = os.environ.get("PASSDOWN_URL", "").strip() or os.path.join(self.folder, "passdown.db")
+        self.store_is_file = "://" not in self.store
+        if self.store_is_file:
+            self.store = os.path.realpath(os.path.join(root, os.path.expanduser(self.store)))
+
+    @property
+    def in_use(self) -> bool:
+        """Whether a rule could be anywhere. One that was taken out of the file still binds in the store."""
+        return self.has_rules or not self.store_is_file or _is_there(self.store)
+
+    def make_folder(self) -> None:
+        """The store holds what agents ran, which should not be committed by accident."""
+        os.makedirs(self.folder, mode=0o700, exist_ok=True)
+        ignore = os.path.join(self.folder, ".gitignore")
+        if not _is_there(ignore):
+            with open(ignore, "w", encoding="utf-8") as file:
+                file.write("*\n")
+
+
+def project_of(event: Event) -> Project:
+    # Claude Code's `cwd` follows the agent's `cd`, and leaving the project must not mean leaving its rules.
+    launched_in = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude-code" else None
+    return Project(find_root(*filter(None, [launched_in, event.text("cwd") or os.getcwd()])))
+
+
+def find_root(*starts: str) -> str:
+    """The nearest folder with a rules file, or else with a store or a repository, or else the first start."""
+    folders = [folder for start in starts for folder in _upwards(os.path.abspath(start))]
+    for marks in ((RULES_FILE,), (STATE_FOLDER, ".git")):
+        for folder in folders:
+            if any(_is_there(os.path.join(folder, mark)) for mark in marks):
+                return folder
+    return folders[0]
+
+
+def _upwards(folder: str) -> list[str]:
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def _is_there(path: str) -> bool:
+    """Unlike `os.path.exists`, this does not take a broken link or a closed folder for "no rules"."""
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True

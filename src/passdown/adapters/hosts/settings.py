@@ -1,0 +1,138 @@
+"""Adding Passdown's hooks to a project's settings, and taking them out, with all else left as it was."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+
+from passdown.adapters.hosts.event import BEFORE_CALL
+from passdown.adapters.hosts.hosts import HOSTS
+from passdown.contract import Json, PassdownError
+
+# If Passdown cannot even start, the shell ends with a status that would let the call through.
+_OR_BLOCK = " || { echo 'Passdown could not check this call, so it did not run.' >&2; exit 2; }"
+_INDENT = re.compile(r'\n([ \t]{1,16})"')
+
+
+class SettingsError(PassdownError, ValueError):
+    """A host's settings file cannot be read or written. It has been left as it was."""
+
+
+def install(host: str, root: Path, *, shared: bool = False) -> tuple[Path, bool]:
+    """The file that has the hooks, and whether it changed. With `shared`, they name no path of this machine."""
+    path = root / (HOSTS[host].shared_settings if shared else HOSTS[host].settings)
+    command = shlex.join([*(["passdown"] if shared else _launcher()), "hook", host])
+
+    def add(hooks: dict[str, Json]) -> None:
+        for event in HOSTS[host].events:
+            line = command + _OR_BLOCK * (event == BEFORE_CALL)
+            groups = hooks.setdefault(event, [])
+            ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler, host)]
+            for handler in ours:
+                handler["command"] = line
+            if not ours:
+                groups.append({"hooks": [{"type": "command", "command": line}]})
+
+    return path, _edit(path, add)
+
+
+def uninstall(host: str, root: Path) -> list[Path]:
+    """The files that changed."""
+
+    def remove(hooks: dict[str, Json]) -> None:
+        for event, groups in list(hooks.items()):
+            for group in list(groups):
+                others = [handler for handler in group.get("hooks", ()) if not _is_ours(handler, host)]
+                if others != group.get("hooks", []):
+                    group["hooks"] = others
+                    if not others:
+                        groups[:] = [each for each in groups if each is not group]
+                    if not groups:
+                        del hooks[event]
+
+    names = dict.fromkeys([HOSTS[host].settings, HOSTS[host].shared_settings])
+    return [root / name for name in names if _edit(root / name, remove)]
+
+
+def _launcher() -> list[str]:
+    """By its full path, since the host may not be started from this environment."""
+    script = shutil.which("passdown", path=sysconfig.get_path("scripts"))
+    # -P keeps the project's own modules from standing in for Python's.
+    return [script] if script else [sys.executable, "-P", "-m", "passdown"]
+
+
+def _is_ours(handler: dict[str, Json], host: str) -> bool:
+    try:
+        words = shlex.split(str(handler.get("command", "")).removesuffix(_OR_BLOCK))
+    except ValueError:
+        return False
+    alone = len(words) == 3 or words[1:-3] in (["-m"], ["-P", "-m"])
+    return alone and words[-2:] == ["hook", host] and Path(words[-3]).stem == "passdown"
+
+
+def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> bool:
+    try:
+        text = path.read_bytes().decode() if path.exists() else ""
+        settings = json.loads(text.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=_without_repeats)
+        hooks = deepcopy(_checked_hooks(settings))
+        change(hooks)
+        if hooks == settings.get("hooks", {}):
+            return False
+        settings["hooks"] = hooks
+        if not hooks:
+            del settings["hooks"]
+        if settings or path.is_symlink():
+            _replace(path.resolve(), _written_like(text, settings))
+        else:
+            path.unlink()
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise SettingsError(f"{path} was left as it is, because it cannot be edited: {cause}") from None
+    return True
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"it has the key {key!r} twice")
+        found[key] = value
+    return found
+
+
+def _checked_hooks(settings: Json) -> dict[str, Json]:
+    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    if not isinstance(hooks, dict):
+        raise ValueError("it must be a JSON object, and so must its hooks")
+    for event, groups in hooks.items():
+        if not (_are_objects(groups) and all(_are_objects(group.get("hooks", [])) for group in groups)):
+            raise ValueError(f"hooks.{event} must be a list of objects, each with a list of hooks")
+    return hooks
+
+
+def _are_objects(value: Json) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _written_like(original: str, settings: Json) -> bytes:
+    indent = _INDENT.search(original)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
+    text = "\ufeff" * original.startswith("\ufeff") + text + "\n" * (original.endswith("\n") or not original)
+    return (text.replace("\n", "\r\n") if "\r\n" in original else text).encode()
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """A running host may read the file at any moment, so it appears whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

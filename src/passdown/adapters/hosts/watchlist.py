@@ -1,0 +1,79 @@
+"""Which tools a session's rules could concern, saved so that calls of any other tool need not open the store.
+
+A list holds for as long as the rules file has the same bytes and nobody has written to the store. A list that is
+missing, damaged or out of date only costs time: the gate is asked.
+"""
+
+import json
+import os
+from fnmatch import fnmatchcase
+
+from passdown.adapters.hosts.event import Event
+from passdown.adapters.hosts.project import Project
+
+# ruff: noqa: PTH105, PTH113, PTH116, PTH118, PTH123
+
+_MOST_SESSIONS = 16
+
+
+class Watchlist:
+    def __init__(self, project: Project, event: Event) -> None:
+        self._project = project
+        self._key = event.key
+        self._path = os.path.join(project.folder, "watchlist.json")
+        # Read before the store takes the rules in, so that an edit in between is noticed next time.
+        self._rules = _content(project.rules) if project.has_rules else None
+
+    def stamp(self) -> list[object] | None:
+        """What a list depends on. There is no cheap way to tell that a database server is unchanged."""
+        store = self._project.store
+        return [self._rules, store, _version(store), _version(f"{store}-wal")] if self._project.store_is_file else None
+
+    def rules_out(self, use: str, tool: str) -> bool:
+        """Whether it is certain that the tool is not among those that are `gated`, or those that are `recorded`."""
+        try:
+            patterns = self._current(self.stamp())[self._key][use]
+            return not any(_matches(pattern.casefold(), tool.strip().casefold()) for pattern in patterns)
+        except (LookupError, TypeError, AttributeError):
+            return False
+
+    def is_current(self) -> bool:
+        return self._key in self._current(self.stamp())
+
+    def save(self, stamp: list[object], gated: list[str], recorded: list[str]) -> None:
+        """Take the stamp before reading the rules."""
+        others = list(self._current(stamp).items())[-_MOST_SESSIONS:]
+        sessions = {**dict(others), self._key: {"gated": gated, "recorded": recorded}}
+        self._project.make_folder()
+        draft = f"{self._path}.{os.getpid()}"
+        with open(draft, "w", encoding="ascii") as file:
+            json.dump({"stamp": stamp, "sessions": sessions}, file)
+        os.replace(draft, self._path)
+
+    def _current(self, stamp: list[object] | None) -> dict[str, dict[str, list[str]]]:
+        try:
+            with open(self._path, "rb") as file:
+                saved = json.load(file)
+            return dict(saved["sessions"]) if stamp and saved["stamp"] == stamp else {}
+        except (OSError, ValueError, LookupError, TypeError):
+            return {}
+
+
+def _matches(pattern: str, tool: str) -> bool:
+    return pattern == tool or (not pattern.isidentifier() and fnmatchcase(tool, pattern))
+
+
+def _content(path: str) -> str:
+    if not os.path.isfile(path):
+        raise ValueError(f"{path} is not a file that can be read")
+    with open(path, encoding="latin-1", newline="") as file:
+        return file.read()
+
+
+def _version(path: str) -> list[int] | None:
+    try:
+        found = os.stat(path)
+    except FileNotFoundError:
+        return None
+    # A reader makes an empty write-ahead log, and takes it away again.
+    return [found.st_ino, found.st_size, found.st_mtime_ns] if found.st_size else None

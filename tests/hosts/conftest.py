@@ -1,0 +1,55 @@
+import io
+import json
+import sys
+
+import pytest
+
+import passdown
+from passdown.adapters.hosts.hook import run_hook
+from tests.hosts.payloads import NO_FORCE_PUSH, payload
+
+
+@pytest.fixture(autouse=True)
+def _no_real_host(monkeypatch):
+    for name in ("CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ID", "CODEX_HOME", "CODEX_THREAD_ID"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(params=["claude-code", "codex"])
+def host(request):
+    return request.param
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "shop"
+    (folder / ".git").mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def rules(project):
+    path = project / "passdown.toml"
+    path.write_text(NO_FORCE_PUSH)
+    return path
+
+
+@pytest.fixture
+def send(host, project, monkeypatch, capsys):
+    """Send one event to the hook, in this process, and return its answer."""
+
+    def send(name, **fields):
+        event = json.dumps(payload(host, name, **{"cwd": str(project), **fields}))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(event.encode())))
+        assert run_hook(host) == 0
+        printed = capsys.readouterr().out
+        return json.loads(printed) if printed else {}
+
+    return send
+
+
+@pytest.fixture
+def session(host, project):
+    """The session's run, as a person's commands would find it."""
+    with passdown.connect(project / ".passdown" / "passdown.db") as store:
+        yield lambda: store.find(f"{host}:session-1")

@@ -1,0 +1,206 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import passdown
+from passdown.adapters.hosts import watchlist
+from passdown.runs import Agent
+from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule
+
+HARMLESS = {"command": "git push"}
+READ = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
+
+
+def test_a_rule_denies_with_its_four_fields_and_other_calls_get_no_answer(send, rules):
+    reason = denied(send("PreToolUse"))
+    for words in ("Never force-push.", "rewrite history", "only user", "push to a new branch", "nothing is pushed"):
+        assert words in reason
+    assert send("PreToolUse", tool_input=HARMLESS) == {}
+    assert send("PreToolUse", **READ) == {}
+
+
+def test_a_project_without_rules_gets_no_answer_and_no_files(send, project):
+    assert send("PreToolUse") == send("PostToolUse") == send("Stop") == {}
+    assert [path.name for path in project.iterdir()] == [".git"]
+
+
+def test_the_printed_command_lets_the_call_through_once(send, rules, cli):
+    answer = send("PreToolUse", tool_input={"command": "git push --force", "description": "Push"})
+    command = shlex.split(answer["systemMessage"].partition("run: ")[2])
+    assert cli(*command[1:]).returncode == 0
+    assert send("PreToolUse", tool_input={"command": "git push --force", "description": "Push again"}) == {}
+    assert denied(send("PreToolUse"))
+
+
+def test_a_rule_outlives_its_file_until_it_is_lifted(send, rules, session):
+    assert send("PreToolUse", **READ) == {}
+    rules.write_text("")
+    assert denied(send("PreToolUse"))
+    rules.unlink()
+    assert denied(send("PreToolUse"))
+    assert send("PreToolUse", session_id="session-2") == {}
+    session().lift("r1", by="user")
+    assert send("PreToolUse") == {}
+
+
+def test_a_new_rule_binds_at_the_next_call_wherever_it_was_set(send, rules, project, host):
+    assert send("PreToolUse", **READ) == send("PreToolUse", tool_name="Write") == {}
+    rules.write_text(NO_FORCE_PUSH + rule("No reading.", blocks="read"))
+    assert "No reading." in denied(send("PreToolUse", **READ))
+    assert send("PreToolUse", tool_name="Write") == {}
+    with passdown.connect(project / ".passdown" / "passdown.db") as store:
+        terms = {"prerequisite": "p", "authority": "user", "fallback": "f", "consequence": "c"}
+        store.find(f"{host}:session-1").rule("No writing.", blocks="Wri*", **terms)
+        assert "No writing." in denied(send("PreToolUse", tool_name="Write"))
+
+
+def test_rules_hold_in_a_subfolder_and_in_a_subagent(send, rules, project):
+    assert denied(send("PreToolUse", cwd=str(project / "src" / "deep"), agent_id="a1", agent_type="Explore"))
+
+
+@pytest.mark.parametrize("host", ["claude-code"])
+def test_rules_hold_after_the_agent_leaves_the_project(send, rules, project, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    assert denied(send("PreToolUse", cwd=str(project.parent)))
+
+
+def test_a_rule_can_bind_one_type_of_subagent(send, rules):
+    rules.write_text(rule("Explorers use no shell.", blocks="Bash", applies_to="Explore"))
+    assert send("PreToolUse") == {}
+    assert denied(send("PreToolUse", agent_id="a1", agent_type="Explore"))
+
+
+def test_log_only_tells_the_person_and_stops_nothing(send, rules):
+    rules.write_text("log_only = true\n" + NO_FORCE_PUSH)
+    answer = send("PreToolUse")
+    assert not denied(answer)
+    assert "would deny" in answer["systemMessage"]
+
+
+def test_until_waits_for_a_success(send, rules, host):
+    rules.write_text(rule("Test before you deploy.", blocks="mcp__ops__deploy", until="mcp__ci__test"))
+    deploy, test = {"tool_name": "mcp__ops__deploy"}, {"tool_name": "mcp__ci__test"}
+    assert "must succeed first" in denied(send("PreToolUse", **deploy))
+    failure = "PostToolUseFailure" if host == "claude-code" else "PostToolUse"
+    assert send(failure, **test, tool_response={"isError": True}) == {}
+    assert denied(send("PreToolUse", **deploy))
+    send("PostToolUse", **test)
+    assert send("PreToolUse", **deploy) == {}
+
+
+def test_a_condition_sees_the_commands_that_finished(send, rules, host):
+    tested = "calls.exists(c, c.tool == 'Bash' && c.args.command == 'pytest' && c.outcome == 'ok')"
+    rules.write_text(rule("Test before you push.", blocks="Bash", when=f"args.command.contains('push') && !{tested}"))
+    unfinished = {
+        "claude-code": [{"interrupted": True}, {"backgroundTaskId": "b1"}],
+        "codex": [
+            "Exit code: 1\nWall time: 1 seconds\nOutput:\n",
+            "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n",
+        ],
+    }
+    for response in unfinished[host]:
+        send("PostToolUse", tool_input={"command": "pytest"}, tool_response=response)
+        assert "Test before you push." in denied(send("PreToolUse"))
+    send("PostToolUse", tool_input={"command": "pytest"}, tool_response="3 passed")
+    assert send("PreToolUse") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[rules]\n", "not valid TOML"),
+        (NO_FORCE_PUSH.replace("blocks", "block"), "did you mean 'blocks'"),
+        (rule("No.", blocks="Bash", when="args.command >"), "does not compile"),
+    ],
+)
+def test_a_bad_rules_file_denies_every_call(send, rules, text, cause):
+    assert send("PreToolUse", **READ) == {}
+    rules.write_text(text)
+    assert cause in denied(send("PreToolUse", **READ))
+    assert cause in denied(send("PreToolUse", **READ))
+
+
+def test_a_broken_link_is_not_taken_for_no_rules(send, project):
+    (project / "passdown.toml").symlink_to("moved.toml")
+    assert "not a file that can be read" in denied(send("PreToolUse"))
+
+
+def test_a_damaged_store_denies(send, rules, project):
+    assert send("PreToolUse", **READ) == {}
+    (project / ".passdown" / "passdown.db").write_bytes(b"not a database" * 100)
+    assert "could not check" in denied(send("PreToolUse", **READ))
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"stamp": 1}', "\0"])
+def test_a_damaged_watchlist_changes_no_answer(send, rules, project, content):
+    send("PreToolUse", **READ)
+    (project / ".passdown" / "watchlist.json").write_text(content)
+    assert "Never force-push." in denied(send("PreToolUse"))
+
+
+@pytest.mark.parametrize("fields", [{"tool_name": None}, {"session_id": ""}, {"tool_input": None}, {"tool_input": []}])
+def test_an_event_that_lacks_what_the_rule_needs_is_denied(send, rules, fields):
+    assert denied(send("PreToolUse", **fields))
+
+
+@pytest.mark.parametrize("error", [MemoryError, KeyboardInterrupt, SystemExit, ImportError("no module")])
+def test_any_fault_in_the_gate_is_a_denial(send, rules, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(Agent, "check", fail)
+    assert "could not check" in denied(send("PreToolUse", tool_input=HARMLESS))
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", "{}", "[" * 100_000], ids=len)
+def test_an_unreadable_event_blocks_by_exit_status(cli, text):
+    done = cli("hook", "codex", stdin=text)
+    assert (done.returncode, "could not check" in done.stderr) == (2, True)
+    assert denied(json.loads(done.stdout))
+
+
+def run_in_own_process(code, project, **fields):
+    event = json.dumps(payload("codex", "PreToolUse", cwd=str(project), **fields))
+    return subprocess.run([sys.executable, "-c", code], input=event, capture_output=True, text=True, timeout=60)
+
+
+def test_a_gate_that_hangs_is_a_denial(rules, project):
+    code = """
+import threading
+from passdown.adapters.hosts import gating, hook
+hook.GATE_SECONDS, gating.check = 0.05, lambda *_: threading.Event().wait()
+hook.run_hook("codex")
+"""
+    assert "did not answer" in denied(json.loads(run_in_own_process(code, project).stdout))
+
+
+def test_a_call_that_no_rule_names_loads_almost_nothing(rules, project):
+    code = """
+import atexit, sys
+before = set(sys.modules)
+atexit.register(lambda: print(*set(sys.modules) - before))
+sys.argv[1:] = ["hook", "codex"]
+from passdown.__main__ import main
+main()
+"""
+    first, second = (set(run_in_own_process(code, project, **READ).stdout.split()) for _ in range(2))
+    assert "sqlite3" in first
+    assert not first & {"click", "pydantic", "passdown.transcripts"}
+    assert not second & {"sqlite3", "tomllib", "typing", "pathlib", "passdown.contract"}
+
+
+NAMES = st.text("aAß_*?[]!-", min_size=1, max_size=4)
+
+
+@settings(max_examples=30)
+@given(NAMES, NAMES)
+def test_the_watchlist_matches_names_as_the_gate_does(pattern, tool):
+    with passdown.connect(":memory:") as store:
+        run = store.start()
+        run.rule("No.", prerequisite="p", authority="a", fallback="f", consequence="c", blocks=pattern)
+        assert watchlist._matches(pattern.casefold(), tool.casefold()) != run.agent("a").check(tool).allowed

@@ -1,0 +1,53 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from passdown.adapters.hosts.logs import NoLog, latest_log
+from tests.hosts.payloads import write_log
+
+
+def log(host, folder, name, written, *, turns=(("user", "Fix it."),), subagent=False, home=None):
+    if host == "codex":
+        path = (home or Path.home() / ".codex") / "sessions" / "2026" / "01" / "05" / f"rollout-{name}.jsonl"
+    else:
+        encoded = re.sub("[^A-Za-z0-9]", "-", str(folder))
+        encoded = encoded if len(encoded) <= 200 else f"{encoded[:200]}-hash"
+        path = (home or Path.home() / ".claude") / "projects" / encoded / f"{'agent-' * subagent}{name}.jsonl"
+    write_log(path, host, turns, cwd=folder, subagent=subagent)
+    os.utime(path, (written, written))
+    return path
+
+
+def test_the_newest_log_of_either_host_wins(project):
+    first = log("claude-code", project, "a", 100)
+    assert latest_log(project) == first
+    second = log("codex", project, "b", 200)
+    assert latest_log(project) == second
+    assert log("claude-code", project, "c", 300) == latest_log(project)
+
+
+def test_logs_that_are_not_this_folders_conversation_are_passed_over(host, tmp_path, monkeypatch):
+    folder = tmp_path / "my.shop"
+    wanted = log(host, folder, "wanted", 100)
+    log(host, tmp_path / "my_shop", "same-encoded-name", 200)
+    log(host, folder, "helper", 300, subagent=True)
+    log(host, folder, "empty", 400, turns=())
+    log(host, folder, "damaged", 500).write_bytes(b"\xff{\n[]\n")
+    log(host, folder, "running", 600)
+    monkeypatch.setenv("CODEX_THREAD_ID" if host == "codex" else "CLAUDE_CODE_SESSION_ID", "running")
+    assert latest_log(folder) == wanted
+
+
+def test_a_subfolder_finds_its_repositorys_log_and_no_higher(host, project):
+    log(host, project.parent, "outside", 200)
+    with pytest.raises(NoLog, match="no Claude Code or Codex log for"):
+        latest_log(project / "src")
+    assert log(host, project, "root", 100) == latest_log(project / "src")
+
+
+def test_a_moved_home_and_a_long_path(host, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME" if host == "codex" else "CLAUDE_CONFIG_DIR", str(tmp_path / "moved"))
+    folder = tmp_path / ("deep" * 50)
+    assert log(host, folder, "a", 100, home=tmp_path / "moved") == latest_log(folder)
