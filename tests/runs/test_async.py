@@ -49,6 +49,16 @@ def test_the_refund_story_with_async_tools(url):
     assert (report.text, refunds, [call.outcome for call in report.calls]) == ("sent", [150], ["denied", "ok"])
 
 
+def test_an_escalation_callback_can_be_async(tmp_path):
+    async def main():
+        told = asyncio.Queue()
+        async with passdown.connect_async(tmp_path / "store.db", on_escalation=told.put) as store:
+            await (await store.start("Help")).agent("a").ask("Which card?", to="user")
+            return await asyncio.wait_for(told.get(), 100)
+
+    assert asyncio.run(main()).text == "a asks: Which card?"
+
+
 def test_many_waiting_workers_need_no_thread_each(url):
     async def main():
         store = await passdown.connect_async(url)

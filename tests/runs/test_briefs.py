@@ -1,4 +1,3 @@
-import os
 import pickle
 
 import pytest
@@ -13,6 +12,10 @@ def work(agent, number):
     lines = "\n".join(f"row {number}-{line} shipped from depot {line * number % 97}" for line in range(50))
     agent.record_call("query", {"page": number}, lines, read_only=True)
     agent.decide(f"Take route {number}", because="it is the shortest")
+
+
+def shared_start(one, other):
+    return one[: next(place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])]
 
 
 def fates(brief):
@@ -50,6 +53,16 @@ def test_an_old_entry_comes_back_when_the_task_names_it(store):
     assert "paid by cheque" in hop(store, agent, "auditor", "Check invoice ZX-4471").brief.text
 
 
+def test_a_narrow_brief_in_the_middle_of_a_chain_loses_nothing_for_later_ones(store):
+    agent = store.start("Work", max_hops=50).agent("a")
+    decision = agent.decide("Ship by rail", because="the road is closed")
+    for number in range(9):
+        for page in range(8):
+            agent.record_call("query", {"page": [number, page]}, "a row", read_only=True)
+        agent = hop(store, agent, "ba"[number % 2], f"Stage {number}", pattern="state").accept()
+    assert decision.text in hop(store, agent, "c", "Wrap up").brief.text
+
+
 def test_the_base_is_stable_and_is_folded_every_fourth_hop(store, run):
     refund_limit(run)
     agent, deliveries = run.agent("a"), []
@@ -60,7 +73,7 @@ def test_the_base_is_stable_and_is_folded_every_fourth_hop(store, run):
     bases = [each.handoff.context.base for each in deliveries]
     assert [bases.count(base) for base in dict.fromkeys(bases)] == [4, 4, 1]
     first, third = deliveries[4].brief.text, deliveries[6].brief.text
-    shared = os.path.commonprefix([first, third])
+    shared = shared_start(first, third)
     assert LIMIT in shared
     assert "Fact number 4" in shared
     assert "Fact number 6" in third[len(shared) :]
@@ -72,7 +85,7 @@ def test_siblings_match_up_to_their_own_part(store, run):
         work(lead, number)
     lead.fan_out({"north": "Check depot 12", "south": "Check depot 40"}, max_tokens=1500)
     north, south = (store.claim(name).brief for name in ("north", "south"))
-    assert len(os.path.commonprefix([north.text, south.text])) > 0.8 * len(north.text)
+    assert len(shared_start(north.text, south.text)) > 0.8 * len(north.text)
     assert max(north.tokens, south.tokens) <= 1500
 
 

@@ -61,7 +61,7 @@ def test_the_eleventh_hop_is_refused_and_escalated_until_the_user_speaks(store, 
     for number in range(10):  # Fresh handles, as if each hop were a new process.
         store.run(run.id).agent(f"a{number}").hand_off(f"a{number + 1}", "Carry on")
     for _ in range(2):
-        with pytest.raises(BudgetExceeded, match="10 hops since the user last spoke.*a0 → a1"):
+        with pytest.raises(BudgetExceeded, match=r"10 hops since the user last spoke.*a0 → a1"):
             run.agent("a10").hand_off("a11", "Carry on")
     assert [each.chain for each in told] == [tuple(f"a{number}" for number in range(12))]
     assert len(run.ledger()) == 10
@@ -85,6 +85,9 @@ def test_handing_straight_back_needs_something_new(store, run, told):
     refunds.say("Not sure, you take it")
     with pytest.raises(LoopDetected):
         refunds.hand_off("triage", "You take it")
+    with pytest.raises(LoopDetected):
+        refunds.fan_out({"bank": "Pay", "triage": "You take it"})
+    assert len(run.ledger()) == 1
     assert [(each.kind, each.chain) for each in told] == [("loop", ("triage", "refunds", "triage"))]
     refunds.find("The order was paid with a gift card")
     assert refunds.hand_off("triage", "You take it").status == "sent"

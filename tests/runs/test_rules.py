@@ -161,6 +161,23 @@ def test_a_call_that_two_rules_stop_needs_both_authorities(run):
     assert run.escalations() == []
 
 
+def test_the_model_is_told_of_an_approval_until_it_is_used(store, run):
+    refund_limit(run)
+    delivery = hop(store, run.agent("triage"), "refunds")
+    refunds = delivery.accept()
+    run.approve(refunds.check("issue_refund", BIG), by="manager")
+    for text in (delivery.changes().text, refunds.reminder(), hop(store, refunds, "bank").brief.text):
+        assert "manager approved this call to issue_refund" in text
+    assert refunds.check("issue_refund", BIG)
+    assert "approved this call" not in refunds.reminder()
+
+
+def test_a_brief_that_quotes_a_lifted_rule_says_that_it_was_lifted(store):
+    run = store.start(f"Refund order A-1001. {LIMIT}")
+    run.lift(refund_limit(run), by="manager")
+    assert f"lifted by manager: {LIMIT}" in hop(store, run.agent("triage"), "refunds").brief.text
+
+
 def test_a_person_can_refuse_a_denied_call(run):
     refund_limit(run)
     run.agent("refunds").check("issue_refund", BIG)

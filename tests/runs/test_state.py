@@ -57,6 +57,16 @@ def test_changes_to_one_field_conflict_and_to_others_do_not(run):
     assert run.state() == Case(orderId="C", refunded=25)
 
 
+def test_a_withheld_field_can_be_neither_read_nor_changed(store, tmp_path):
+    (tmp_path / "passdown.toml").write_text('[state.refunded]\naudience = ["refunds"]')
+    run = store.start("Help", state=Case(orderId="A-1001", refunded=777), rules=tmp_path / "passdown.toml")
+    delivery = hop(store, run.agent("refunds"), "logistics", pattern="state")
+    assert "777" not in f"{delivery.brief}{delivery.agent.state()!r}"
+    assert delivery.agent.state().order == "A-1001"
+    with pytest.raises(StateError, match="withheld"):
+        delivery.agent.update_state(refunded=0)
+
+
 def test_racing_increments_lose_nothing(url, run):
     def add_five(number):
         with passdown.connect(url, state=Case) as own:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from passdown.contract import Budget, Call, Entry, Json, Outcome, Pattern, Rule, UsageError
 from passdown.runs import budgets, calls, inputs, ledger, lifecycle, queue, results, sending, tools
 from passdown.runs.delegation import Delegation
-from passdown.runs.errors import DuplicateTask, HandoffRefused
+from passdown.runs.errors import DuplicateTask
 from passdown.runs.gate import Proposal, judge
 from passdown.runs.inputs import Names, Ref
 from passdown.runs.journal import Journal
@@ -251,14 +251,4 @@ class Agent(Recorder):
         return verdict
 
     def _send(self, journal: Journal, requests: list[dict[str, Json]]) -> list[Delegation]:
-        parent = self._assignment(journal)
-        sent: list[Delegation] = []
-        for request in requests:
-            outcome = sending.send(journal, self.name, parent, request)
-            if isinstance(outcome, HandoffRefused):
-                if any(not each.duplicate for each in sent):
-                    raise outcome  # Undoes the others.
-                journal.refusal = outcome
-                return []
-            sent.append(outcome)
-        return sent
+        return sending.send_all(journal, self.name, self._assignment(journal), requests)

@@ -80,6 +80,8 @@ def _restore_event(journal: Journal, event: Event) -> None:
             raise Conflict(f"this store's copy of run {head.id} differs from event {event.seq} on: delete it first")
         return
     data = events.unpack(tx, head.key, event)
+    if "$content" in data:
+        blobs.get(tx, head.key, data["$content"])
     if event.type == "started" and data["key"] is not None:
         if tx.one("SELECT 1 FROM runs WHERE conversation = ?", data["key"]):
             raise Conflict(f"another run in this store has the conversation key {data['key']!r}")

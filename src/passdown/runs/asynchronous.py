@@ -1,6 +1,8 @@
 """The async API. Each method sends one whole transaction to a thread; only waiting is natively async."""
 
+import asyncio
 import functools
+import inspect
 from collections.abc import Callable, Generator
 from datetime import timedelta
 from typing import Any, ParamSpec, Self, TypeVar
@@ -187,6 +189,9 @@ class Connecting:
 
     async def __aenter__(self) -> AsyncStore:
         self._store = AsyncStore(await in_thread(self._open_store))
+        engine, loop = self._store.sync._engine, asyncio.get_running_loop()
+        if inspect.iscoroutinefunction(callback := engine.on_escalation):
+            engine.on_escalation = lambda escalation: asyncio.run_coroutine_threadsafe(callback(escalation), loop)
         return self._store
 
     async def __aexit__(self, *_: object) -> None:

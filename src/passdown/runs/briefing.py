@@ -80,13 +80,13 @@ def check_size(view: View, delegation: Delegation) -> None:
 
 
 def changes_since(view: View, receiver: str, pattern: Pattern, since: int) -> Brief | None:
-    lifted = notices.lifted_since(view, since, receiver)
+    news = (notices.lifted(view, receiver, since), notices.approved(view, receiver, since))
     entries = working_set.for_changes(view, since)
     # What the receiver did itself is in its own history already.
     entries = [replace(entry, seq=0) if entry.author == receiver else entry for entry in entries]
-    if not lifted.lines and not any(entry.seq > since for entry in entries):
+    if not any(notice.lines for notice in news) and not any(entry.seq > since for entry in entries):
         return None
-    assignment = Assignment(receiver=receiver, notices=(lifted,), read_with=READ_WITH)
+    assignment = Assignment(receiver=receiver, notices=news, read_with=READ_WITH)
     size = Size() if pattern == "full" else _default_size(entries)
     brief = compile_changes(entries, assignment, since=since, pattern=pattern, size=size, now=view.now)
     return brief if brief.text.strip() else None
@@ -95,7 +95,8 @@ def changes_since(view: View, receiver: str, pattern: Pattern, since: int) -> Br
 def compile_standalone(journal: Journal, receiver: str, task: str, pattern: Pattern, size: Size) -> Brief:
     """A brief outside any handoff, to stand in for an agent's own history."""
     entries = working_set.for_base(journal, receiver, task, pattern, journal.head.seq)
-    assignment = Assignment(task=task, receiver=receiver, read_with=READ_WITH)
+    news = (notices.lifted(journal, receiver), notices.approved(journal, receiver))
+    assignment = Assignment(task=task, receiver=receiver, notices=news, read_with=READ_WITH)
     size = size if _is_set(size) or pattern == "full" else _default_size(entries)
     return compile_brief(entries, assignment, pattern=pattern, size=size, now=journal.now)
 
@@ -157,7 +158,8 @@ def _new_base(journal: Journal, delegation: Delegation, through: int, size: Size
     assignment = Assignment(task=focus, receiver=receiver, read_with=READ_WITH)
     brief = compile_base(entries, assignment, pattern=pattern, size=size, now=journal.now)
     shape = [pattern, delegation.max_tokens, delegation.max_chars]
-    data = {"receiver": receiver, "through": through, "shape": shape, **brief_data(brief)}
+    seed = working_set.seed_for(journal, through)
+    data = {"receiver": receiver, "through": through, "seed": seed, "shape": shape, **brief_data(brief)}
     if expiries := [at for entry in entries if (at := getattr(entry, "expires_at", None)) and at > journal.now]:
         data["stale_at"] = min(expiries)
     return journal.append("base", data).seq

@@ -15,8 +15,10 @@ Topic: TypeAlias = Literal[
     "call",  # A call's key: the last time that it ran.
     "denial",  # A call's key: the id of its last denial, until that is approved.
     "from_file",  # A rule's digest: it has been loaded from a rules file.
+    "granted",  # A call's key: the denied call that may now run once, and who said so.
     "hop",  # An agent: the highest hop whose result has come back to it, and in which user turn.
     "key",  # An idempotency key: its handoff and a digest of the request.
+    "lifted",  # A rule's id: when it was lifted, and by whom.
     "pinned",  # An entry's id: every brief must consider it.
     "received",  # An agent: the last handoff sent to it.
     "rule",  # A rule's id: it is in force.

@@ -69,7 +69,9 @@ def lines(view: View, leave_out: str = "") -> tuple[str, ...]:
     chosen |= {each.seq: each for each in where(view, f"1 = 1 {_NEWEST}", _LATEST_SHOWN)}
     # A handoff that its receiver has handed on says no more than the chain does.
     upstream = {each.parent for each in chosen.values()} if leave_out else set()
-    shown = [each for _, each in sorted(chosen.items()) if each.id != leave_out and not (each.open and each.id in upstream)]
+    shown = [
+        each for _, each in sorted(chosen.items()) if each.id != leave_out and not (each.open and each.id in upstream)
+    ]
     listed = [describe(each, view.now) for each in shown]
     earlier = view.tally.handoffs - len(chosen)
     return (f"{earlier:,} earlier, not listed", *listed) if earlier and listed else tuple(listed)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from passdown.briefs import Notice, redact, rule_text
-from passdown.contract import Budget, Rule, Statement
+from passdown.contract import Budget, Call, Rule, Statement
 from passdown.contract.text import clip, count_of, one_line, printable
 from passdown.runs import budgets, ledger
 from passdown.runs.delegation import Delegation
@@ -27,18 +27,33 @@ def for_handoff(view: View, delegation: Delegation, ledger_chars: float) -> tupl
         terms.append("The gate is in log-only mode: it records a broken rule and does not stop the call.")
     if delegation.follows:
         terms.append(f"An earlier result fell short on: {'; '.join(ledger.get(view, delegation.follows).unmet)}")
-    return Notice(LEDGER, tuple(lines)), Notice("This handoff", (*terms, *_attempt_lines(view, delegation)))
-
-
-def lifted_since(view: View, since: int, reader: str) -> Notice:
-    query = "SELECT seq FROM events WHERE run = ? AND seq > ? AND type = 'lifted' ORDER BY seq"
-    lifts = map(view.data_at, view.tx.column(query, view.key, since) if view.tally.lifted > since else ())
-    lines = (
-        f"[{rule.id}] lifted by {lift['by']}: {rule.text}"
-        for lift in lifts
-        if isinstance(rule := view.entry(lift["rule"]), Rule) and readable(rule, reader)
+    return (
+        lifted(view, delegation.receiver),
+        approved(view, delegation.receiver),
+        Notice(LEDGER, tuple(lines)),
+        Notice("This handoff", (*terms, *_attempt_lines(view, delegation))),
     )
+
+
+def lifted(view: View, reader: str, since: int | None = None) -> Notice:
+    """The rules lifted since an event. With none given, those that the user's own words would still seem to set."""
+    lines = []
+    for seq, rule_id, by in sorted(view.facts.values("lifted")) if view.tally.lifted else ():
+        rule = view.entry(rule_id)
+        wanted = (rule.origin or "$restates" in view.data_at(rule.seq)) if since is None else seq > since
+        if wanted and isinstance(rule, Rule) and readable(rule, reader):
+            lines.append(f"[{rule.id}] lifted by {by}: {rule.text}")
     return Notice("No longer in force", tuple(lines))
+
+
+def approved(view: View, reader: str, since: int = 0) -> Notice:
+    """Without this, a model that was denied would not know to try again."""
+    lines = (
+        f"[{call.id}] {by} approved this call to {call.tool}: it may run once, with the same arguments"
+        for seq, call_id, by in sorted(view.facts.values("granted"))
+        if seq > since and isinstance(call := view.entry(call_id), Call) and readable(call, reader)
+    )
+    return Notice("Approved", tuple(lines))
 
 
 def standing(view: View, agent: str) -> tuple[list[Rule], tuple[str, ...]]:
@@ -47,7 +62,10 @@ def standing(view: View, agent: str) -> tuple[list[Rule], tuple[str, ...]]:
 
 def reminder(view: View, agent: str) -> str:
     rules, delegated = standing(view, agent)
-    return listing(("Rules in force", [rule_text(rule) for rule in rules]), (LEDGER, delegated))
+    approvals = approved(view, agent)
+    return listing(
+        ("Rules in force", [rule_text(rule) for rule in rules]), (approvals.title, approvals.lines), (LEDGER, delegated)
+    )
 
 
 def listing(*sections: tuple[str, Sequence[str]]) -> str:

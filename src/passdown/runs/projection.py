@@ -34,6 +34,7 @@ def _finished(view: View, event: Event, data: Data) -> None:
 
 def _lifted(view: View, event: Event, data: Data) -> None:
     view.facts.drop("rule", data["rule"])
+    view.facts.put("lifted", data["rule"], [event.seq, data["rule"], data["by"]])
     view.tally.policy = event.hash
     view.tally.lifted = view.tally.news = event.seq
 
@@ -41,12 +42,14 @@ def _lifted(view: View, event: Event, data: Data) -> None:
 def _approved(view: View, event: Event, data: Data) -> None:
     granted = dict.fromkeys(data["rules"], data["by"])
     view.facts.put("approval", data["key"], view.facts.get("approval", data["key"], {}) | granted)
+    view.facts.put("granted", data["key"], [event.seq, data["call"], data["by"]])
     view.facts.put("approved", data["call"], view.facts.get("approved", data["call"], []) + data["rules"])
     view.tally.news = event.seq
 
 
 def _approval_used(view: View, event: Event, data: Data) -> None:
     view.facts.drop("approval", data["key"])
+    view.facts.drop("granted", data["key"])
     view.facts.drop("denial", data["key"])
 
 

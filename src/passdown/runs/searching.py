@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from passdown.contract import Entry, Json
-from passdown.contract.text import clip, one_line
+from passdown.contract.text import clip, one_line, printable
 from passdown.runs.journal import Journal
 from passdown.runs.view import View, readable
 from passdown.storage import search as index
@@ -82,17 +82,18 @@ def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
     ]
 
 
-def recall(journal: Journal, task: str, reader: str) -> list[Entry]:
+def recall(journal: Journal, task: str, reader: str, through: int) -> list[Entry]:
     """Old entries that share a rare term with the task, such as an order's number or a file's name."""
     catch_up(journal)
     found = [_newest(journal, [term], reader, _RARE + 1) for term in _query_terms(task)]
-    best = Counter(seq for seqs in found if len(seqs) <= _RARE for seq in seqs).most_common(_RARE)
+    best = Counter(seq for seqs in found if len(seqs) <= _RARE for seq in seqs if seq <= through).most_common(_RARE)
     return [entry for seq, _ in best for entry in journal.entries_between(seq - 1, seq)]
 
 
 def text_of(entry: Entry) -> str:
     """What is indexed. As with `terms`, a change here needs a migration that empties the index."""
-    return "\n".join(part for name in _SEARCHED_FIELDS for part in _strings(getattr(entry, name, None)) if part)
+    parts = (part for name in _SEARCHED_FIELDS for part in _strings(getattr(entry, name, None)))
+    return printable("\n".join(filter(None, parts)))
 
 
 def _strings(value: Json) -> Iterator[str]:

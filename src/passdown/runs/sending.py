@@ -76,8 +76,23 @@ def checked_request(receiver: str, task: str, options: Mapping[str, Json]) -> di
     return request
 
 
+def send_all(
+    journal: Journal, sender: str, parent: Delegation | None, requests: list[dict[str, Json]]
+) -> list[Delegation]:
+    """All or none. A spent budget refuses the first, and one that might be a loop is tried before the others."""
+    sent: dict[int, Delegation] = {}
+    back_to = parent and parent.sender
+    for place in sorted(range(len(requests)), key=lambda place: requests[place]["receiver"] != back_to):
+        outcome = send(journal, sender, parent, requests[place], sibling=bool(sent))
+        if isinstance(outcome, HandoffRefused):
+            journal.refusal = outcome
+            return []
+        sent[place] = outcome
+    return [sent[place] for place in range(len(requests))]
+
+
 def send(
-    journal: Journal, sender: str, parent: Delegation | None, request: Mapping[str, Json]
+    journal: Journal, sender: str, parent: Delegation | None, request: Mapping[str, Json], *, sibling: bool = False
 ) -> Delegation | HandoffRefused:
     """Send, or return the earlier handoff that this one repeats, or escalate and return the refusal."""
     _check_names(journal, request)
@@ -98,7 +113,7 @@ def send(
         subject = digest([kind, sender, terms["receiver"]])
         escalations.escalate(journal, kind, subject, str(refusal), about=terms.get("parent", ""), chain=chain)
         return refusal
-    journal.append("sent", {**terms, **keyed, **sender_context(), "gist": gist})
+    journal.append("sent", {**terms, **keyed, **sender_context(), "gist": gist, "base": _base(journal, sibling)})
     sent = ledger.get(journal, terms["id"])
     if sent.max_tokens or sent.max_chars:
         from passdown.runs.briefing import check_size
@@ -114,16 +129,15 @@ def as_siblings(requests: list[dict[str, Json]]) -> list[dict[str, Json]]:
         {
             **request,
             "focus": focus,
-            "sibling": number,
             **({"key": f"{request['key']}#{number}"} if "key" in request else {}),
         }
         for number, request in enumerate(requests)
     ]
 
 
-def _next_base(view: View) -> int:
+def _base(view: View, sibling: bool) -> int:
     tally = view.tally
-    return tally.base if 0 < tally.hops_on_base < HOPS_PER_BASE else view.head.seq
+    return tally.base if sibling or 0 < tally.hops_on_base < HOPS_PER_BASE else view.head.seq
 
 
 def check_agent(view: View, name: str) -> None:
@@ -185,7 +199,6 @@ def _terms(view: View, sender: str, parent: Delegation | None, request: Mapping[
         "token_limits": token_limits or None,
         "deadline": _least(above.deadline, inputs.moment(request.get("deadline"), "deadline", view.now)),
         "max_attempts": _least(above.max_attempts, request.get("max_attempts")) or DEFAULT_ATTEMPTS,
-        "base": view.tally.base if view.tally.base and request.get("sibling") else _next_base(view),
     }
     return {name: value for name, value in terms.items() if value is not None}
 

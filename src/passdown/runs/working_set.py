@@ -3,6 +3,7 @@
 It is always drawn from the record. An earlier brief only says which entries to look at again.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
 from passdown.contract import Call, Entry, Json, Rule
@@ -14,26 +15,46 @@ from passdown.runs.view import View
 _ALL_UP_TO = 40
 """A run with no more entries than this is taken whole."""
 _MOST_NEW = 2000
+_SHOWN_CARRIED = 200
+_NEWEST_CARRIED = {"call": 12, "message": 4}
 _BULKY = 1000
 _BULKY_CARRIED = 2
+
+
+def seed_for(view: View, through: int) -> int | None:
+    """The last base before this point in the run. Siblings get the same one, whichever of them claims first."""
+    seed: int | None = view.facts.get("base")
+    while seed and view.data_at(seed)["through"] >= through:
+        seed = view.data_at(seed)["seed"]
+    return seed
 
 
 def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
     if pattern == "full" or journal.tally.entries <= _ALL_UP_TO:
         found = journal.entries_between(0, through)
     else:
-        last = journal.facts.get("base", receiver) or journal.facts.get("base")
-        earlier: dict[str, Json] = journal.data_at(last) if last else {"through": 0, "manifest": []}
-        shown = [item[0] for item in earlier["manifest"] if item[2] in ("kept", "shortened")]
+        seed = seed_for(journal, through)
+        earlier: dict[str, Json] = journal.data_at(seed) if seed else {"through": 0, "manifest": []}
         found = [
             *policy_of(journal).rules,
             *journal.entries_named(journal.facts.values("pinned")),
-            *_without_old_bulk(journal.entries_named(shown)),
+            *_without_old_bulk(journal.entries_named(_carried(earlier["manifest"]))),
             *state.last_changes(journal).values(),
             *journal.entries_between(earlier["through"], through, _MOST_NEW),
-            *searching.recall(journal, task, receiver),
+            *searching.recall(journal, task, receiver, through),
         ]
     return [entry for entry in _with_references(journal, found) if entry.seq <= through]
+
+
+def _carried(manifest: list[list[str]]) -> list[str]:
+    """What the last base showed, and the newest of each kind besides, since that base may have been small or narrow."""
+    counts: Counter[str] = Counter()
+    carried = []
+    for entry_id, kind, fate, _ in reversed(manifest):
+        counts[kind] += 1
+        if counts[kind] <= (_SHOWN_CARRIED if fate in ("kept", "shortened") else _NEWEST_CARRIED.get(kind, 30)):
+            carried.append(entry_id)
+    return carried
 
 
 def for_changes(view: View, since: int) -> list[Entry]:
@@ -45,7 +66,7 @@ def for_changes(view: View, since: int) -> list[Entry]:
 
 
 def _without_old_bulk(entries: list[Entry]) -> list[Entry]:
-    """Long results cost the most to rank. An old one that changed nothing returns if it is cited or the task names it."""
+    """Long results cost the most to rank. An old one returns if it is cited, or if the task names it."""
     bulky = [
         entry.id
         for entry in entries

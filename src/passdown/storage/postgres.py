@@ -55,10 +55,15 @@ class PostgresDatabase(Database):
         self._settings.setdefault("connect_timeout", max(2, min(10, round(timeout))))
         place = ":".join(str(self._settings[part]) for part in ("host", "port") if part in self._settings)
         super().__init__(f"postgresql://{place}/{self._settings.get('dbname', '')}", timeout, clock)
-        try:
-            self._give_back(self._borrow())
-        except psycopg.Error as error:
-            raise self._explain(error) from None
+        deadline = time.monotonic() + timeout
+        while not self._idle:
+            try:
+                self._give_back(self._borrow())
+            except psycopg.Error as error:
+                # A server that is starting says so. Any other failure here is more likely a wrong URL.
+                if "the database system is" not in str(error) or time.monotonic() > deadline:
+                    raise self._explain(error) from None
+                time.sleep(0.1)
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         return self._persist(_BEGIN_READ, work)

@@ -12,6 +12,20 @@ SPELLINGS = {
         "namespace": "",
         "search": """
             CREATE VIRTUAL TABLE search USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)""",
+        # With no statistics, SQLite assumes that a run has about ten rows in each table, and scans them all.
+        "statistics": """
+            ANALYZE sqlite_master;
+            INSERT INTO sqlite_stat1 VALUES
+                ('entries', 'entries', '1000000 10000 1'),
+                ('entries', 'entries_by_id', '1000000 10000 1'),
+                ('handoffs', 'handoffs', '1000000 10000 1'),
+                ('handoffs', 'handoffs_by_id', '1000000 1'),
+                ('handoffs', 'handoffs_by_sender', '1000000 10000 1000 5 1'),
+                ('handoffs', 'handoffs_open', '10000 5 5 1'),
+                ('handoffs', 'handoffs_for_senders', '10000 5 5 1'),
+                ('handoffs', 'handoffs_queue', '10000 100 1 1 1'),
+                ('handoffs', 'handoffs_alarms', '10000 1');
+            ANALYZE sqlite_master""",
     },
     "postgres": {
         "serial": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -22,6 +36,7 @@ SPELLINGS = {
         "search": """
             CREATE TABLE search (run BIGINT, seq BIGINT, terms TSVECTOR NOT NULL, PRIMARY KEY (run, seq));
             CREATE INDEX search_terms ON search USING gin (terms)""",
+        "statistics": "",
     },
 }
 
@@ -97,6 +112,7 @@ MIGRATIONS = [
     CREATE UNIQUE INDEX handoffs_by_id ON handoffs (id);
     CREATE INDEX handoffs_by_sender ON handoffs (run, sender, parent, seq);
     CREATE INDEX handoffs_open ON handoffs (run, open, seq) WHERE open = 1;
+    CREATE INDEX handoffs_for_senders ON handoffs (run, for_sender, seq) WHERE for_sender = 1;
     CREATE INDEX handoffs_queue ON handoffs (receiver, due, run, seq) WHERE due IS NOT NULL;
     CREATE INDEX handoffs_alarms ON handoffs (alarm) WHERE alarm IS NOT NULL;
 
@@ -142,6 +158,7 @@ MIGRATIONS = [
     CREATE TABLE metric_marks (run BIGINT PRIMARY KEY, seq BIGINT NOT NULL);
     CREATE TABLE metric_totals (name TEXT PRIMARY KEY, value DOUBLE PRECISION NOT NULL);
 
-    {search}
+    {search};
+    {statistics}
     """,
 ]

@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 import time
+import weakref
 from pathlib import Path
 
 from passdown.storage.errors import StoreLocked
@@ -31,6 +32,7 @@ class WriterLock:
         self._timeout = timeout
         self._threads = threading.Lock()
         self._file: int | None = None
+        _LOCKS.add(self)
 
     def __enter__(self) -> None:
         deadline = time.monotonic() + self._timeout
@@ -64,6 +66,19 @@ class WriterLock:
         if self._file is not None:
             os.close(self._file)
             self._file = None
+
+    __del__ = close
+
+
+def _close_inherited() -> None:
+    """A child's copy of the descriptor would keep the lock held if its parent were killed while writing."""
+    for lock in _LOCKS:
+        lock.close()
+
+
+_LOCKS: weakref.WeakSet[WriterLock] = weakref.WeakSet()
+if CAN_LOCK_FILES:
+    os.register_at_fork(after_in_child=_close_inherited)
 
 
 def locked_error(store: Path, timeout: float) -> StoreLocked:
