@@ -41,8 +41,8 @@ def resolve(journal: Journal, subject: str, by: str, note: str = "") -> None:
         close(journal, seq, by, note)
 
 
-def close(journal: Journal, seq: int, by: str, note: str = "") -> None:
-    journal.append("resolved", {"escalation": seq, "by": by, "note": note})
+def close(journal: Journal, seq: int, by: str, note: str = "", *, dismissed: bool = False) -> None:
+    journal.append("resolved", {"escalation": seq, "by": by, "note": note} | ({"dismissed": True} if dismissed else {}))
 
 
 def of_run(view: View) -> list[Escalation]:

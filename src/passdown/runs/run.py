@@ -145,7 +145,7 @@ class Run(Handle):
                     journal, ledger.get(journal, found.about), "failed", None, reason or f"{by} gave up", by=by
                 )
             else:
-                escalations.close(journal, seq, inputs.name(by, "by"), reason)
+                escalations.close(journal, seq, inputs.name(by, "by"), reason, dismissed=True)
 
         self._write(dismiss)
 
