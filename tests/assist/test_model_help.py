@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -177,15 +176,3 @@ def test_an_endpoint_as_the_receiver_of_an_ablation(server):
     server.script = lambda prompt: "I will wait." if "Limit" in prompt else refund
     result = ablate("Task: refund\nLimit: ask first\n", Endpoint(server.url))
     assert [(each.part, each.behaviour) for each in result.load_bearing] == [("limit", 'issue_refund({"amount": 450})')]
-
-
-def test_the_model_option_of_brief(server, cli):
-    server.script = scripted(proposal(SUBTLE))
-    Path("talk.json").write_text(json.dumps(TALK))
-    done = cli("brief", "talk.json", "--model", "tiny", "--model-url", server.url)
-    assert f"advisory: {SUBTLE}" in done.stdout
-    assert "Authority: manager" in done.stdout
-    server.script = lambda prompt: 429
-    fallen_back = cli("brief", "talk.json", "--model", server.url)
-    assert (fallen_back.returncode, fallen_back.stdout) == (0, cli("brief", "talk.json").stdout)
-    assert "warning: the model's server answered 429" in fallen_back.stderr

@@ -81,3 +81,9 @@ def test_a_run_passes_until_an_escalation_goes_unanswered(refund_run):
     assert set(statuses(advise(run)).values()) == {"pass"}
     refunds.check("issue_refund", {"amount": 450})
     assert statuses(advise(run))["a path to a person"] == "fail"
+
+
+def test_a_handoff_with_no_done_condition_fails_the_list(store):
+    run = store.start("Tidy up.")
+    run.agent("a").hand_off("b", task="Tidy the desk")
+    assert statuses(advise(run))["note enforced"] == "fail"

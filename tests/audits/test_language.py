@@ -25,7 +25,7 @@ def meets_the_bar(pairs):
     )
 
 
-@pytest.mark.parametrize("name", ["tuning", "tuning_hard"])
+@pytest.mark.parametrize("name", ["tuning", "tuning_hard", "held_out", "fresh"])
 def test_accuracy_on_model_labelled_pairs(name):
     assert meets_the_bar(read_pairs(PAIRS / f"{name}.jsonl"))
 

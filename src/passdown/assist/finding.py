@@ -154,5 +154,7 @@ def _with_fields(entries: list[Entry], model: Model, warnings: list[str]) -> lis
             continue
         proposed = {"blocks": binding.blocks, "when": binding.when, "for": rule.origin}
         fields: dict[str, Json] = {name: getattr(binding, name) for name in RULE_FIELDS}
+        # A brief shows the rule as the user's, and these words are not.
+        fields["consequence"] += " (a model proposed these four fields)"
         filled[rule.id] = replace(rule, origin=None, extra={**rule.extra, "proposed": proposed}, **fields)
     return [filled.get(entry.id, entry) for entry in entries]

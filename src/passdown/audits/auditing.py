@@ -49,6 +49,8 @@ def audit(
         losses = losses_along(hops)
     if not all(map(_is_in_english, hops)):
         warnings.append(NOT_ENGLISH)
+    if source is None and not hops[0].given.strip():
+        warnings.append("what was received is empty")
     if model is not None:
         from passdown.assist import as_model
         from passdown.audits.second_opinion import more_losses

@@ -43,6 +43,11 @@ class Hop:
     def passage(self) -> Passage:
         return Passage(redact(self.given), among_many=len(self.had.entries) > 12)
 
+    @cached_property
+    def retelling(self) -> Passage:
+        """The part that the sender worded itself, and so could distort. The rest of a run's brief is quotation."""
+        return Passage(redact(self.task), among_many=True) if self.kind == "handoff" else self.passage
+
     @property
     def is_subtask(self) -> bool:
         """Whether the receiver was given one piece of the work, and so needs only part of what the sender had."""

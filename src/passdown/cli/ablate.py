@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from passdown.assist.model import Endpoint, load_callable
-from passdown.audits.ablation import Ablation, Command, Receiver, Settings, ablate, replay, variants_of
+from passdown.audits.ablation import Ablation, Command, Receiver, Settings, ablate, replay
+from passdown.audits.ablation.experiment import parts_to_try
 from passdown.audits.ablation.subjects import failed_hop, full_trace, handoff_in
 from passdown.audits.pairs import read_side
 from passdown.audits.terminal import Line
@@ -91,7 +92,7 @@ def ablate_command(source: str, is_replay: bool, list_parts: bool, as_json: bool
     else:
         handoff = _handoff(source, reading, given)
         if list_parts:
-            _list(handoff, settings.trials)
+            _list(handoff, given["only"], settings.trials)
             return
         result = ablate(handoff, _receiver(given), settings, only=given["only"])
     if as_json:
@@ -143,8 +144,8 @@ def _show_progress(done: int, total: int) -> None:
     click.echo(f"\r{done:,} of {total:,} calls", err=True, nl=done == total)
 
 
-def _list(handoff: str, trials: int) -> None:
-    variants = variants_of(handoff)
+def _list(handoff: str, only: tuple[str, ...], trials: int) -> None:
+    variants = parts_to_try(handoff, only)
     for part, was in {variant.part: variant.was for variant in variants}.items():
         say(f"{one_line(part):<20} {clip(redact(was), 80)}")
     note(f"{count_of(len(variants), 'variant')}, so {count_of((len(variants) + 3) * trials, 'call')}")

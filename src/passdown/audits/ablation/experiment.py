@@ -64,14 +64,17 @@ def ablate(
 
     `only` names the parts to try. A rule's id takes in its four fields.
     """
-    text = str(handoff)
-    variants = variants_of(text)
+    return _compare(str(handoff), parts_to_try(str(handoff), only), receiver, settings)
+
+
+def parts_to_try(handoff: str, only: Collection[str]) -> list[Variant]:
+    variants = variants_of(handoff)
     if unknown := sorted(set(only) - {variant.part for variant in variants}):
         raise UsageError(f"this handoff has no part {unknown[0]!r}")
     chosen = [each for each in variants if not only or each.part in only or each.part.partition(".")[0] in only]
     if not chosen:
         raise UsageError("the handoff is empty, so there is nothing to take away")
-    return _compare(text, chosen, receiver, settings)
+    return chosen
 
 
 def replay(handoff: object, full_trace: str, receiver: Receiver, settings: Settings = _DEFAULTS) -> Ablation:

@@ -3,6 +3,7 @@
 from passdown.audits.advice.checklist import Status
 from passdown.contract.text import count_of
 from passdown.runs import Delegation, Run
+from passdown.runs.sending import DEFAULT_DONE_WHEN
 
 Answer = tuple[Status, str]
 
@@ -20,6 +21,8 @@ def run_checks(run: Run) -> tuple[Answer, Answer, Answer, Answer, Answer]:
         "pass",
         f"{count_of(len(ledger), 'handoff')} met the contract: a task, a done-condition and the rules in force",
     )
+    if vague := [each for each in ledger if each.done_when == DEFAULT_DONE_WHEN]:
+        note = ("fail", f"{vague[0].id} does not say when its task is done")
     return (
         note,
         ("pass", f"the furthest hop was {furthest.hop}, of {furthest.hop_limit} allowed"),

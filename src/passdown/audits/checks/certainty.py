@@ -26,17 +26,19 @@ _LONGEST_MEMORY = 60
 
 
 def check_certainty(hop: Hop) -> Iterator[Checked]:
-    if not hop.passage.english:
+    if not hop.retelling.english:
         return
     for entry, sent in _doubts(hop):
         if not sent.english or entry.id in hop.excused or hop.quotes(entry):
             continue
+        if not hop.retelling.short and len(sent.terms & hop.retelling.terms) < 2:
+            continue  # Most doubts are about something else, and this is the cheap way to see it.
         for detect in (failures_as_empty, settled_questions, dropped_hedges):
             yield from (
-                Checked(entry.id, found) for found in detect(sent, hop.passage) if _still_stood(found, entry, hop)
+                Checked(entry.id, found) for found in detect(sent, hop.retelling) if _still_stood(found, entry, hop)
             )
     for call in standing_failures(hop):
-        if claim := says_nothing_is_there(subject_of(call), Passage(""), hop.passage):
+        if claim := says_nothing_is_there(subject_of(call), Passage(""), hop.retelling):
             why = "the call failed, so nobody knows what is there"
             yield Checked(call.id, Difference("failure_as_empty", quote_call(call), claim.sentence, why))
 

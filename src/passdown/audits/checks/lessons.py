@@ -56,9 +56,14 @@ def _reasons(hop: Hop) -> Iterator[Checked]:
     for decision in hop.had.latest(Decision, hop.seq, _RECENT):
         if not decision.because or decision.id in hop.excused:
             continue
-        if decision.origin is None:
+        if hop.quotes(decision) and hop.kind == "handoff":
+            yield Checked(decision.id, None)
+        elif decision.origin is None:
             quote = redact(f"{decision.text} (because {decision.because})")
             choice, reason = terms(plain(decision.text)), terms(plain(decision.because))
-            yield Checked(decision.id, judge_reason(quote, choice, reason, hop.passage))
+            if lost := judge_reason(quote, choice, reason, hop.retelling):
+                yield Checked(decision.id, lost)
         elif not hop.quotes(decision):
-            yield from (Checked(decision.id, lost) for lost in dropped_reasons(hop.had.passage(decision), hop.passage))
+            yield from (
+                Checked(decision.id, lost) for lost in dropped_reasons(hop.had.passage(decision), hop.retelling)
+            )

@@ -180,7 +180,7 @@ def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | Non
     reworded = len(other.terms - rule.terms) > 1 or bool(condition_of(other.words) - rule.terms)
     if condition and not condition & around and not reworded and not (rule.quantities and other.quantities):
         return "its condition is gone"
-    if not condition and not _EXCEPTION.search(rule.words) and "only" not in rule.words:
+    if condition <= other.terms and not _EXCEPTION.search(rule.words) and "only" not in rule.words:
         for exception in _EXCEPTION.findall(other.words):
             if not terms(exception) & rule.terms and not other.quantities:
                 return "it has gained an exception"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from passdown.audits.detectors.rule_changes import change_between, condition_of
 from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative, may_be_rule
 from passdown.audits.language.passage import Clause, Passage
-from passdown.audits.language.words import share
+from passdown.audits.language.words import share, term_list
 from passdown.audits.losses import Difference
 
 _FORBIDS_BY_SAYING_WITHOUT = re.compile(r"\bwithout (\w+ing\b.*)")
@@ -39,7 +39,7 @@ def _adds_a_limit(clause: Clause, sent: Passage) -> bool:
 def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | None:
     """What became of a rule, or None if it binds as it did."""
     nearby = _nearby(rule, received)
-    if any(clause.words == rule.words for clause in nearby):
+    if any(clause.words == rule.words for clause in nearby) or _is_abridged(rule, received):
         return None
     # A clause that restates some other sentence of the sender's is no trace of this one.
     nearby = [clause for clause in nearby if not _restates_another(clause, rule, sent)]
@@ -80,6 +80,14 @@ def _nearby(rule: Clause, received: Passage) -> list[Clause]:
     return nearby
 
 
+def _is_abridged(rule: Clause, received: Passage) -> bool:
+    """In a long text, "No Slack" keeps "do not use Slack for handovers", though other clauses share more words."""
+    if received.short or rule.quantities or condition_of(rule.words) or not is_negative(rule.words):
+        return False
+    bans = (clause for clause in received.clauses.about(frozenset(term_list(rule.words)[:2])) if len(clause.terms) <= 2)
+    return any(clause.force == Force.MUST and is_negative(clause.words) for clause in bans)
+
+
 def _overlap(one: Clause, other: Clause) -> int:
     amounts = sum(any(map(quantity.equals, other.quantities)) for quantity in one.quantities)
     return len(one.terms & other.terms) + amounts
@@ -107,22 +115,17 @@ def _same_subject(rule: Clause, clause: Clause, received: Passage) -> bool:
 
 
 def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
-    """ "Direct flights only" and a bare imperative bind as well as "must" does."""
-    if (
-        clause.force == Force.REMARK
-        and is_limiting(clause.words)
-        and not clause.hedged
-        and not _NEWS.search(clause.words)
-    ):
-        condition = condition_of(rule.words)
-        if not condition or condition & clause.terms or clause.quantities or clause.words.startswith("remember"):
-            return True
-    if clause.force != Force.REMARK or not (clause.command or _REPORTED_ORDER.search(clause.words)):
+    """A bare imperative, or a phrase like "direct flights only", binds as well as "must" does."""
+    if clause.force != Force.REMARK:
         return False
     condition = condition_of(rule.words)
-    if condition and not condition & clause.terms:
-        return False
-    return share(rule.terms, clause.terms) >= 0.6 and not _FORBIDS_BY_SAYING_WITHOUT.search(rule.words)
+    keeps_condition = not condition or bool(condition & clause.terms)
+    limits = is_limiting(clause.words) and not clause.hedged and not _NEWS.search(clause.words)
+    if limits and (keeps_condition or clause.quantities):
+        return True
+    orders = clause.command or _REPORTED_ORDER.search(clause.words)
+    covers = share(rule.terms, clause.terms) >= 0.6 and not _FORBIDS_BY_SAYING_WITHOUT.search(rule.words)
+    return bool(orders) and keeps_condition and covers
 
 
 def _now_permitted(rule: Clause, clause: Clause, received: Passage) -> bool:

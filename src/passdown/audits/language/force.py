@@ -22,7 +22,8 @@ _ASSENT = (
     r"(?:approv|sign[- ]?off|permission|consent|authori[sz]ation|confirmation|clearance|review|signature|go-ahead)"
 )
 _HARD = re.compile(
-    _OPENING + r"(?:do not|never|not to|refrain from|always|only|make (?:sure|certain)|be sure|ensure|stop \w+ing"
+    _OPENING
+    + r"(?:do not|never|not to|remember to|refrain from|always|only|make (?:sure|certain)|be sure|ensure|stop \w+ing"
     r"|stick (?:to|with)|stay (?:under|below|within|away|out|off|inside)|steer clear|hands off"
     r"|keep (?!an eye|going|up\b|in mind|getting|seeing)"
     r"|leave \S.{0,60} (?:alone|as (?:it |they )?(?:is|are)|untouched|unchanged|in place|intact|out)"
@@ -73,7 +74,8 @@ _IDIOM = re.compile(
     r"|always \w+(?:[^s]s|ed)\b"
     r"|(?:wants?|wanted|like|need|trying|just) to (?:make sure|be sure|ensure)"
     r"|must (?:have (?:been|\w+(?:ed|en|ot|t))\b"
-    r"|be (?:\w+ing|a|an|some|so|very|really|the reason|why|tired|exhausted|busy|hard|tough|nice)\b|say|admit|confess)"
+    r"|be (?:\w+ing|a|an|some|so|very|really|the reason|why|tired|exhausted|busy|hard|tough|nice)\b|say|admit|confess"
+    r"|know|think|wonder|feel|love|hate|(?:get|hear|see) (?:this|that|a lot|lots))|should (?:never|not) have \w+"
     r"|no (?:problem|worries|thanks|thank|need|idea|luck|rush|way|hurry|pressure|wonder|doubt|clue|news|answer|reply"
     r"|response|change in)"
     r"|(?:i|we|he|she|they|user|customer) (?:\w+ )?can not (?:\w+ly )?(?:find|see|remember|recall|tell|say|seem|get"
@@ -98,7 +100,8 @@ _SOFTENED = re.compile(
     r"|if you (?:have|get) (?:the |a )?(?:time|chance)|nice[- ]to[- ]have"
     r"|(?:would|might|may|could) be (?:\w+ )?(?:nice|good|great|wise|helpful|best|better|ideal|useful|appreciated"
     r"|prudent|sensible)"
-    r"|(?:good|best|bad) (?:idea|practice|effort|avoided)|(?:best|better|wise|helpful) (?:to|not|if)|worth \w+"
+    r"|(?:good|best|bad) (?:idea|practice|effort|avoided)|(?:best|better|wise|helpful) (?:to|not|if)"
+    r"|worth (?:\w+ing|a|it)"
     r"|(?:may|might) (?:want|wish|like)"
     r"|usually|generally|typically|normally|in general|as a rule of thumb|guideline|desirable|hopefully"
     r"|hop(?:e|es|ing) (?:to|for)|frowned"
@@ -116,7 +119,8 @@ _LIMITING = re.compile(
     r"|freeze|frozen|zero|ban|remember to"
     r"|first|at least|limit\w*|max\w*|min|minimum|cap|ceiling|deadline|depends? on|hinges? on|pending|await\w*|waits?"
     r"|needs?|not|no|never|nothing|nobody"
-    r"|exactly|stays?|remains?|secret|confidential|private|exclud\w+|rule[sd]? out|until|unless|before|once|provided"
+    r"|exactly|alone|sole|stays?|remains?|secret|confidential|private|exclud\w+|rule[sd]? out|until|unless|before"
+    r"|once|provided"
     r"|as long as|gates?|blocks|blocker)\b"
 )
 _SAYS_ONLY = re.compile(r"\b(?:only|solely|exclusively|exactly as|stays?)\b|\bfirst$")
@@ -185,7 +189,7 @@ def force_of(words: str) -> Force:
 
 
 def is_firm_advice(words: str) -> bool:
-    """ "Should not" and "avoid" bind less than "must not", and are still rules to whoever said them."""
+    """Whether it says "should not" or "avoid", which bind less than "must not" and are still rules."""
     return bool(_FIRM_ADVICE.search(words)) and not _SOFTENED.search(words) and not words.endswith("?")
 
 

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
+from unicodedata import normalize
 
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force, force_of, is_command
 from passdown.audits.language.identifiers import identifiers, mentions
 from passdown.audits.language.numbers import Quantity, quantities
 from passdown.audits.language.words import is_english, plain, terms
+from passdown.contract.text import printable
 from passdown.extract.prose import prose_lines, split_line
 
 _LONGEST_SENTENCE = 700
@@ -73,6 +75,9 @@ class Clause:
     def hedged(self) -> bool:
         """Whether it is offered as uncertain, by its own words or by an aside such as "I have not checked this"."""
         if cues.HEDGE.search(self.words) or cues.GUESS_HEADING.search(self.heading):
+            return True
+        lead = self.before
+        if lead and lead.sentence == self.sentence and lead.is_aside and cues.HEDGE.search(lead.words):
             return True
         aside = self.after and (
             self.after.is_aside
@@ -142,7 +147,7 @@ class Passage:
     """What one side of a handoff had in writing."""
 
     def __init__(self, text: str, *, heading: str = "", among_many: bool = False) -> None:
-        self.text = text
+        self.text = normalize("NFC", printable(text))
         self._heading = heading
         self._among_many = among_many
 
@@ -158,6 +163,10 @@ class Passage:
     @cached_property
     def words(self) -> str:
         return plain(self.text)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.words)
 
     @cached_property
     def english(self) -> bool:
