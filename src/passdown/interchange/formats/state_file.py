@@ -1,0 +1,166 @@
+"""The YAML state file that one session leaves for the next, with `next_session.first_actions`."""
+
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from passdown.contract import (
+    DeadEnd,
+    Entry,
+    Finding,
+    Json,
+    Message,
+    Question,
+    Request,
+    Rule,
+    Statement,
+    Step,
+    StepStatus,
+)
+from passdown.contract.extras import needs_extra
+from passdown.contract.text import printable
+from passdown.interchange.errors import InterchangeError
+from passdown.interchange.fields import Fields, timestamp
+from passdown.interchange.formats import Format
+from passdown.interchange.items import ITEM_FIELDS, Collector, as_item, as_sentence
+from passdown.interchange.snapshot import Snapshot
+
+with needs_extra("yaml"):
+    import yaml
+
+_FIRST_ACTIONS = 3
+_LISTS = {f"{kind}s": kind for kind in ITEM_FIELDS}
+_OWN_KEYS = ("meta", "status", "completed_tasks", "pending_tasks", "next_session")
+_STATUSES: dict[str, StepStatus] = {
+    **dict.fromkeys(("in_progress", "doing", "active", "wip"), "in_progress"),
+    **dict.fromkeys(("done", "completed"), "done"),
+    **dict.fromkeys(("cancelled", "canceled"), "dropped"),
+    **dict.fromkeys(("pending", "todo", "ready", "not_started", ""), "pending"),
+}
+
+
+def _holds(entry: Entry) -> tuple[str, ...]:
+    return ("text", "status") if isinstance(entry, Step) else ITEM_FIELDS.get(entry.kind, ())
+
+
+def _write(standing: Snapshot, path: Path, _redact: bool) -> dict[Path, str]:
+    upcoming = standing.open_steps[:_FIRST_ACTIONS] or standing.of(Request)[-1:]
+    needed = [each for each in standing.of(Statement) if isinstance(each, (Rule, DeadEnd, Question))]
+    lists = {key: [as_item(each) for each in standing.entries if each.kind == kind] for key, kind in _LISTS.items()}
+    state = {
+        "meta": {"written_by": "passdown", "written_at": timestamp(standing.now), "trigger": "export"},
+        "status": "in_progress" if standing.open_steps else "idle",
+        "next_session": {
+            "first_actions": [each.text for each in upcoming],
+            "context_needed": [as_sentence(each) for each in needed],
+        },
+        "completed_tasks": [{"id": s.id, "summary": s.text} for s in standing.of(Step) if s.status == "done"],
+        "pending_tasks": [{"id": s.id, "description": s.text, "status": s.status} for s in standing.open_steps],
+        **{key: items for key, items in lists.items() if items},
+    }
+    if path.is_dir():
+        path /= f"state_passdown_{datetime.fromtimestamp(standing.now, UTC):%Y%m%d_%H%M%S}.yaml"
+    dump = partial(yaml.dump, state, Dumper=_Dumper, sort_keys=False, width=2**30)
+    text = dump(allow_unicode=True)
+    return {path: text if printable(text) == text else dump(allow_unicode=False)}
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        # In any other style, unusual line breaks do not come back as they were.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class _Loader(yaml.BaseLoader):
+    """Builds nothing but text, lists and mappings, so `no` and `1.10` stay as they were typed."""
+
+    def compose_node(self, parent: Json, index: Json) -> Json:
+        if self.check_event(yaml.AliasEvent):  # A few lines of them can stand for gigabytes.
+            line = self.peek_event().start_mark.line + 1  # type: ignore[no-untyped-call]
+            raise InterchangeError(f"line {line} has an alias: write the value out, or quote a text that starts with *")
+        return super().compose_node(parent, index)
+
+    def construct_scalar(self, node: Json) -> Json:
+        return None if node.style is None and node.value in ("", "~", "null", "Null", "NULL") else node.value
+
+    def construct_mapping(self, node: Json, deep: bool = False) -> Json:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            keys = [key.value for key, _ in node.value]
+            raise InterchangeError(f"the key {max(keys, key=keys.count)!r:.40} is given twice")
+        return {str(key): value for key, value in mapping.items()}
+
+
+def _read(text: str) -> Collector:
+    try:
+        state = Fields(yaml.load(text, _Loader))
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise InterchangeError(f"not valid YAML: {' '.join(str(error).split())}") from None
+    upcoming = state.part("next_session")
+    if "first_actions" not in upcoming.raw:
+        raise upcoming.error("first_actions", "is missing")
+    out = Collector(state.part("meta", required=False).text("written_by", "previous session"))
+    # Other writers use these names too, for lists of another shape.
+    lists = {key: kind for key, kind in _LISTS.items() if key in state.raw and _are_items(state.raw[key], out.author)}
+    for key, kind in lists.items():
+        for item in state.parts(key):
+            out.add_item(kind, item)
+    for rule in _lines(state, "rules") if "rules" not in lists else ():
+        out.add(Rule, text=rule)
+    said = {text for each in out.entries if isinstance(each, Statement) for text in (each.text, as_sentence(each))}
+    _add_steps(state, _lines(upcoming, "first_actions"), said, out)
+    for line in _lines(upcoming, "context_needed"):
+        if line not in said:
+            out.add(Finding, text=line)
+    rest = {key: value for key, value in state.raw.items() if key not in (*_OWN_KEYS, *lists, "rules")}
+    rest |= {key: value for key, value in upcoming.raw.items() if key not in ("first_actions", "context_needed")}
+    if rest:
+        out.add(Message, text="\n".join(f"{key}: {_flat(value)}" for key, value in rest.items()), voice="summary")
+    return out
+
+
+def _are_items(value: Json, author: str) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(item, dict) and (author == "passdown" or "text" in item) for item in value
+    )
+
+
+def _add_steps(state: Fields, first_actions: list[str], said: set[str], out: Collector) -> None:
+    steps = [*_tasks(state, "pending_tasks", "pending"), *_tasks(state, "completed_tasks", "done")]
+    # First actions go first, since a receipt takes its own from the top of the plan.
+    for action in first_actions:
+        if planned := next((step for step in steps if step[0] == action and step[1] != "done"), None):
+            steps.remove(planned)
+        if planned or action not in said:
+            out.add(Step, text=action, status=planned[1] if planned else "pending")
+    for text, status in steps:
+        out.add(Step, text=text, status=status)
+
+
+def _tasks(state: Fields, key: str, usual: StepStatus) -> list[tuple[str, StepStatus]]:
+    tasks = []
+    for place, value in enumerate(state.listed(key)):
+        task = Fields(value if isinstance(value, dict) else {"description": value}, f"{key}[{place}]")
+        text = task.text("description", "") or task.text("summary", "") or _flat(value)
+        word = "_".join(task.text("status", usual).lower().replace("-", " ").split())
+        if text.strip():  # The convention fixes no statuses, so one such as "blocked" stays with the text.
+            tasks.append((text, _STATUSES[word]) if word in _STATUSES else (f"{text} ({task.text('status')})", usual))
+    return tasks
+
+
+def _lines(holder: Fields, key: str) -> list[str]:
+    value = holder.raw.get(key)
+    return [line for line in map(_flat, value if isinstance(value, list) else [value]) if line.strip()]
+
+
+def _flat(value: Json) -> str:
+    """An unquoted `- Fix: the parser` is a mapping to YAML, and a sentence to whoever typed it."""
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_flat(item)}" for key, item in value.items())
+    return ", ".join(map(_flat, value)) if isinstance(value, list) else value or ""
+
+
+FORMAT = Format(_holds, _write, _read)
