@@ -24,6 +24,7 @@ def brief(
     redact: bool = True,
     source_format: str | None = None,
     conversation: str | int | None = None,
+    model: Callable[[str], object] | str | None = None,
 ) -> Brief:
     """Compile a brief from a transcript's path, its parsed JSON, or a framework's own message objects.
 
@@ -40,11 +41,18 @@ def brief(
         redact: Hide keys, tokens and passwords.
         source_format: The transcript's format, if detection gets it wrong.
         conversation: Which conversation to read, from a file that holds many.
+        model: A model that may find entries that the rules miss. See `passdown.assist.as_model`.
     """
     size = Size(max_tokens, max_chars, count_tokens)
     transcript = read_transcript(source, format=source_format, conversation=conversation)
+    entries, warnings = extract(transcript), transcript.warnings
+    if model is not None:
+        from passdown.assist import as_model, find_missed
+
+        helped = find_missed(entries, as_model(model))
+        entries, warnings = helped.entries, [*warnings, *helped.warnings]
     compiled = compile_brief(
-        extract(transcript),
+        entries,
         Assignment(task=task, receiver=to, done_when=done_when),
         pattern=pattern,
         size=size,
@@ -52,4 +60,4 @@ def brief(
         system_rules=system_rules,
         note=note,
     )
-    return replace(compiled, warnings=(*transcript.warnings, *compiled.warnings))
+    return replace(compiled, warnings=(*warnings, *compiled.warnings))

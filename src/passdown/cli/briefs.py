@@ -11,6 +11,7 @@ import click
 from passdown.briefs import Assignment, Brief, Size, compile_brief, estimate_tokens
 from passdown.briefs.messages import MESSAGE_FORMATS
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
+from passdown.cli.models import chosen_model, model_options, with_model_help
 from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import open_store, store_option
 from passdown.contract import Call, Entry, Message, Pattern, Request
@@ -39,6 +40,7 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 @click.option("--system-rules", is_flag=True, help="Carry the rules found in the sender's system prompt.")
 @redact_option
 @transcript_options
+@model_options
 @click.option("--save", is_flag=True, help="Also start a run from the transcript, to hand off or search later.")
 @store_option
 @click.option("--json", "as_json", is_flag=True, help="Print the brief with its manifest.")
@@ -56,6 +58,9 @@ def brief_command(
     redact: bool,
     source_format: str | None,
     conversation: str | None,
+    model: str | None,
+    model_url: str | None,
+    model_timeout: float,
     save: bool,
     store_url: str | None,
     as_json: bool,
@@ -66,7 +71,7 @@ def brief_command(
     """
     gc.disable()  # Almost everything built here lives until exit, so collecting would only take time.
     transcript = load_transcript(_chosen(file, last), source_format, conversation)
-    entries = extract(transcript)
+    entries, model_warnings = with_model_help(extract(transcript), chosen_model(model, model_url, model_timeout))
     brief = compile_brief(
         entries,
         Assignment(task=task, receiver=to, done_when=done_when, read_with="passdown show FILE ID"),
@@ -76,7 +81,7 @@ def brief_command(
         system_rules=system_rules,
         note=output_format == "note",
     )
-    brief = replace(brief, warnings=(*transcript.warnings, *brief.warnings))
+    brief = replace(brief, warnings=(*transcript.warnings, *model_warnings, *brief.warnings))
 
     run_id = open_store(store_url, create=True).start_from(entries).id if save else None
     messages = brief.messages(output_format) if output_format in MESSAGE_FORMATS else None
