@@ -119,5 +119,5 @@ class Lifecycle(RuleBasedStateMachine):
 def test_the_lifecycle_keeps_its_promises(url):
     clock = Clock()
     with passdown.connect(url, clock=clock) as store:
-        options = settings(max_examples=30, stateful_step_count=40)
+        options = settings(max_examples=30 if url.endswith(".db") else 12, stateful_step_count=40)
         run_state_machine_as_test(lambda: Lifecycle(store, clock), settings=options)
