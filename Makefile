@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench clean
+PYTEST := -m pytest -n auto --maxprocesses 4
+
+.PHONY: demo test test-adapters lint bench clean
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
 	$(BIN)/passdown demo
 
-test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+test: .venv/.dev test-adapters
+	$(BIN)/python $(PYTEST) --ignore tests/adapters
+
+test-adapters: .venv/.dev .venv-crewai/.ready
+	$(BIN)/python $(PYTEST) tests/adapters
+	.venv-crewai/bin/python $(PYTEST) tests/adapters
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -32,4 +38,10 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# CrewAI cannot be installed beside the other frameworks.
+.venv-crewai/.ready: pyproject.toml constraints-crewai.txt
+	$(PYTHON) -m venv .venv-crewai
+	.venv-crewai/bin/pip install --quiet --constraint constraints-crewai.txt --editable '.[crewai]' pytest pytest-xdist hypothesis jsonschema
 	touch $@
