@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 PYTEST := -m pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-adapters lint bench clean
+.PHONY: demo test test-adapters lint docs bench clean
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
@@ -21,6 +21,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/python -m scripts.cli_reference
 
 bench: .venv/.runtime
 	$(BIN)/python -m benchmarks.brief_speed

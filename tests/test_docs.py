@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from scripts.cli_reference import PAGE, reference
 from tests.conftest import ROOT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -19,6 +20,10 @@ def test_a_pages_python_examples_run(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(BLOCK.findall(page.read_text("utf-8"))), encoding="utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_command_line_reference_is_up_to_date():
+    assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
 
 
 def test_links_between_pages_lead_somewhere():
