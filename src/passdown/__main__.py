@@ -1,14 +1,18 @@
 """The launcher. A hook runs before every tool call, and importing Click alone would triple its cost."""
 
+import gc
 import sys
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments in (["hook", "claude-code"], ["hook", "codex"]):
+        gc.disable()  # Almost everything that a hook builds lives until it exits.
         from passdown.adapters.hosts.hook import run_hook
 
-        sys.exit(run_hook(arguments[1]))
+        status = run_hook(arguments[1])
+        gc.freeze()  # Python would collect once more on its way out.
+        sys.exit(status)
 
     from passdown.cli import main as run_command
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import passdown
 from passdown.adapters.hosts import watchlist
 from passdown.runs import Agent
+from tests.conftest import ROOT
 from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule
 
 HARMLESS = {"command": "git push"}
@@ -80,6 +81,8 @@ def test_log_only_tells_the_person_and_stops_nothing(send, rules):
     answer = send("PreToolUse")
     assert not denied(answer)
     assert "would deny" in answer["systemMessage"]
+    rules.write_text(NO_FORCE_PUSH)
+    assert denied(send("PreToolUse"))
 
 
 def test_until_waits_for_a_success(send, rules, host):
@@ -204,3 +207,12 @@ def test_the_watchlist_matches_names_as_the_gate_does(pattern, tool):
         run = store.start()
         run.rule("No.", prerequisite="p", authority="a", fallback="f", consequence="c", blocks=pattern)
         assert watchlist._matches(pattern.casefold(), tool.casefold()) != run.agent("a").check(tool).allowed
+
+
+def test_the_rules_in_the_manual_do_what_they_say(send, rules):
+    rules.write_text((ROOT / "docs" / "coding-agents.md").read_text().partition("```toml\n")[2].partition("```")[0])
+    assert "Never force-push." in denied(send("PreToolUse"))
+    for tool, name in (("Edit", "file_path"), ("apply_patch", "command")):
+        assert "to the user" in denied(send("PreToolUse", tool_name=tool, tool_input={name: "passdown.toml"}))
+        assert send("PreToolUse", tool_name=tool, tool_input={name: "a.py", "replace_all": False}) == {}
+    assert send("PreToolUse", tool_input=HARMLESS) == {}

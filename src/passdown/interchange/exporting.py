@@ -44,9 +44,11 @@ def export_files(
     agent may see.
     """
     chosen, target = format_named(format), Path(path)
-    standing = snapshot.take(source, to, redact=redact)
+    standing = snapshot.take(source, to)
     losses = list(_losses(standing, chosen))
-    standing.entries = [entry for entry in standing.entries if chosen.holds(entry)]
+    held = list(filter(chosen.holds, standing.entries))
+    left = [entry for entry in standing.entries if not chosen.holds(entry)]
+    standing.entries = snapshot.without_secrets(held, standing.notes, left) if redact else held
     if chosen.folder and target.resolve().parts[-len(chosen.folder) :] != chosen.folder:
         target = target.joinpath(*chosen.folder)
     files = chosen.write(standing, target, redact)

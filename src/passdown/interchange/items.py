@@ -39,6 +39,11 @@ def first_source(finding: Finding) -> Source:
     return (finding.original_source or "inference") if finding.source == "inherited" else finding.source
 
 
+def is_first_hand(finding: Finding) -> bool:
+    """Whether a call showed it or the user said it. An agent that cites the user is still making its own claim."""
+    return not finding.verify and (finding.source == "tool" or (finding.source, finding.author) == ("user", USER))
+
+
 def as_item(entry: Entry) -> dict[str, Json]:
     item = {name: thaw(getattr(entry, name)) for name in ITEM_FIELDS[entry.kind]}
     if isinstance(entry, Finding):

@@ -44,7 +44,7 @@ class Snapshot:
         return " | ".join([*lines, f"{count_of(len(self.of(Rule)), 'rule')} in force."])
 
 
-def take(source: Run | Sequence[Entry], receiver: str | None, *, redact: bool) -> Snapshot:
+def take(source: Run | Sequence[Entry], receiver: str | None) -> Snapshot:
     """With no receiver named, anyone may read the files, so nothing with an audience goes into them."""
     if isinstance(source, Run):
         run_id, everything, ledger = source.id, source.entries(), source.ledger()
@@ -70,22 +70,23 @@ def take(source: Run | Sequence[Entry], receiver: str | None, *, redact: bool) -
     if ledger:
         entries += [_as_step(each) for each in ledger if each.open and receiver in (None, each.receiver)]
         notes.append(f"cannot hold the ledger of {count_of(len(ledger), 'handoff')}: the open ones went as tasks")
-    return Snapshot(
-        run_id=run_id, entries=without_secrets(entries, notes) if redact else entries, now=time.time(), notes=notes
-    )
+    return Snapshot(run_id=run_id, entries=entries, now=time.time(), notes=notes)
 
 
-def without_secrets(entries: Sequence[Entry], notes: list[str]) -> list[Entry]:
-    """A rule's condition is left alone, since changing it would change what the rule stops."""
+def without_secrets(entries: Sequence[Entry], notes: list[str], others: Iterable[Entry] = ()) -> list[Entry]:
+    """A secret may be named in one entry, or in one of the `others` that stay behind, and stand alone in another.
+
+    A rule's condition is left alone, since changing it would change what the rule stops.
+    """
     redactor = Redactor()
 
     def hide(entry: Entry) -> Entry:
         names = _RULE_PROSE if isinstance(entry, Rule) else (name for name in _PROSE if hasattr(entry, name))
         return replace(entry, **{name: redactor.value(getattr(entry, name)) for name in names})
 
+    for entry in (*others, *entries):
+        hide(entry)
     hidden = list(map(hide, entries))
-    if redactor.found:  # A secret may be named in one entry and stand alone in an earlier one.
-        hidden = list(map(hide, hidden))
     if changed := [before.id for before, after in zip(entries, hidden, strict=True) if before != after]:
         notes.append(f"hid secrets in {some_of(changed)}")
     return hidden

@@ -1,6 +1,5 @@
 """What a session is told after a compaction or a resume, and what a sub-agent is told at its start."""
 
-import gc
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +24,6 @@ _OF_THE_PROJECT = "Passdown compiled this from the project's passdown.toml and i
 
 def restore(event: Event, project: Project) -> Answer:
     """The rules and the log are read apart, so that a fault in one does not cost the other."""
-    gc.disable()  # Almost everything built here lives until exit.
     problems: list[str] = []
     rules, ledger = _from_store(event, project, problems)
     log = "" if event.text("source") in _FRESH_STARTS else event.text("transcript_path")

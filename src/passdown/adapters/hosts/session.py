@@ -7,6 +7,7 @@ from passdown.adapters.hosts.event import Event
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.watchlist import Watchlist
 from passdown.runs import Run, Store, connect
+from passdown.runs.rules_file import read_rules
 
 _LOCK_SECONDS = 10
 # The host decides whether a sub-agent starts. The ledger only hears of it afterwards, and must not refuse it.
@@ -23,7 +24,8 @@ def start_run(store: Store, event: Event, project: Project) -> Run:
     """The session's run, with the rules file as it is now."""
     run = store.find(event.key) or store.start(key=event.key, max_hops=_NO_HOP_LIMIT)
     if project.has_rules:
-        run.configure(rules=project.rules)
+        # Taking `log_only` out of the file has to switch the gate on, not leave the run as it was.
+        run.configure(rules=project.rules, log_only=read_rules(project.rules).settings.get("log_only", False))
     return run
 
 

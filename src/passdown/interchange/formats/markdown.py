@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from passdown.contract import Json
 
-# AAHP's tools split a row at every bar, so a backslash before one would not do.
-_SPECIAL = re.compile(r"&(?=#|amp;|lt;)|<(?=[A-Za-z!/?])|[|\n]|^\s|\s\Z|^-\Z")
-_ESCAPED = re.compile(r"<br ?/?>|&(amp|lt|#[0-9]{1,7});|\\\|")
+_SPECIAL = re.compile(r"&(?=#|amp;|lt;)|<(?=[A-Za-z!/?])|\n|^\s|\s\Z|^[-—]\Z")
+_ESCAPED = re.compile(r"<br ?/?>|&(amp|lt|#[0-9]{1,7});")
 _NAMED = {"&": "&amp;", "<": "&lt;", "\n": "<br>"}
 _FIELD = re.compile(r"[ \t]+[-*] ([A-Za-z_ ]{1,20}): (.*)")
 _DIVIDER = re.compile(r":?-+:?")
@@ -23,7 +22,7 @@ def unescape(text: str) -> str:
         name = found[1] or found[0]
         if name.startswith("#"):
             return chr(int(name[1:])) if int(name[1:]) < 0x110000 else found[0]
-        return {"amp": "&", "lt": "<", "\\|": "|"}.get(name, "\n")
+        return {"amp": "&", "lt": "<"}.get(name, "\n")
 
     return _ESCAPED.sub(character, text.strip(" \t"))
 
@@ -51,7 +50,9 @@ def read_items(lines: Iterable[str]) -> tuple[list[list[tuple[str, str]]], list[
 
 
 def table_lines(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    cells = [columns, ["---"] * len(columns), *([escape(cell) or "-" for cell in row] for row in rows)]
+    # AAHP's tools split a row at every bar, so a backslash before one would not do.
+    body = ([escape(cell).replace("|", "&#124;") or "-" for cell in row] for row in rows)
+    cells = [columns, ["---"] * len(columns), *body]
     return [f"| {' | '.join(row)} |" for row in cells]
 
 
@@ -71,5 +72,6 @@ def read_tables(lines: Sequence[str], columns: set[str]) -> tuple[list[tuple[int
         if not header:
             rest.append(line)
         elif not all(map(_DIVIDER.fullmatch, cells)):
-            rows.append((number, {n: unescape(c) for n, c in zip(header, cells, strict=False) if c not in ("-", "—")}))
+            filled = ((name, cell) for name, cell in zip(header, cells, strict=False) if cell not in ("-", "—"))
+            rows.append((number, {name: unescape(cell.replace("\\|", "|")) for name, cell in filled}))
     return rows, rest

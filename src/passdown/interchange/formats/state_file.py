@@ -1,7 +1,6 @@
 """The YAML state file that one session leaves for the next, with `next_session.first_actions`."""
 
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from passdown.contract import (
@@ -60,9 +59,12 @@ def _write(standing: Snapshot, path: Path, _redact: bool) -> dict[Path, str]:
     }
     if path.is_dir():
         path /= f"state_passdown_{datetime.fromtimestamp(standing.now, UTC):%Y%m%d_%H%M%S}.yaml"
-    dump = partial(yaml.dump, state, Dumper=_Dumper, sort_keys=False, width=2**30)
-    text = dump(allow_unicode=True)
-    return {path: text if printable(text) == text else dump(allow_unicode=False)}
+    text = _dump(state, readable=True)
+    return {path: text if printable(text) == text else _dump(state, readable=False)}
+
+
+def _dump(state: Json, *, readable: bool) -> str:
+    return yaml.dump(state, Dumper=_Dumper, sort_keys=False, allow_unicode=readable, width=2**30)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -103,8 +105,7 @@ def _read(text: str) -> Collector:
     if "first_actions" not in upcoming.raw:
         raise upcoming.error("first_actions", "is missing")
     out = Collector(state.part("meta", required=False).text("written_by", "previous session"))
-    # Other writers use these names too, for lists of another shape.
-    lists = {key: kind for key, kind in _LISTS.items() if key in state.raw and _are_items(state.raw[key], out.author)}
+    lists = {key: kind for key, kind in _LISTS.items() if _are_items(state.raw.get(key), kind)}
     for key, kind in lists.items():
         for item in state.parts(key):
             out.add_item(kind, item)
@@ -122,10 +123,13 @@ def _read(text: str) -> Collector:
     return out
 
 
-def _are_items(value: Json, author: str) -> bool:
-    return isinstance(value, list) and any(
-        isinstance(item, dict) and (author == "passdown" or "text" in item) for item in value
-    )
+def _are_items(value: Json, kind: str) -> bool:
+    """Other writers use the same keys for lists of their own shape. A rule that is nearly ours is taken for a typo."""
+    if not isinstance(value, list):
+        return False
+    if kind == "rule":
+        return any(isinstance(item, dict) and {"text", "blocks"} & item.keys() for item in value)
+    return all(isinstance(item, dict) and "text" in item and item.keys() <= {*ITEM_FIELDS[kind]} for item in value)
 
 
 def _add_steps(state: Fields, first_actions: list[str], said: set[str], out: Collector) -> None:

@@ -19,7 +19,7 @@ from passdown.contract import (
 from passdown.interchange.disk import json_text, parse_json
 from passdown.interchange.fields import Fields, timestamp
 from passdown.interchange.formats import Format
-from passdown.interchange.items import ITEM_FIELDS, Collector, as_sentence, tagged
+from passdown.interchange.items import ITEM_FIELDS, Collector, as_sentence, is_first_hand, tagged
 from passdown.interchange.snapshot import Snapshot
 
 _AS_READ = "unihodl"
@@ -81,7 +81,7 @@ def _written(entry: Entry) -> tuple[str, dict[str, Json]]:
     text = entry.text if isinstance(entry, (Finding, Question)) else as_sentence(entry)
     node: dict[str, Json] = {"id": entry.id, "kind": _NODE_OF_KIND[entry.kind], "text": text}
     if isinstance(entry, Finding):
-        node |= {} if entry.source in ("tool", "user") and not entry.verify else {"kind": "partial_conclusion"}
+        node |= {} if is_first_hand(entry) else {"kind": "partial_conclusion"}
         node |= {} if entry.confidence is None else {"confidence": entry.confidence}
     return "reasoning_thread", node | tagged(entry)
 

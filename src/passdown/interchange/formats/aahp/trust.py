@@ -7,7 +7,7 @@ from passdown.contract import Finding, Source
 from passdown.interchange.errors import located
 from passdown.interchange.fields import Fields, timestamp
 from passdown.interchange.formats import markdown
-from passdown.interchange.items import Collector, first_source
+from passdown.interchange.items import Collector, first_source, is_first_hand
 
 _DAY = 86400
 _DEFAULT_DAYS = 3  # AAHP lets nothing stay verified for ever, and suggests this much for a fact that may change.
@@ -27,7 +27,7 @@ def table(findings: Iterable[Finding], now: float) -> list[str]:
 
 
 def _row(finding: Finding, now: float) -> list[str]:
-    grounded = finding.source in ("tool", "user") and not finding.verify
+    grounded = is_first_hand(finding)
     made, expiry = finding.at or now, finding.expires_at
     if grounded and expiry is None:
         expiry = made + _DEFAULT_DAYS * _DAY
