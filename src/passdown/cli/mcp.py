@@ -18,7 +18,6 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
 
     from passdown.runs import inputs
     from passdown.runs.rules_file import read_rules
-    from passdown.server.mcp import mcp_server, serve_stdio
     from passdown.server.principal import Principal
 
     # A mistake in the launch is for the person who set it up, and would reach only the model if it were found later.
@@ -27,6 +26,9 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
         raise UsageError(f"what {USER!r} records counts as the user's own words: give the agent another name")
     if rules:
         read_rules(rules)
+
+    from passdown.server.mcp import mcp_server, serve_stdio
+
     store = open_store(store_url, create=run_id is None)
     run = store.run(run_id) if run_id else None
     if run and rules:

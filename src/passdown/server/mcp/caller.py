@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from passdown.contract import Json, UsageError
 from passdown.runs import Agent, Delivery, NotAuthorized, Run, Store, UnknownHandoff, UnknownRun
-from passdown.server.access import open_run
+from passdown.server.access import open_run, open_run_of, require_agent
 from passdown.server.idempotency import once
 from passdown.server.principal import Principal
 
@@ -21,6 +21,9 @@ class Caller:
     rules: str | os.PathLike[str] | None = None
     """The rules file of the runs that it starts."""
     lease: float = LEASE
+
+    def __post_init__(self) -> None:
+        require_agent(self.principal)
 
     @property
     def name(self) -> str:
@@ -37,8 +40,8 @@ class Caller:
 
     def run_of(self, handoff_id: str) -> Run:
         try:
-            return self.run(self.store.run_of(handoff_id).id)
-        except (UnknownHandoff, NotAuthorized):
+            return open_run_of(self.store, self.principal, handoff_id)
+        except UnknownHandoff:
             raise UnknownHandoff(f"you have no handoff {handoff_id!r}: `status` lists yours") from None
 
     def delivery(self, claim: str) -> Delivery:

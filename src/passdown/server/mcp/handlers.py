@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from passdown.briefs import redact
-from passdown.contract import PassdownError
+from passdown.contract import PassdownError, UsageError
 from passdown.runs.threads import in_thread
 from passdown.server.mcp import resources
 from passdown.server.mcp.caller import Caller
@@ -21,6 +21,7 @@ from passdown.server.mcp.sending import HandOff, Result, Review
 from passdown.server.mcp.tool import Tool
 from passdown.storage import StoreError
 
+T = TypeVar("T")
 Context = ServerRequestContext[Any]
 
 _ORDER: tuple[type[Tool], ...] = (
@@ -44,9 +45,9 @@ _FAULT = "Passdown could not answer, so treat a check as denied. Try again later
 
 def build_server(caller_of: Callable[[Context], Caller]) -> Server[Any]:
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name not in TOOLS:
-            raise MCPError(types.INVALID_PARAMS, f"there is no such tool: choose from {', '.join(TOOLS)}")
         try:
+            if params.name not in TOOLS:  # A result reaches the model, and a protocol error may not.
+                raise UsageError(f"there is no such tool: choose from {', '.join(TOOLS)}")
             reply = await TOOLS[params.name].parse(params.arguments or {}).answer(caller_of(context))
         except Exception as error:
             return types.CallToolResult(content=[types.TextContent(text=_explain(error))], is_error=True)
@@ -54,20 +55,16 @@ def build_server(caller_of: Callable[[Context], Caller]) -> Server[Any]:
         return types.CallToolResult(content=[types.TextContent(text=reply["text"])], structured_content=reply)
 
     async def list_resources(context: Context, _params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=await in_thread(lambda: resources.listed(caller_of(context))))
+        return types.ListResourcesResult(resources=await _do(lambda: resources.listed(caller_of(context))))
 
     async def read_resource(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        try:
-            text = await in_thread(lambda: resources.read(caller_of(context), params.uri))
-        except PassdownError as error:
-            code = types.INTERNAL_ERROR if isinstance(error, StoreError) else types.INVALID_PARAMS
-            raise MCPError(code, _explain(error), {"uri": params.uri}) from None
+        text = await _do(lambda: resources.read(caller_of(context), params.uri))
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MEDIA_TYPE)
         return types.ReadResourceResult(contents=[contents])
 
     async def complete(context: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
         argument = params.argument
-        values = await in_thread(lambda: resources.completions(caller_of(context), argument.name, argument.value))
+        values = await _do(lambda: resources.completions(caller_of(context), argument.name, argument.value))
         return types.CompleteResult(completion=types.Completion(values=values))
 
     return Server(
@@ -84,6 +81,15 @@ def build_server(caller_of: Callable[[Context], Caller]) -> Server[Any]:
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
     )
+
+
+async def _do(work: Callable[[], T]) -> T:
+    """Run store work in a thread, for a method that reports its errors in the protocol and not to a model."""
+    try:
+        return await in_thread(work)
+    except PassdownError as error:
+        code = types.INTERNAL_ERROR if isinstance(error, StoreError) else types.INVALID_PARAMS
+        raise MCPError(code, _explain(error)) from None
 
 
 def _explain(error: Exception) -> str:

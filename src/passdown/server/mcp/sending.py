@@ -111,6 +111,8 @@ def _describe(report: Report) -> str:
     if handoff.question:
         how = f'record(run="{handoff.run_id}", kind="finding", text=..., settles=["{handoff.question}"])'
         return f"{handoff.receiver} is waiting for your answer. Give it with {how}. It asks:\n{report.text}"
+    if not (handoff.attempts or handoff.note or handoff.overdue) and handoff.open:
+        return f"{handoff.id} is queued, and {handoff.receiver} has not claimed it yet."
     if not handoff.result:
         return f"{handoff.id} to {handoff.receiver} is {report.text}"
     lines = [
