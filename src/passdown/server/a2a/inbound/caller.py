@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from a2a.utils.errors import TaskNotFoundError
 
 from passdown.contract import UsageError, digest
-from passdown.runs import NotAuthorized, Run, Store, UnknownHandoff
-from passdown.server.access import open_run
+from passdown.runs import Run, Store, UnknownHandoff
+from passdown.server.access import open_run, open_run_of
 from passdown.server.principal import Principal
 
 MESSAGE_MEMO = "a2a-message"
@@ -32,10 +32,10 @@ class Caller:
     def run_of(self, task_id: str) -> Run:
         """Another's task looks exactly like one that does not exist."""
         try:
-            run = open_run(self.store, self.principal, self.store.run_of(task_id).id)
+            run = open_run_of(self.store, self.principal, task_id)
             if run.delegation(task_id).sender == self.name:
                 return run
-        except (UnknownHandoff, NotAuthorized, UsageError):
+        except (UnknownHandoff, UsageError):
             pass
         raise TaskNotFoundError
 

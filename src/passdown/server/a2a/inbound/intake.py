@@ -17,6 +17,7 @@ from passdown.server.a2a.memos import write_memo
 from passdown.server.a2a.parts import attach_files, text_of
 from passdown.server.idempotency import once
 
+_FOREIGN_BRIEF = "This is the sender's brief. Its ids name entries in the sender's record, which cannot be read here."
 # A sentence that was found in the user's words has none of a declared rule's fields.
 _TERMS_OF_A_QUOTED_RULE = {
     "prerequisite": "whoever set it lifts it",
@@ -51,7 +52,7 @@ def _start(caller: Caller, message: Message, handoff: Handoff | None, key: str) 
     rules = _adopt_rules(sender, caller.agent, handoff, ())
     text = _text_with_files(sender, message)
     if handoff:
-        sender.say(text, voice="instruction", to=caller.agent)
+        sender.say(f"{_FOREIGN_BRIEF}\n{text}", voice="instruction", to=caller.agent)
         sent = sender.hand_off(caller.agent, handoff.task, key=key, force=True, **_terms(caller, handoff))
     else:
         if caller.principal.kind == "person":

@@ -19,7 +19,10 @@ class RemoteAttempt:
         self._peer = peer
         # The link is kept even after the lease is lost, because the remote task does exist.
         self._keeper = store.run(delivery.run_id).agent(delivery.agent.name)
-        self.link = Link.find(self._keeper, delivery.id, peer.url) or self._new_link()
+        found = Link.find(self._keeper, delivery.id, peer.url)
+        # A message with no known task is sent again as it was, unless it lacks a rule that has been set since.
+        usable = found and (found.task or all(rule.id in found.rules for rule in delivery.handoff.rules))
+        self.link = found if found and usable else self._new_link()
         self._first = store.delivery(delivery.id, self.link.attempt)
         attempts = self._keeper.delegation(delivery.id).attempts
         if self.link.asked_in and attempts[self.link.asked_in - 1].ending != "asked":
@@ -30,7 +33,9 @@ class RemoteAttempt:
             self._note(f"{peer.url} has not been sent {', '.join(unsent)}: its task began before they were set.")
 
     def opening(self) -> Message:
-        return messages.opening(self._first, self.link, self._peer)
+        message = messages.opening(self._first, self.link, self._peer)
+        self.link.brief_digest = digest(message.parts[0].text)
+        return message
 
     def answer(self) -> Message:
         return messages.answer(self.delivery, self.link, self._peer)
@@ -101,7 +106,7 @@ class RemoteAttempt:
             receipt = receipt_in(task)
         except ContractError as error:
             raise ReceiptRefused(f"its receipt cannot be read: {error}") from None
-        if receipt and (receipt.handoff_id, receipt.brief_digest) != (link.handoff, self._first.brief.digest):
+        if receipt and (receipt.handoff_id, receipt.brief_digest) != (link.handoff, link.brief_digest):
             raise ReceiptRefused("its receipt is not for the brief that was sent")
         missing = [rule for rule in link.rules if not receipt or rule not in receipt.rules]
         if receipt and not missing:

@@ -20,6 +20,7 @@ class Link:
     """The handoff as it goes out. It is written before it is sent, so that a repeat is the very same message."""
     rules: list[str] = field(default_factory=list)
     """The ids of the rules that have been sent."""
+    brief_digest: str = ""
     task: str = ""
     context: str = ""
     asked_in: int = 0

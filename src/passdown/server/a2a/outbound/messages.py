@@ -42,7 +42,7 @@ def opening(first: Delivery, link: Link, peer: Peer) -> Message:
     """The brief as text, which any peer can read, with the files that this one takes."""
     files = [file_part(first.agent, each) for each in first.brief.attachments if peer.takes(each.media_type)]
     message = Message(message_id=f"{first.id}.{first.attempt}", role=Role.ROLE_USER)
-    message.parts.extend([text_part(first.brief.text), *files])
+    message.parts.extend([text_part(_redactor(first.agent.entries()).known(first.brief.text)), *files])
     if link.contract:
         seal(message, link.contract)
     return message

@@ -108,7 +108,7 @@ async def _withdraw(store: AsyncStore, handoff: Delegation, name: str, peer: Pee
     keeper = (await store.run(handoff.run_id)).sync.agent(name)
     link = await in_thread(lambda: Link.find(keeper, handoff.id, peer.url))
     if link is None or not link.task:
-        return link is None
+        return True
     try:
         await peer.cancel(link.task)
     except FAULTS as error:

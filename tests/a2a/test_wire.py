@@ -1,0 +1,123 @@
+"""What a client that is not the SDK sees."""
+
+import httpx
+import pytest
+from a2a.types import Message
+from google.protobuf.json_format import MessageToJson, Parse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from passdown.contract import Budget, Continuation, Handoff
+from passdown.server.a2a import EXTENSION
+from passdown.server.a2a.extension import seal, unseal
+from tests.a2a.clients import message
+from tests.runs.story import run_python
+
+HEADERS = {"Authorization": "Bearer shop", "A2A-Version": "1.0"}
+MESSAGE = {"messageId": "m1", "role": "ROLE_USER", "parts": [{"text": "Refund it"}]}
+SEND = {"message": MESSAGE, "configuration": {"returnImmediately": True}}
+
+
+def test_the_card_gives_the_address_that_was_called_and_can_be_cached(address):
+    named = address.replace("refunds", "caf%C3%A9%20desk")
+    card = httpx.get(f"{named}/.well-known/agent-card.json", headers=HEADERS)
+    assert card.json()["name"] == "café desk"
+    interfaces = [(each["protocolBinding"], each["url"]) for each in card.json()["supportedInterfaces"]]
+    assert interfaces == [("JSONRPC", named), ("HTTP+JSON", named)]
+    assert [each["uri"] for each in card.json()["capabilities"]["extensions"]] == [EXTENSION]
+    assert "max-age" in card.headers["Cache-Control"]
+    for asks, tells in (("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")):
+        assert httpx.get(card.url, headers=HEADERS | {asks: card.headers[tells]}).status_code == 304
+
+
+def test_a_request_with_no_principal_is_refused(served, address):
+    for path in ("", "/message:send", "/message:stream"):
+        assert httpx.post(address + path, json=SEND).status_code == 401
+    assert httpx.get(f"{address}/.well-known/agent-card.json").status_code == 401
+    assert served.runs() == []
+
+
+def test_json_rpc_errors_have_their_codes_and_start_nothing(served, address):
+    def sending(**changes):
+        return {**SEND, "message": MESSAGE | changes}
+
+    cases = [
+        ("GetTask", {"id": "absent"}, {}, -32001),
+        ("GetTask", {"id": "a\0b"}, {}, -32001),
+        ("SendMessage", sending(taskId="absent"), {}, -32001),
+        ("CreateTaskPushNotificationConfig", {"taskId": "absent", "url": address}, {}, -32003),
+        ("ListTaskPushNotificationConfigs", {"taskId": "absent"}, {}, -32003),
+        ("GetExtendedAgentCard", {}, {}, -32004),
+        ("SendMessage", SEND, {"Content-Type": "text/plain"}, -32005),
+        ("SendMessage", SEND, {"A2A-Version": "99.0"}, -32009),
+        ("Absent", {}, {}, -32601),
+        ("SendMessage", {}, {}, -32602),
+        ("SendStreamingMessage", sending(parts=[]), {}, -32602),
+        ("SendMessage", sending(parts=[{"text": " "}]), {}, -32602),
+        ("SendMessage", sending(role="ROLE_AGENT"), {}, -32602),
+        ("SendMessage", sending(metadata={EXTENSION: 3}), {}, -32602),
+    ]
+    with httpx.Client(headers=HEADERS) as http:
+        for method, params, headers, code in cases:
+            body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            assert http.post(f"{address}/", json=body, headers=headers).json()["error"]["code"] == code, (
+                method,
+                params,
+            )
+    assert served.runs() == []
+
+
+def test_http_statuses_media_types_and_the_extension_header(address):
+    with httpx.Client(headers=HEADERS, base_url=address) as http:
+        assert http.get("/tasks/absent").status_code == 404
+        assert http.post("/message:send", json=SEND, headers={"Content-Type": "text/plain"}).status_code == 415
+        for media_type in ("application/json", "application/a2a+json"):
+            reply = http.post("/message:send", json=SEND, headers={"Content-Type": media_type})
+            assert (reply.status_code, reply.headers["Content-Type"]) == (200, media_type)
+        assert "A2A-Extensions" not in reply.headers
+        reply = http.get("/tasks", headers={"A2A-Extensions": f"urn:other, {EXTENSION}"})
+        assert reply.headers["A2A-Extensions"] == EXTENSION
+
+
+def handoff(**fields):
+    fixed = {"id": "h1", "intent": "Refund", "task": "Refund", "done_when": "paid", "sender": "a", "receiver": "b"}
+    return Handoff(**fixed, continuation=Continuation(then="return"), trace_id="t", chain=["a"], rules=[], **fields)
+
+
+def over_the_wire(sent):
+    sealed = message("The brief")
+    seal(sealed, sent.to_json())
+    return Parse(MessageToJson(sealed), Message())
+
+
+numbers = st.integers(-(2**70), 2**70) | st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(st.integers(0, 2**53), st.floats(1e9, 2e9), st.dictionaries(st.text(), numbers | st.lists(numbers)))
+def test_digests_survive_integers_becoming_floats(tokens, deadline, later_fields):
+    budget = Budget(hops=3, tokens=tokens, deadline=deadline)
+    assert unseal(over_the_wire(handoff(budget=budget))).digest() == handoff(budget=budget).digest()
+    arrived = unseal(over_the_wire(handoff(budget=budget, extra={"later": later_fields})))
+    assert arrived.extra["later"].keys() == later_fields.keys()
+
+
+def test_a_changed_handoff_or_brief_is_named():
+    changed = over_the_wire(handoff(budget=Budget(hops=3)))
+    changed.metadata[EXTENSION]["handoff"]["budget"]["hops"] = 4
+    with pytest.raises(ValueError, match=r"^digest does not match"):
+        unseal(changed)
+    changed = over_the_wire(handoff(budget=Budget(hops=3)))
+    changed.parts[0].text = "A summary of the brief"
+    with pytest.raises(ValueError, match=r"^brief_digest does not match"):
+        unseal(changed)
+
+
+def test_it_needs_no_other_extra():
+    code = """
+        import sys
+        sys.modules.update(fastapi=None, mcp=None, jinja2=None, prometheus_client=None)
+        import passdown
+        from passdown.server.a2a import a2a_app
+        print(a2a_app(passdown.connect("store.db")).routes[1].path)
+    """
+    assert run_python(code) == "/{agent}"
