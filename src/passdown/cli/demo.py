@@ -9,9 +9,11 @@ from typing import NamedTuple
 import click
 
 from passdown.cli.output import say, say_json
+from passdown.cli.serve import port_option, run_server
 from passdown.cli.stores import json_option, table
 from passdown.contract.text import count_of
 from passdown.runs import Agent, Denied, Run, Store, connect
+from passdown.server.settings import Settings
 from passdown.storage import TEMPORARY
 
 REQUEST = "Order A-1001 arrived damaged. Refund it and arrange pickup."
@@ -43,8 +45,18 @@ class _Shop:
 
 @click.command("demo")
 @json_option
-def demo_command(as_json: bool) -> None:
+@click.option("--serve", is_flag=True, help="Instead, open the board on a sample day's work.")
+@port_option
+def demo_command(as_json: bool, serve: bool, port: int) -> None:
     """Play a refund story in a temporary store. It needs no model and no network."""
+    if serve:
+        if as_json:
+            raise click.UsageError("--json and --serve cannot go together")
+        from passdown.server.sample_day import sample_store
+
+        with sample_store() as store:
+            run_server(store, Settings(), "127.0.0.1", port, "operator")
+        return
     with connect(TEMPORARY) as store:
         scenes = list(play(store))
     if as_json:

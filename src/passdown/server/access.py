@@ -11,3 +11,34 @@ def open_run(store: Store, principal: Principal, run_id: str) -> Run:
     if not run_id or not principal.run.startswith(run_id):
         raise NotAuthorized(f"{principal.name} is limited to the run {principal.run}")
     return store.run(principal.run)
+
+
+def open_run_of(store: Store, principal: Principal, handoff_id: str) -> Run:
+    """The run that a handoff is in. To a principal that is limited to another run, the handoff does not exist."""
+    if principal.run is None:
+        return store.run_of(handoff_id)
+    run = store.run(principal.run)
+    run.delegation(handoff_id)
+    return run
+
+
+def require_person(principal: Principal) -> None:
+    if principal.kind != "person":
+        raise NotAuthorized(f"only a person can do this, and {principal.name} is an agent")
+
+
+def require_agent(principal: Principal) -> None:
+    if principal.kind != "agent":
+        raise NotAuthorized(f"only an agent can do this, and {principal.name} is a person")
+
+
+def require_authority(principal: Principal, authority: str) -> None:
+    require_person(principal)
+    if not principal.holds(authority):
+        wanted = "every authority" if authority == "*" else f"the authority {authority}"
+        raise NotAuthorized(f"this takes {wanted}, which {principal.name} does not hold")
+
+
+def require_whole_store(principal: Principal) -> None:
+    if principal.run is not None:
+        raise NotAuthorized(f"{principal.name} is limited to the run {principal.run}")

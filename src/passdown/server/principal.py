@@ -17,3 +17,8 @@ class Principal:
     """Whose rules a person may lift or approve."""
     run: str | None = None
     """The one run that it is limited to."""
+
+    def holds(self, authority: str) -> bool:
+        """Whether it may act as this authority. Letter case and spacing do not count, and `*` holds them all."""
+        held = [each.casefold().rstrip(". ").split() for each in self.authorities]
+        return self.kind == "person" and (["*"] in held or authority.casefold().rstrip(". ").split() in held)

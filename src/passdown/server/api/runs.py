@@ -1,0 +1,155 @@
+"""Starting, finding, ending and moving runs."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fastapi import Response
+
+from passdown.runs import ArchiveError, Damage, RuleError, RunSummary
+from passdown.runs.overview import find_runs
+from passdown.server.access import require_authority, require_person, require_whole_store
+from passdown.server.api.bodies import Body, Count, Moment, Name, Text
+from passdown.server.api.routing import Limit, Page, Routes, Words, page_of, perform
+from passdown.server.principal import Principal
+from passdown.server.web.caller import Calling
+
+routes = Routes("runs")
+_LINES = {"application/x-ndjson": {"schema": {"type": "string"}}}
+
+
+class NewRun(Body):
+    request: Text | None = None
+    """The user's own words."""
+    rules: str | None = None
+    """The text of a rules file."""
+    state: dict[str, Any] | None = None
+    max_hops: Count | None = None
+    max_tokens: Count | None = None
+    max_attempts: Count | None = None
+    deadline: Moment | None = None
+    agents: list[Name] | None = None
+    """If any are named, a handoff to another is refused."""
+    log_only: bool | None = None
+    key: Name | None = None
+    """Your own name for the conversation. Starting it again returns the same run, unchanged."""
+    trace_id: Name | None = None
+
+
+class RunSettings(Body):
+    rules: str | None = None
+    """The text of a rules file."""
+    log_only: bool | None = None
+
+
+@dataclass(frozen=True)
+class Verification:
+    damage: list[Damage]
+
+
+@routes.get("/me")
+def who_am_i(caller: Calling) -> Principal:
+    """Whom the token names."""
+    return caller.principal
+
+
+@routes.post("/runs", 201)
+def start_run(caller: Calling, body: NewRun) -> RunSummary:
+    """Not with a token that is limited to one run."""
+    require_whole_store(caller.principal)
+    with _as_file(body.rules) as rules:
+        return caller.store.start(**body.given("rules"), rules=rules).summary()
+
+
+@routes.get("/runs")
+def list_runs(
+    caller: Calling,
+    q: Words = "",
+    status: Words = "",
+    owner: Words = "",
+    key: Words = "",
+    cursor: Words = "",
+    limit: Limit = 50,
+) -> Page[RunSummary]:
+    """The newest first. Each word of `q` must be in the title or the owner, or start the id."""
+    before, only = cursor and caller.run(cursor).id, caller.principal.run
+    found = find_runs(
+        caller.store, words=q, status=status, owner=owner, key=key, only=only, before=before, limit=limit + 1
+    )
+    return page_of([each.summary for each in found], limit, lambda summary: summary.id)
+
+
+@routes.get("/runs/{run}")
+def get_run(caller: Calling, run: str) -> RunSummary:
+    """Who owns it now, and how it stands."""
+    return caller.run(run).summary()
+
+
+@routes.add("PATCH", "/runs/{run}")
+def configure_run(caller: Calling, run: str, body: RunSettings) -> RunSummary:
+    """Load rules or switch log-only mode. Either can open the gate, so it takes a person with every authority."""
+    require_authority(caller.principal, "*")
+    opened = caller.run(run)
+    with _as_file(body.rules) as rules:
+        opened.configure(rules=rules, log_only=body.log_only)
+    return opened.summary()
+
+
+@routes.add("DELETE", "/runs/{run}", 204)
+def delete_run(caller: Calling, run: str) -> None:
+    """For a person with every authority."""
+    require_authority(caller.principal, "*")
+    caller.store.delete(caller.run(run))
+
+
+@routes.post("/runs/{run}/finish")
+def finish_run(caller: Calling, run: str) -> RunSummary:
+    """Mark it done. It must have no open handoffs."""
+    opened = caller.run(run)
+    opened.finish()
+    return opened.summary()
+
+
+@routes.get("/runs/{run}/verification")
+def verify_run(caller: Calling, run: str) -> Verification:
+    """Check that its events are undamaged. For a person."""
+    require_person(caller.principal)
+    return Verification(caller.store.verify(caller.run(run)))
+
+
+@routes.get("/runs/{run}/export", response_class=Response, responses={200: {"content": _LINES}})
+def export_run(caller: Calling, run: str) -> Response:
+    """The whole run as JSON lines, secrets and all. For a person."""
+    require_person(caller.principal)
+    return Response("".join(f"{line}\n" for line in caller.run(run).export()), media_type="application/x-ndjson")
+
+
+@routes.post("/imports", 201, openapi_extra={"requestBody": {"required": True, "content": _LINES}})
+async def import_run(caller: Calling) -> RunSummary:
+    """Read an export. For a person with every authority, in every run."""
+    require_authority(caller.principal, "*")
+    require_whole_store(caller.principal)
+    try:
+        lines = (await caller.request.body()).decode("utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise ArchiveError("an exported run is UTF-8 text, and this is not") from None
+    summary: RunSummary = await perform(caller, lambda: caller.store.import_run(lines).summary())
+    return summary
+
+
+@contextmanager
+def _as_file(rules: str | None) -> Iterator[Path | None]:
+    """A caller sends the text, and never names a file on the server."""
+    if rules is None:
+        yield None
+        return
+    with tempfile.TemporaryDirectory(prefix="passdown-") as folder:
+        path = Path(folder, "rules")
+        path.write_bytes(rules.encode(errors="replace"))
+        try:
+            yield path
+        except RuleError as error:
+            raise RuleError(str(error).replace(str(path), "rules")) from None

@@ -1,0 +1,57 @@
+"""What a person can do to a run, under their own name. The API and the board both come here."""
+
+from typing import Literal
+
+from passdown.contract import USER, Call, Finding, Request, Rule, UsageError
+from passdown.runs import Delegation, Run, inputs
+from passdown.runs.overview import rules_stopping
+from passdown.runs.rulebook import authority_of
+from passdown.server.access import require_authority, require_person
+from passdown.server.principal import Principal
+
+
+class Decisions:
+    def __init__(self, run: Run, principal: Principal) -> None:
+        require_person(principal)
+        self._run = run
+        self._principal = principal
+        self._name = principal.name
+
+    def approve(self, call: str, reason: str = "") -> Call:
+        """Approve under each authority that the call needs and this person holds."""
+        needed = list(
+            {
+                rule.authority.casefold(): rule.authority for rule in rules_stopping(self._run, inputs.id_of(call))
+            }.values()
+        )
+        # With none, the run itself says why the call cannot be approved.
+        held = [each for each in needed if self._principal.holds(each)] if needed else [self._name]
+        if not held:
+            require_authority(self._principal, needed[0])
+        return [self._run.approve(call, by=each, reason=reason, person=self._name) for each in held][-1]
+
+    def lift(self, rule: str, reason: str = "") -> Rule:
+        found = self._run.read(rule)
+        if not isinstance(found, Rule):
+            raise UsageError(f"{found.id} is a {found.kind}, not a rule")
+        require_authority(self._principal, authority_of(found))
+        return self._run.lift(found, by=authority_of(found), reason=reason, person=self._name)
+
+    def dismiss(self, escalation: int, reason: str = "") -> None:
+        self._run.dismiss(escalation, by=self._name, reason=reason)
+
+    def answer(self, question: str, text: str) -> Finding:
+        return self._run.answer(question, text, person=self._name)
+
+    def settle(self, call: str, outcome: Literal["ok", "failed"], result: object = None) -> Call:
+        return self._run.settle(call, outcome, by=self._name, result=result)
+
+    def retry(self, handoff: str, to: str | None = None) -> Delegation:
+        return self._run.retry(handoff, to=to, by=self._name)
+
+    def cancel(self, handoff: str, reason: str = "") -> Delegation:
+        return self._run.cancel(handoff, by=self._name, reason=reason)
+
+    def request(self, text: str) -> Request:
+        require_authority(self._principal, USER)
+        return self._run.request(text)

@@ -1,0 +1,1 @@
+"""Fitting into operations: the webhook and the metrics."""

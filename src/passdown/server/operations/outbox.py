@@ -1,0 +1,56 @@
+"""Which escalations the webhook has been told of. It is in the store, so that servers share the work and lose none."""
+
+from typing import NamedTuple
+
+from passdown.runs import Store
+from passdown.runs import head as heads
+from passdown.runs.overview import Need, need_at
+from passdown.runs.view import View
+from passdown.storage import Transaction
+
+_LEASE = 30
+_LONGEST_PAUSE = 3600
+_DUE = (
+    "SELECT run, seq FROM escalations LEFT JOIN webhook_outbox USING (run, seq)"
+    " WHERE attempts IS NULL OR due <= ? ORDER BY coalesce(due, at) LIMIT 1"
+)
+_CLOSED = "FROM webhook_outbox WHERE (run, seq) NOT IN (SELECT run, seq FROM escalations)"
+
+
+class Notice(NamedTuple):
+    run: int
+    attempts: int
+    need: Need
+
+
+def take(store: Store) -> Notice | None:
+    """The next notice to send. If this server dies with it, another sends it when the lease ends."""
+
+    def lease(tx: Transaction) -> Notice | None:
+        tx.run(f"DELETE {_CLOSED}")
+        if not (due := tx.one(_DUE, tx.now)):
+            return None
+        won = tx.one(
+            "INSERT INTO webhook_outbox VALUES (?, ?, 1, ?) ON CONFLICT (run, seq) DO UPDATE"
+            " SET attempts = webhook_outbox.attempts + 1, due = excluded.due WHERE webhook_outbox.due <= ?"
+            " RETURNING attempts",
+            *(*due, tx.now + _LEASE, tx.now),
+        )
+        head = tx.one(f"SELECT {heads.COLUMNS} FROM runs WHERE key = ?", due[0])
+        if not (won and head):
+            return None
+        return Notice(due[0], won[0], need_at(View(tx, heads.from_row(head), store._engine.memo), due[1]))
+
+    return store._database.write(lease) if store._database.read(lambda tx: tx.one(_DUE, tx.now)) else None
+
+
+def finish(store: Store, notice: Notice, *, delivered: bool) -> None:
+    pause = min(2 ** min(notice.attempts - 1, 20), _LONGEST_PAUSE)
+    update = "UPDATE webhook_outbox SET due = ? WHERE run = ? AND seq = ?"
+    place = (notice.run, notice.need.escalation.seq)
+    store._database.write(lambda tx: tx.run(update, None if delivered else tx.now + pause, *place))
+
+
+def count_failing(store: Store) -> int:
+    query = "SELECT count(*) FROM webhook_outbox JOIN escalations USING (run, seq) WHERE due IS NOT NULL"
+    return int(store._database.read(lambda tx: tx.column(query))[0])

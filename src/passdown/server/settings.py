@@ -1,0 +1,45 @@
+"""What the operator decides when starting a server."""
+
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from passdown.contract import UsageError
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    public_url: str = ""
+    """The address at which people reach the board, for links in webhooks and for a proxy in front."""
+    hosts: tuple[str, ...] = ()
+    """Names that requests may be addressed to, besides loopback and that of `public_url`."""
+    max_body: int = 16 * 2**20
+    """In bytes."""
+    rate_limit: int = 6000
+    """Requests a minute for each token, on each server."""
+    webhook_url: str = ""
+    webhook_secret: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        for what, url in (("the public URL", self.public_url), ("the webhook", self.webhook_url)):
+            if url and not (
+                url.startswith(("http://", "https://")) and host_of(url) and "@" not in urlsplit(url).netloc
+            ):
+                raise UsageError(f"{what} must start with http:// or https://, name a host and hold no password")
+        if urlsplit(self.public_url).path.strip("/"):
+            raise UsageError("the public URL cannot have a path: give the board a host name of its own")
+
+    @property
+    def allowed_hosts(self) -> frozenset[str]:
+        named = [host_of(f"//{host}") or host for host in self.hosts]
+        return frozenset(filter(None, (*LOOPBACK, *named, host_of(self.public_url))))
+
+
+def host_of(url: str) -> str:
+    """In lower case, and empty if the URL cannot be read."""
+    try:
+        parts = urlsplit(url)
+        return parts.hostname or "" if parts.port != 0 else ""
+    except ValueError:
+        return ""

@@ -1,0 +1,1 @@
+"""What every request passes through: host, origin, token and limits, and the form of errors."""
