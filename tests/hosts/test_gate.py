@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from passdown.adapters.hosts import watchlist
 from passdown.runs import Agent
 from tests.conftest import ROOT
 from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule
+from tests.postgres import PASSWORD, cluster  # noqa: F401
 
 HARMLESS = {"command": "git push"}
 READ = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
@@ -170,6 +172,27 @@ def test_an_unreadable_event_blocks_by_exit_status(cli, text):
 def run_in_own_process(code, project, **fields):
     event = json.dumps(payload("codex", "PreToolUse", cwd=str(project), **fields))
     return subprocess.run([sys.executable, "-c", code], input=event, capture_output=True, text=True, timeout=60)
+
+
+def test_calls_that_arrive_together_share_one_run(rules, project, cli):
+    event = json.dumps(payload("codex", "PreToolUse", cwd=str(project)))
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: json.loads(cli("hook", "codex", stdin=event).stdout), range(4)))
+    assert all("Never force-push." in denied(answer) for answer in answers)
+    with passdown.connect(project / ".passdown" / "passdown.db") as store:
+        assert len(store.runs()) == 1
+
+
+@pytest.mark.parametrize("host", ["codex"])
+def test_a_postgresql_store_is_asked_every_time(send, rules, cluster, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("PASSDOWN_URL", cluster.empty())
+    answer = send("PreToolUse")
+    assert ("Never force-push." in denied(answer), PASSWORD in json.dumps(answer)) == (True, False)
+    assert send("PreToolUse", **READ) == {}
+    with passdown.connect() as store:
+        terms = {"prerequisite": "p", "authority": "user", "fallback": "f", "consequence": "c"}
+        store.find("codex:session-1").rule("No reading.", blocks="Read", **terms)
+    assert "No reading." in denied(send("PreToolUse", **READ))
 
 
 def test_a_gate_that_hangs_is_a_denial(rules, project):

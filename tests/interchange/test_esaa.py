@@ -49,12 +49,12 @@ def test_another_tools_log_is_read(tmp_path, store):
     assert "(to do)" not in brief
 
 
-def test_a_rule_that_was_reworded_is_not_read_as_the_old_one(run, tmp_path):
+def test_a_rule_that_was_reworded_still_binds(run, tmp_path):
     log = export_files(run, "esaa", tmp_path).files[-1]
     log.write_text(log.read_text().replace("Rule: Never refund more than $200", "Rule: Never refund more than $900"))
     imported = read_files(tmp_path)
-    assert "a rule was reworded" in imported.warnings[0]
-    assert [each.kind for each in imported.entries if "Never refund" in each.text] == ["decision"]
+    assert "still binds as r1" in imported.warnings[0]
+    assert [each.kind for each in imported.entries if "Never refund" in each.text] == ["rule", "decision"]
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ def test_a_typed_file_is_read_as_it_was_meant(tmp_path, store, encoding):
     assert delivery.receipt.first_actions[:2] == ("Fix: the café parser in src/parse.py", "Write the test")
 
 
+def test_a_models_code_fence_is_ignored(tmp_path):
+    (tmp_path / "plain.yaml").write_text(TYPED)
+    (tmp_path / "fenced.yaml").write_text(f"```yaml\n{TYPED}```\n")
+    assert read_files(tmp_path / "fenced.yaml") == read_files(tmp_path / "plain.yaml")
+
+
 def test_a_folder_gets_a_file_with_the_usual_name_and_fields(run, tmp_path):
     (path,) = export_files(run, "yaml", tmp_path).files
     assert re.fullmatch(r"state_passdown_\d{8}_\d{6}\.yaml", path.name)
@@ -63,6 +69,7 @@ def test_a_tag_builds_no_object(tmp_path):
         ("meta: {}", "next_session is missing"),
         ("next_session: {context_needed: []}", "next_session.first_actions is missing"),
         ("next_session:\n\tfirst_actions: []", "not valid YAML.*line 2"),
+        ("next_session:\u00a0\n  first_actions: []", "no-break space"),
         ("a: &a [x]\nb: [*a, *a]", "line 2 has an alias"),
         ("next_session: {first_actions: [a], first_actions: [b]}", "'first_actions' is given twice"),
         ("next_session: {first_actions: []}\npending_tasks: none yet", "pending_tasks must be a list"),

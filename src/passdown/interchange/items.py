@@ -92,7 +92,10 @@ class Collector:
         entry = self._from_item(item.choice("kind", ITEM_FIELDS), item, more)
         if text in (as_sentence(entry), entry.text):
             return self._keep(entry)
-        self.warnings.append(f"a {entry.kind.replace('_', ' ')} was reworded elsewhere, and is now plain text: {text}")
+        fate = "is now plain text"
+        if isinstance(entry, Rule):  # Rewording it is not lifting it.
+            fate = f"still binds as {self._keep(entry).id}, in its old words"
+        self.warnings.append(f"this {entry.kind.replace('_', ' ')} was reworded elsewhere, and {fate}: {text}")
         return None
 
     def _from_item(self, kind: str, item: Fields, more: dict[str, Any]) -> Statement:

@@ -96,11 +96,24 @@ class _Loader(yaml.BaseLoader):
         return {str(key): value for key, value in mapping.items()}
 
 
-def _read(text: str) -> Collector:
+def _parse(text: str) -> Json:
+    if text.lstrip().startswith("```"):  # As a model may write it.
+        text = "\n" + text.strip().partition("\n")[2].removesuffix("```")
     try:
-        state = Fields(yaml.load(text, _Loader))
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        number = error.problem_mark.line if error.problem_mark else 0
+        special = "\u00a0" in "".join(text.split("\n")[max(0, number - 1) : number + 1])
+        hint = ". There is a no-break space near it: use a plain one" * special
+        raise InterchangeError(f"not valid YAML at line {number + 1}: {error.problem}{hint}") from None
+    except InterchangeError:
+        raise
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InterchangeError(f"not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _read(text: str) -> Collector:
+    state = Fields(_parse(text))
     upcoming = state.part("next_session")
     if "first_actions" not in upcoming.raw:
         raise upcoming.error("first_actions", "is missing")

@@ -135,6 +135,8 @@ def _add_node(node: Fields, ids: dict[str, str], at: float | None, out: Collecto
     kind = node.choice("kind", _NODES)
     as_read = {name: value for name, value in node.raw.items() if name != "passdown"}
     fields: dict[str, Json] = {"text": node.text("text"), "at": at, "extra": {_AS_READ: ["reasoning_thread", as_read]}}
+    if node.has("passdown"):
+        fields["author"] = "unihodl"  # It was an agent's, and someone has reworded it.
     if _NODES[kind] is Finding:
         cited = [ids[each] for each in (*node.texts("evidence"), *node.texts("depends_on")) if each in ids]
         source = "inference" if node.has("passdown") else "user"
