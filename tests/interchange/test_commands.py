@@ -32,6 +32,12 @@ def test_a_single_file_can_be_piped(call, run, format):
     assert "Authority: manager" in call("import", "-", "--check", stdin=text, using=None).stdout
 
 
+def test_a_check_shows_rules_that_bind_just_one_agent(call, run, tmp_path):
+    run.rule("No coupons.", prerequisite="p", authority="a", fallback="f", consequence="c", applies_to="billing")
+    call("export", run.id, tmp_path, "--format", "aahp")
+    assert "No coupons." in call("import", tmp_path, "--check", using=None).stdout
+
+
 def test_a_transcript_needs_no_store(call, tmp_path):
     log = ROOT / "examples" / "webhook_retries.jsonl"
     written = json.loads(call("export", log, tmp_path, "--format", "aahp", "--json", using=None).stdout)

@@ -2,10 +2,12 @@
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import click
 
+from passdown.briefs import Brief, compile_brief
 from passdown.cli.inputs import redact_option
 from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import Duration, json_option, open_store, report, store_option
@@ -121,7 +123,7 @@ def import_command(
     if accept:
         say_json(open_handoff(path).accept(readback).to_json())
     elif check:
-        brief = open_handoff(path).brief if name == "handoff" else _start(path, name, ":memory:").agent("next").brief()
+        brief = open_handoff(path).brief if name == "handoff" else _preview(path, name)
         report(as_json, brief.to_json(), brief.text.rstrip())
     elif name == "receipt":
         delivery = record_receipt(open_store(store_url), path)
@@ -142,6 +144,11 @@ def _start(path: Path, name: str, store_url: str | None) -> Run:
     for warning in imported.warnings:
         note(f"warning: {warning}")
     return imported.start(open_store(store_url, create=True))
+
+
+def _preview(path: Path, name: str) -> Brief:
+    """With no receiver named, so that it shows every rule. A temporary store checks their conditions."""
+    return compile_brief(_start(path, name, ":memory:").entries(), pattern="full", now=time.time())
 
 
 def _scratch_file() -> Path:
