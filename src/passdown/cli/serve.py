@@ -21,6 +21,7 @@ port_option = click.option(
 @store_option
 @port_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--rules", metavar="FILE", help="A rules file for every run that is started through the server.")
 @click.option("--public-url", metavar="URL", default="", help="Where people reach the board, behind a proxy.")
 @click.option("--allow-host", "hosts", metavar="NAME", multiple=True, help="Another name to answer to. Repeatable.")
 @click.option("--operator", metavar="NAME", default="operator", show_default=True, help="Whom the link signs in.")
@@ -53,6 +54,7 @@ def serve_command(
     store_url: str | None,
     port: int,
     host: str,
+    rules: str | None,
     public_url: str,
     hosts: tuple[str, ...],
     operator: str,
@@ -68,6 +70,7 @@ def serve_command(
     settings = Settings(
         public_url=public_url,
         hosts=hosts,
+        rules=rules,
         max_body=max_body,
         rate_limit=rate_limit,
         webhook_url=webhook,

@@ -9,6 +9,7 @@ from importlib import import_module
 from passdown.contract import PassdownError
 from passdown.contract.extras import needs_extra
 from passdown.runs import Store
+from passdown.runs.rules_file import read_rules
 from passdown.server.settings import Settings
 
 with needs_extra("server"):
@@ -34,9 +35,11 @@ _CHORES_EVERY = 0.5
 def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     """It does not close the store."""
     settings = settings or Settings()
+    if settings.rules:
+        read_rules(settings.rules)  # A fault should stop the server, and not its first run.
     waiting = Waiting(store)
     webhook = Webhook(store, settings) if settings.webhook_url else None
-    protocols = {name: found for name in ("mcp", "a2a") if (found := _protocol(name, store))}
+    protocols = {name: found for name in ("mcp", "a2a") if (found := _protocol(name, store, settings))}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -76,9 +79,9 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     return app
 
 
-def _protocol(name: str, store: Store) -> Starlette | None:
+def _protocol(name: str, store: Store, settings: Settings) -> Starlette | None:
     try:
-        made: Starlette = getattr(import_module(f"passdown.server.{name}"), f"{name}_app")(store)
+        made: Starlette = getattr(import_module(f"passdown.server.{name}"), f"{name}_app")(store, rules=settings.rules)
     except ImportError:
         return None
     return made

@@ -160,7 +160,7 @@ class _Day:
         run = self._start("Write this week's newsletter. Never mention prices that are not live yet.")
         editor = run.agent("editor")
         _look(editor, "list_products", "Three new roasts", added="this week")
-        sent = editor.hand_off("writer", "Draft the newsletter", done_when="it has a subject line and three items")
+        sent = editor.hand_off("writer", "Draft the newsletter", done_when="it has three items", pattern="state")
         writer = self._take("writer", run)
         _look(writer.agent, "list_products", "Three new roasts", added="this week")
         writer.done("Drafted two items")

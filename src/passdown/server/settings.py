@@ -14,6 +14,8 @@ class Settings:
     """The address at which people reach the board, for links in webhooks and for a proxy in front."""
     hosts: tuple[str, ...] = ()
     """Names that requests may be addressed to, besides loopback and that of `public_url`."""
+    rules: str | None = None
+    """A rules file for every run that is started through the server."""
     max_body: int = 16 * 2**20
     """In bytes."""
     rate_limit: int = 6000

@@ -1,9 +1,11 @@
 """The HTTP API. Each route checks who is asking, then makes one call into `runs`."""
 
+import warnings
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic.json_schema import PydanticJsonSchemaWarning
 
 from passdown.runs import Store
 from passdown.server.api import claims, decisions, entries, events, gate, handoffs, runs
@@ -38,7 +40,9 @@ def add_to(app: FastAPI) -> None:
 
     def describe() -> dict[str, Any]:
         if app.openapi_schema is None:
-            _finish(generate())
+            # Pydantic cannot write out a frozen default, and the schema loses nothing without it.
+            with warnings.catch_warnings(action="ignore", category=PydanticJsonSchemaWarning):
+                _finish(generate())
         return generate()
 
     app.openapi = describe  # type: ignore[method-assign]

@@ -8,7 +8,7 @@ from passdown.runs import Agent, Delivery, NotAuthorized, Run
 from passdown.server.access import require_agent
 from passdown.server.web.caller import Caller
 
-_CLAIM = r"^[^.]{1,200}\.[0-9]{1,9}$"
+_CLAIM = r"^[^:]{1,200}:[0-9]{1,9}$"
 ClaimId = Annotated[str, Path(pattern=_CLAIM)]
 Under = Annotated[
     str | None,
@@ -18,7 +18,7 @@ Under = Annotated[
 
 def delivery_of(caller: Caller, claim: str) -> Delivery:
     require_agent(caller.principal)
-    handoff, _, attempt = claim.partition(".")
+    handoff, _, attempt = claim.partition(":")
     require_receiver(caller, caller.run_of(handoff), handoff, int(attempt))
     return caller.store.delivery(handoff, int(attempt))
 

@@ -61,7 +61,7 @@ class Claim:
     """One attempt at a handoff, held on a lease."""
 
     id: str
-    """The handoff's id, a dot and the attempt's number."""
+    """The handoff's id, a colon and the attempt's number."""
     run_id: str
     attempt: int
     handoff: Handoff
@@ -70,7 +70,7 @@ class Claim:
     @classmethod
     def of(cls, held: runs.Delivery) -> Self:
         return cls(
-            f"{held.id}.{held.attempt}", held.run_id, held.attempt, held.handoff, Brief.of(held.brief, manifest=False)
+            f"{held.id}:{held.attempt}", held.run_id, held.attempt, held.handoff, Brief.of(held.brief, manifest=False)
         )
 
 

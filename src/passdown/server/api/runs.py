@@ -58,10 +58,13 @@ def who_am_i(caller: Calling) -> Principal:
 
 @routes.post("/runs", 201)
 def start_run(caller: Calling, body: NewRun) -> RunSummary:
-    """Not with a token that is limited to one run."""
+    """Not with a token limited to one run. Setting aside the server's own rules file takes every authority."""
     require_whole_store(caller.principal)
+    standing = caller.request.app.state.settings.rules
+    if standing and (body.rules is not None or body.log_only):
+        require_authority(caller.principal, "*")
     with _as_file(body.rules) as rules:
-        return caller.store.start(**body.given("rules"), rules=rules).summary()
+        return caller.store.start(**body.given("rules"), rules=rules or standing).summary()
 
 
 @routes.get("/runs")
