@@ -1,0 +1,161 @@
+"""Passdown for a loop of your own on the OpenAI or Anthropic client.
+
+guard = Passdown(rules="passdown.toml")
+triage = guard.agent("triage", {"lookup_order": lookup_order}, api="openai")
+with guard.conversation("ticket-17"):
+    reply = client.chat.completions.create(model=model, **triage.request(messages, tools))
+    step = triage.respond(reply)
+    messages += step.messages
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from passdown.adapters import shared
+from passdown.adapters.shared import Answer, Guard, Seat, ToolCall
+from passdown.adapters.shared.providers import PROVIDERS, Called, Reply, name_of
+from passdown.contract import Json, UsageError
+
+_NO_ARGUMENTS = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+
+
+class Passdown(Guard):
+    """Within one block, prompting one agent after another has answered is a handoff."""
+
+    hands_off_in_code = True
+
+    def agent(
+        self,
+        name: str,
+        functions: Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]] = (),
+        *,
+        api: Literal["openai", "responses", "anthropic"] = "openai",
+        handoffs: Iterable[str] = (),
+    ) -> "LoopAgent":
+        """`functions` are its tools. It is offered a `transfer_to_…` tool for each agent in `handoffs`."""
+        if api not in PROVIDERS:
+            raise UsageError(f"there is no api {api!r}: choose from {', '.join(PROVIDERS)}")
+        named = dict(functions) if isinstance(functions, Mapping) else {each.__name__: each for each in functions}
+        receivers = [handoffs] if isinstance(handoffs, str) else handoffs
+        transfers = {f"transfer_to_{re.sub(r'[^A-Za-z0-9_-]', '_', each)}"[:63]: each for each in receivers}
+        self.roster.add(name, [*named, *transfers])
+        return LoopAgent(self, name, named, transfers, api)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What came of one reply."""
+
+    messages: list[Json]
+    """The reply and a result for each of its calls, to append to your history."""
+    text: str
+    done: bool
+    """Whether the reply called no tool."""
+    next_agent: str
+    """Who to prompt next: this agent, unless it handed off."""
+
+
+class LoopAgent:
+    def __init__(
+        self, guard: Passdown, name: str, functions: dict[str, Callable[..., Any]], transfers: dict[str, str], api: str
+    ) -> None:
+        self.name = name
+        self._guard, self._functions, self._transfers, self._provider = guard, functions, transfers, PROVIDERS[api]
+        self._dialect = shared.json_dialect(self._provider.format)
+        self._own_tools = [
+            *(
+                self._provider.declare(tool, f"Hand the conversation to {to}.", _NO_ARGUMENTS)
+                for tool, to in transfers.items()
+            ),
+            *(
+                self._provider.declare(each.name, each.description, each.schema())
+                for each in guard.record_tools.values()
+            ),
+        ]
+
+    def request(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
+        """The messages and tools to pass to the client, as keyword arguments. Your own lists are left as they are."""
+        seat, provider = self._guard.seat(self.name), self._provider
+        named = [(name_of(tool), tool) for tool in (*tools, *self._own_tools)]
+        local = {*self._functions, *self._transfers, *self._guard.record_tools}
+        self._guard.roster.add(self.name, (), [name for name, _ in named if name not in local])
+        return {
+            provider.messages_key: seat.prompt(seat.own_items(messages), self._dialect),
+            "tools": [tool for name, tool in named if seat.offers(name)],
+        }
+
+    async def arequest(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
+        return await shared.in_thread(lambda: self.request(messages, tools))
+
+    def respond(self, response: Any) -> Step:
+        """Record a whole response, and run its calls through the gate in order. A tool's error goes to the model."""
+        seat, reply = self._record(response)
+        answers = []
+        for call in reply.calls:
+            if call.name in self._transfers:
+                answers.append(self._transfer(seat, call))
+                continue
+            try:
+                answers.append(_answer(ToolCall(seat, call.name, call.args).run(partial(self._run_sync, call))))
+            except Exception as error:
+                answers.append(_failure(error))
+        return self._step(reply, answers)
+
+    async def arespond(self, response: Any) -> Step:
+        """The same, for functions of which any may be async."""
+        seat, reply = await shared.in_thread(lambda: self._record(response))
+        answers = []
+        for call in reply.calls:
+            if call.name in self._transfers:
+                answers.append(await shared.in_thread(partial(self._transfer, seat, call)))
+                continue
+            try:
+                answers.append(_answer(await ToolCall(seat, call.name, call.args).arun(partial(self._run_async, call))))
+            except Exception as error:
+                answers.append(_failure(error))
+        return self._step(reply, answers)
+
+    def _record(self, response: Any) -> tuple[Seat, Reply]:
+        seat = self._guard.seat(self.name)
+        reply = self._provider.read(response if isinstance(response, Mapping) else response.to_dict(mode="json"))
+        seat.scope.reasoning.note(self.name, reply.messages)
+        seat.replied(reply.text, final=not reply.calls, tokens=reply.tokens)
+        return seat, reply
+
+    def _transfer(self, seat: Seat, call: Called) -> Answer:
+        receiver = self._transfers[call.name]
+        return seat.transfer(receiver, call.name, call.args) or Answer(f"Transferred to {receiver}.")
+
+    def _function(self, call: Called) -> Callable[..., Any]:
+        if call.name not in self._functions:
+            raise LookupError(f"{self.name} has no tool {call.name}")
+        return self._functions[call.name]
+
+    def _run_sync(self, call: Called) -> object:
+        if inspect.iscoroutinefunction(function := self._function(call)):
+            raise UsageError(f"{call.name} is async, so use arespond")
+        return function(**call.args)
+
+    async def _run_async(self, call: Called) -> object:
+        function = partial(self._function(call), **call.args)
+        return await (function() if inspect.iscoroutinefunction(function) else shared.in_thread(function))
+
+    def _step(self, reply: Reply, answers: list[Answer]) -> Step:
+        pairs = list(zip(reply.calls, answers, strict=True))
+        sent = (
+            self._transfers[call.name] for call, answer in pairs if call.name in self._transfers and not answer.refused
+        )
+        results = self._provider.results(pairs) if pairs else []
+        return Step([*reply.messages, *results], reply.text, done=not pairs, next_agent=next(sent, self.name))
+
+
+def _answer(result: object) -> Answer:
+    return result if isinstance(result, Answer) else Answer(result)
+
+
+def _failure(error: Exception) -> Answer:
+    return Answer(f"Error: {type(error).__name__}: {error}", refused=True)

@@ -1,0 +1,40 @@
+"""What every framework's adapter does, written once.
+
+A `Guard` holds the options. It keeps a `Conversation` for each run, and in it a `Seat` for each agent. An adapter
+translates its framework's hooks into four things: `Seat.prompt`, `Seat.replied`, `Seat.transfer` and a `ToolCall`.
+"""
+
+from passdown.adapters.shared.answers import Answer
+from passdown.adapters.shared.calls import ToolCall, arguments
+from passdown.adapters.shared.conversation import Conversation
+from passdown.adapters.shared.coverage import Coverage, CoverageWarning
+from passdown.adapters.shared.errors import NoConversation, UnsupportedSetup, require_version
+from passdown.adapters.shared.guard import Guard, Options
+from passdown.adapters.shared.prompts.history import Dialect, Said, json_dialect, read_content
+from passdown.adapters.shared.record_tools import RecordTool, outside_the_gate
+from passdown.adapters.shared.scope import CURRENT
+from passdown.adapters.shared.seat import Seat
+from passdown.runs.threads import in_thread
+
+__all__ = [
+    "CURRENT",
+    "Answer",
+    "Conversation",
+    "Coverage",
+    "CoverageWarning",
+    "Dialect",
+    "Guard",
+    "NoConversation",
+    "Options",
+    "RecordTool",
+    "Said",
+    "Seat",
+    "ToolCall",
+    "UnsupportedSetup",
+    "arguments",
+    "in_thread",
+    "json_dialect",
+    "outside_the_gate",
+    "read_content",
+    "require_version",
+]

@@ -1,0 +1,1 @@
+"""Reading a framework's message list, and adding to it."""
