@@ -1,0 +1,95 @@
+"""Passdown for Deep Agents.
+
+guard = Passdown(rules="passdown.toml")
+agent = guard.create_deep_agent(model, tools, subagents=[...])
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from passdown.adapters import shared
+from passdown.adapters.shared import Seat, ToolCall, UnsupportedSetup
+from passdown.contract.extras import needs_extra
+
+shared.require_version("deepagents", "0.7.32")
+
+with needs_extra("deepagents"):
+    from deepagents import create_deep_agent
+    from deepagents.middleware.patch_tool_calls import PatchToolCallsMiddleware
+    from langgraph.prebuilt.tool_node import ToolCallRequest
+
+    from passdown.adapters import langchain
+
+_GENERAL = "general-purpose"
+
+
+class Passdown(langchain.Passdown):
+    def middleware(self) -> langchain.Middleware:
+        """For a sub-agent that you compile yourself."""
+        return _Middleware(self)
+
+    def create_deep_agent(
+        self,
+        *args: Any,
+        middleware: Sequence[Any] = (),
+        subagents: Sequence[Any] | None = None,
+        unguarded: Collection[str] = (),
+        **options: Any,
+    ) -> Any:
+        """`deepagents.create_deep_agent`, with every sub-agent guarded. Name any that cannot be in `unguarded`."""
+        specs = [self._guarded(spec, options, args, unguarded) for spec in subagents or ()]
+        names = {spec["name"] for spec in specs}
+        # The built-in sub-agent inherits only the middleware that replaces one of its defaults.
+        inherited = [] if _GENERAL in names else [_ForGeneralPurpose(self)]
+        if inherited and any(each.name == inherited[0].name for each in middleware):
+            raise UnsupportedSetup(f"to replace {inherited[0].name}, also declare a {_GENERAL} sub-agent of your own")
+        ours = _Middleware(self, subagents={*names, _GENERAL} - set(unguarded))
+        agent = create_deep_agent(*args, middleware=[*inherited, *middleware, ours], subagents=specs, **options)
+        self.check(agent)
+        return agent
+
+    def _guarded(self, spec: Any, options: dict[str, Any], args: tuple[Any, ...], unguarded: Collection[str]) -> Any:
+        if spec["name"] in unguarded:
+            self.roster.add_unguarded(spec["name"])
+        elif "graph_id" in spec or ("runnable" in spec and not hasattr(spec["runnable"], "get_subgraphs")):
+            raise UnsupportedSetup(f"Passdown cannot see inside {spec['name']}: list it in unguarded= to run it anyway")
+        elif "runnable" in spec:
+            self.check(spec["runnable"])
+        else:
+            tools = spec.get("tools", args[1] if len(args) > 1 else options.get("tools")) or ()
+            local = [tool for tool in tools if not isinstance(tool, dict)]
+            self.roster.add(spec["name"], [getattr(tool, "name", None) or tool.__name__ for tool in local])
+            return {**spec, "middleware": [*spec.get("middleware", ()), self.middleware()]}
+        return spec
+
+
+class _Middleware(langchain.Middleware):
+    def __init__(self, guard: Passdown, subagents: Collection[str] = ()) -> None:
+        super().__init__(guard)
+        self._subagents = subagents
+
+    def _call(self, seat: Seat, request: ToolCallRequest) -> ToolCall:
+        name, args = request.tool_call["name"], request.tool_call["args"]
+        if name == "task" and str(args.get("subagent_type")) in self._subagents:
+            return ToolCall(seat, name, args, delegates=True, task=str(args.get("description", "")))
+        return super()._call(seat, request)
+
+
+class _ForGeneralPurpose(_Middleware, PatchToolCallsMiddleware):
+    """It does a default middleware's job under that one's name, and guards the built-in sub-agent alone."""
+
+    @property
+    def name(self) -> str:
+        return PatchToolCallsMiddleware.__name__
+
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        return super().wrap_model_call(request, handler) if self.agent_name() == _GENERAL else handler(request)
+
+    async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+        return await (super().awrap_model_call(request, handler) if self.agent_name() == _GENERAL else handler(request))
+
+    def wrap_tool_call(self, request: Any, handler: Any) -> Any:
+        return super().wrap_tool_call(request, handler) if self.agent_name() == _GENERAL else handler(request)
+
+    async def awrap_tool_call(self, request: Any, handler: Any) -> Any:
+        return await (super().awrap_tool_call(request, handler) if self.agent_name() == _GENERAL else handler(request))

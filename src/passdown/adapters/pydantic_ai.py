@@ -1,0 +1,194 @@
+"""Passdown for Pydantic AI.
+
+guard = Passdown(rules="passdown.toml")
+agent = Agent(model, name="triage", capabilities=[guard.capability()])
+"""
+
+import base64
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Unpack
+from weakref import WeakValueDictionary
+
+from passdown.adapters import shared
+from passdown.adapters.shared import Answer, Dialect, Guard, Options, Said, Seat, ToolCall
+from passdown.contract import Artifact
+from passdown.contract.extras import needs_extra
+from passdown.transcripts import Attachment
+
+shared.require_version("pydantic-ai-slim", "2.82")
+
+with needs_extra("pydantic-ai"):
+    from pydantic_ai import FunctionToolset, RunContext, Tool
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+    from pydantic_ai.messages import (
+        BinaryContent,
+        FileUrl,
+        ModelMessage,
+        ModelRequest,
+        ModelResponse,
+        NativeToolCallPart,
+        NativeToolReturnPart,
+        SystemPromptPart,
+        ThinkingPart,
+        ToolReturn,
+        UserPromptPart,
+    )
+
+_AUTHOR = "passdown_agent"
+"""The key in a response's metadata that names the agent, which Pydantic AI does not record."""
+
+
+class Passdown(Guard):
+    """The run is that of the enclosing `conversation`, or else of Pydantic AI's `conversation_id`.
+
+    Within one block, running one agent after another is a handoff, and the second one's prompt is its task.
+    """
+
+    hands_off_in_code = True
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        super().__init__(**options)
+        self._agents: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+    def capability(self) -> AbstractCapability[Any]:
+        """For each `Agent`, including those that are run inside tools."""
+        return _Capability(self)
+
+    def survey(self) -> None:
+        for agent in list(self._agents.values()):
+            if _name(agent) not in self.roster:
+                listed = [each for each in agent.toolsets if isinstance(each, FunctionToolset)]
+                names = [name for toolset in listed for name in toolset.tools]
+                self.roster.add(_name(agent), names, more=len(listed) + 1 < len(agent.toolsets))
+
+
+@dataclass
+class _Capability(AbstractCapability[Any]):
+    guard: Passdown
+    _errors: dict[int, Exception] = field(default_factory=dict, compare=False)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    def for_agent(self, agent: Any) -> AbstractCapability[Any]:
+        self.guard._agents[id(agent)] = agent
+        return self
+
+    def get_toolset(self) -> FunctionToolset[Any]:
+        declared = self.guard.record_tools.values()
+        tools = [
+            Tool.from_schema(shared.outside_the_gate, each.name, each.description, each.schema()) for each in declared
+        ]
+        return FunctionToolset(tools, id="passdown")
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
+        async with nullcontext() if self.guard.in_conversation else self.guard.conversation(ctx.conversation_id):
+            seat = self._seat(ctx)
+            if ctx.prompt is not None:
+                said = _said(ctx.prompt)
+                await shared.in_thread(lambda: seat.scope.hear(said.text, said.files, to=seat.name))
+            return await handler()
+
+    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[Any]) -> list[Any]:
+        return [tool for tool in tool_defs if self._seat(ctx).offers(tool.name)]
+
+    async def prepare_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
+        seat, parameters = self._seat(ctx), request_context.model_request_parameters
+        outside = [tool.name for tool in parameters.function_tools if tool.kind == "external"]
+        hosted = [*outside, *(tool.kind for tool in parameters.native_tools)]
+        self.guard.roster.add(seat.name, [tool.name for tool in parameters.function_tools], hosted)
+        messages = [part for message in request_context.messages for part in _prepared(message, seat.name)]
+        return replace(request_context, messages=await seat.aprompt(messages, _DIALECT))
+
+    async def after_model_request(self, ctx: RunContext[Any], *, request_context: Any, response: ModelResponse) -> Any:
+        seat = self._seat(ctx)
+        response.metadata = {**(response.metadata or {}), _AUTHOR: seat.name}
+        for call, result in response.native_tool_calls:
+            await shared.in_thread(partial(_record_hosted, seat, call, result))
+        output_tools = {tool.name for tool in request_context.model_request_parameters.output_tools}
+        outputs = [call.args_as_json_str() for call in response.tool_calls if call.tool_name in output_tools]
+        final = bool(outputs) or not response.tool_calls
+        await seat.areplied(
+            outputs[0] if outputs else response.text or "", final=final, tokens=response.usage.total_tokens
+        )
+        return response
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
+    ) -> Any:
+        def ending(result: Any) -> tuple[object, Exception | None]:
+            error = self._errors.get(id(call))
+            return None if error else result.return_value if isinstance(result, ToolReturn) else result, error
+
+        try:
+            result = await ToolCall(self._seat(ctx), call.tool_name, args).arun(lambda: handler(args), ending)
+        finally:
+            self._errors.pop(id(call), None)
+        return result.value if isinstance(result, Answer) else result
+
+    async def on_tool_execute_error(
+        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, error: Exception
+    ) -> Any:
+        # Another capability may turn it into a result that looks like success.
+        self._errors[id(call)] = error
+        raise error
+
+    def _seat(self, ctx: RunContext[Any]) -> Seat:
+        return self.guard.seat(_name(ctx.agent), ctx.conversation_id)
+
+
+def _name(agent: Any) -> str:
+    return agent.name or "agent"
+
+
+def _record_hosted(seat: Seat, call: NativeToolCallPart, result: NativeToolReturnPart) -> None:
+    seat.agent.record_call(call.tool_name, shared.arguments(call.args or {}), result.content)
+
+
+def _prepared(message: ModelMessage, agent: str) -> list[ModelMessage]:
+    """Without another agent's reasoning, and with a system prompt apart, so that replacing the history keeps it."""
+    if isinstance(message, ModelRequest):
+        system = [part for part in message.parts if isinstance(part, SystemPromptPart)]
+        rest = [part for part in message.parts if not isinstance(part, SystemPromptPart)]
+        return [replace(message, parts=parts) for parts in (system, rest) if parts] if system else [message]
+    if (message.metadata or {}).get(_AUTHOR, agent) == agent or ThinkingPart not in map(type, message.parts):
+        return [message]
+    # The provider ties a part's id to the reasoning before it, so those ids go too.
+    parts: list[Any] = [part for part in message.parts if not isinstance(part, ThinkingPart)]
+    kept = [replace(part, id=None) if hasattr(part, "id") else part for part in parts]
+    return [replace(message, parts=kept)] if kept else []
+
+
+def _said(content: Any) -> Said:
+    items = content if isinstance(content, list | tuple) else [content]
+    files = [
+        Attachment(each.media_type, data=each.base64)
+        if isinstance(each, BinaryContent)
+        else Attachment("", uri=each.url)
+        for each in items
+        if isinstance(each, BinaryContent | FileUrl)
+    ]
+    texts = [getattr(each, "content", each) for each in items if not isinstance(each, BinaryContent | FileUrl)]
+    return Said("other", shared.read_content(texts)[0], files)
+
+
+def _read(message: ModelMessage) -> Said:
+    if message.parts and all(isinstance(part, SystemPromptPart) for part in message.parts):
+        return Said("system", "")
+    pieces: list[Any] = []
+    for part in message.parts:
+        content = getattr(part, "content", None)
+        pieces += [getattr(part, "tool_name", None), getattr(part, "args", None)]
+        pieces += content if isinstance(content, list | tuple) else [content]
+    return _said(pieces)
+
+
+def _write(text: str, files: Sequence[Artifact]) -> ModelMessage:
+    attached = [BinaryContent(base64.b64decode(file.data or ""), media_type=file.media_type) for file in files]
+    return ModelRequest(parts=[UserPromptPart([*attached, text] if attached else text)])
+
+
+_DIALECT = Dialect(_read, _write)
