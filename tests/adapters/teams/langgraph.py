@@ -1,0 +1,146 @@
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import StructuredTool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph_supervisor import create_supervisor
+from langgraph_swarm import create_handoff_tool, create_swarm
+
+from passdown.adapters.langchain import Passdown
+from tests.adapters.teams.base import PNG_URL, Member, Team
+
+
+class Application(AgentMiddleware):
+    """It tells the model of a tool's error, which would otherwise end the run, and may trim the history."""
+
+    def __init__(self, trims):
+        self.start = -2 if trims else 0
+
+    def wrap_model_call(self, request, handler):
+        return handler(request.override(messages=request.messages[self.start :]))
+
+    async def awrap_model_call(self, request, handler):
+        return await self.wrap_model_call(request, handler)
+
+    def wrap_tool_call(self, request, handler):
+        try:
+            return handler(request)
+        except ConnectionError as error:
+            return ToolMessage(str(error), tool_call_id=request.tool_call["id"], status="error")
+
+    async def awrap_tool_call(self, request, handler):
+        try:
+            return await handler(request)
+        except ConnectionError as error:
+            return ToolMessage(str(error), tool_call_id=request.tool_call["id"], status="error")
+
+
+class Swarm(Team):
+    adapter = Passdown
+
+    def build(self):
+        delegates = {name for member in self.members.values() for name in member.delegates_to}
+        agents = [self.agent(member) for member in self.members.values() if member.name not in delegates - {self.first}]
+        self.graph = create_swarm(agents, default_active_agent=self.first).compile(checkpointer=InMemorySaver())
+        if self.guard:
+            self.guard.check(self.graph)
+
+    def chat_model(self, name):
+        return ChatOpenAI(
+            model=name,
+            base_url=self.model.url,
+            use_responses_api=self.mode == "async",
+            disable_streaming=self.mode != "stream",
+        )
+
+    def agent(self, member):
+        return create_agent(
+            self.chat_model(member.name),
+            [
+                *self.tools(member),
+                *(create_handoff_tool(agent_name=name) for name in member.hands_to),
+                *[{"type": "web_search"}] * member.hosted,
+            ],
+            name=member.name,
+            system_prompt=member.instructions,
+            middleware=[Application(self.trims), *([self.guard.middleware()] if self.guard else [])],
+        )
+
+    def tools(self, member):
+        def asking(name):
+            def ask(task: str) -> str:
+                return self.agent(self.members[name]).invoke({"messages": [("user", task)]})["messages"][-1].text
+
+            return StructuredTool.from_function(ask, name=f"ask_{name}", description="Ask.")
+
+        return [*map(StructuredTool.from_function, member.tools), *map(asking, member.delegates_to)]
+
+    def run(self, text, key, image):
+        return self.graph.invoke(*self.turn(text, key, image))["messages"][-1].text
+
+    async def arun(self, text, key, image):
+        given, config = self.turn(text, key, image)
+        if self.mode == "async":
+            return (await self.graph.ainvoke(given, config))["messages"][-1].text
+        async for _ in self.graph.astream(given, config, stream_mode="messages", subgraphs=True):
+            pass
+        return self.graph.get_state(config).values["messages"][-1].text
+
+    def turn(self, text, key, image):
+        parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": PNG_URL}}]
+        config = {"configurable": {"thread_id": key}, "recursion_limit": 60}
+        return {"messages": [HumanMessage(parts if image else text)]}, config
+
+
+class Supervisor(Swarm):
+    def build(self):
+        lead, *workers = self.members.values()
+        create = self.guard.create_supervisor if self.guard else create_supervisor
+        agents = [self.agent(worker) for worker in workers or [Member("idle")]]
+        graph = create(
+            agents,
+            model=self.chat_model(lead.name),
+            tools=self.tools(lead),
+            supervisor_name=lead.name,
+            prompt=lead.instructions,
+        )
+        self.graph = graph.compile(checkpointer=InMemorySaver())
+
+
+class Graph(Swarm):
+    """Hand-written: each agent is a model node and a tool node, and an edge leads from its answer to the next."""
+
+    def build(self):
+        graph = StateGraph(MessagesState)
+        graph.add_edge(START, self.first)
+        for member in self.members.values():
+            self.add(graph, member)
+        self.graph = graph.compile(checkpointer=InMemorySaver())
+
+    def transfer(self, receiver):
+        return f"Over to {receiver}."
+
+    def add(self, graph, member):
+        name, tools, guard = member.name, self.tools(member), self.guard
+        model = self.chat_model(name).bind_tools([*tools, *(guard.tools if guard else ())])
+        model = guard.model(model, agent=name) if guard else model
+
+        def prompt(state):
+            return [SystemMessage(member.instructions), *state["messages"][-2 if self.trims else 0 :]]
+
+        def route(state):
+            reply = state["messages"][-1]
+            return (
+                f"{name}_tools" if reply.tool_calls else next((to for to in member.hands_to if to in reply.text), END)
+            )
+
+        errors = {"handle_tool_errors": True}
+        graph.add_node(name, prompt | model | (lambda reply: {"messages": [reply]}))
+        graph.add_node(
+            f"{name}_tools", guard.tool_node(tools, agent=name, **errors) if guard else ToolNode(tools, **errors)
+        )
+        graph.add_edge(f"{name}_tools", name)
+        graph.add_conditional_edges(name, route)

@@ -1,0 +1,123 @@
+import pytest
+from agents import Agent, AgentHooks, RunConfig, Runner, function_tool, handoff
+from agents.extensions.handoff_filters import remove_all_tools
+
+from examples.frameworks.scripted_model import Reply, call
+from passdown.adapters.openai_agents import Passdown
+from passdown.adapters.shared import UnsupportedSetup
+from tests.adapters.stage import LIMIT, REQUEST, RULES, TASK
+from tests.adapters.teams.base import Member
+
+pytestmark = pytest.mark.needs(only="openai_agents", modes=["sync"])
+LOOKUP = call("lookup_order", order_id="A-1001")
+
+
+def run_on_the_server(team):
+    with team.guard.conversation("chat"):
+        return Runner.run_sync(team.agents["triage"], REQUEST, run_config=team.config, auto_previous_response_id=True)
+
+
+def unguarded_pair(stage):
+    members = [Member("triage", stage.shop.tools), Member("refunds", stage.shop.tools)]
+    stage.teams.append(stage.framework.load()(stage.model, members, None, "sync"))
+    return stage.teams[-1].agents.values()
+
+
+def test_a_conversation_that_the_server_keeps_is_told_each_thing_once(stage):
+    team, hand_over = stage.pair("transfer")
+    stage.script(triage=[LOOKUP, hand_over], refunds=[call("issue_refund", amount=450)])
+    run_on_the_server(team)
+
+    sent = "".join(each.text for each in stage.requests())
+    assert [sent.count(words) for words in ("STOP (", "Tromso", "arrived damaged", "To: refunds")] == [1, 1, 1, 1]
+    assert stage.shop.ran == ["lookup_order"]
+
+
+def test_a_history_that_the_server_keeps_cannot_be_replaced(stage):
+    team, hand_over = stage.pair("transfer", brief_tokens=500)
+    stage.script(triage=[hand_over])
+    with pytest.raises(UnsupportedSetup, match="brief_tokens"):
+        run_on_the_server(team)
+    assert stage.requests("refunds") == []
+
+
+def test_forgetting_the_run_config_is_an_error(stage):
+    team = stage.team()
+    with team.guard.conversation("chat"), pytest.raises(UnsupportedSetup, match="run_config"):
+        Runner.run_sync(team.agents["triage"], REQUEST)
+    assert stage.requests() == []
+
+
+def test_a_clone_of_a_guarded_agent_is_refused(stage):
+    team = stage.team()
+    with team.guard.conversation("chat"), pytest.raises(UnsupportedSetup, match="not guarded"):
+        Runner.run_sync(team.agents["triage"].clone(), REQUEST, run_config=team.config)
+
+
+def test_a_delegate_with_its_own_run_config_never_runs_without_its_rules(stage):
+    triage, refunds = unguarded_pair(stage)
+    triage.tools.append(refunds.as_tool("ask_refunds", "Ask.", run_config=RunConfig()))
+    stage.script(triage=[call("ask_refunds", input=TASK)])
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    with guard.conversation("chat"):
+        Runner.run_sync(triage, REQUEST, run_config=guard.run_config())
+
+    assert stage.requests("refunds") == []
+    assert "run_config" in stage.run.ledger()[0].note
+
+
+def test_the_applications_filter_callback_and_hooks_still_run(stage):
+    class Hooks(AgentHooks):
+        async def on_start(self, context, agent):
+            seen.append("start")
+
+        async def on_llm_end(self, context, agent, response):
+            seen.append("reply")
+
+    (triage, refunds), seen = unguarded_pair(stage), []
+    refunds.hooks = Hooks()
+    triage.handoffs = [handoff(refunds, input_filter=remove_all_tools, on_handoff=lambda _: seen.append("handoff"))]
+    stage.script(triage=[LOOKUP, call("transfer_to_refunds")])
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    with guard.conversation("chat"):
+        Runner.run_sync(triage, REQUEST, run_config=guard.run_config())
+
+    received = stage.requests("refunds")[0]
+    assert seen == ["handoff", "start", "reply"]
+    assert received.results == []
+    assert received.text.count("Tromso") == received.text.count(LIMIT) == 1
+
+
+def test_an_error_is_recorded_whatever_the_tools_own_error_function_says(stage):
+    triage, _ = unguarded_pair(stage)
+    triage.tools[2] = function_tool(stage.shop.tools[2], failure_error_function=lambda context, error: "Try later.")
+    stage.script(triage=[call("carrier_status", order_id="A-1001")])
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    with guard.conversation("chat"):
+        Runner.run_sync(triage, REQUEST, run_config=guard.run_config())
+
+    assert stage.requests()[-1].results == ["Try later."]
+    assert [(each.outcome, each.error) for each in stage.entries("call")] == [
+        ("failed", "ConnectionError: carrier API 503")
+    ]
+
+
+def test_a_hosted_call_is_recorded(stage):
+    stage.script(triage=[Reply("It is raining.", call("web_search", query="weather").calls)])
+    stage.team(Member("triage", hosted=True)).say(REQUEST)
+    assert [(each.tool, each.args["action"]["query"]) for each in stage.entries("call")] == [("web_search", "weather")]
+
+
+def test_a_ring_of_three_is_refused_before_the_sdks_own_limit(stage):
+    ring = {"a": "b", "b": "c", "c": "a"}
+    team = stage.team(*(Member(name, stage.shop.tools, [after]) for name, after in ring.items()))
+    stage.script(**{name: [team.transfer(after)] * (1 if name == "c" else 9) for name, after in ring.items()})
+    assert team.say(REQUEST) == "Done."
+    assert [each.kind for each in stage.run.escalations()] == ["loop"]
+
+
+def test_an_agent_takes_one_guard(stage):
+    agent = Agent("triage")
+    Passdown(agent, agent, store=stage.store)
+    with pytest.raises(UnsupportedSetup, match="another guard"):
+        Passdown(agent, store=stage.store)

@@ -1,0 +1,148 @@
+"""The shared piece, through the helper for a hand-written loop."""
+
+import json
+from importlib import metadata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from examples.frameworks.scripted_model import Reply, call
+from passdown.adapters.loop import Passdown
+from passdown.adapters.shared import Said, UnsupportedSetup, require_version
+from passdown.adapters.shared.prompts.history import Visible
+from passdown.contract import Call, UsageError
+from passdown.runs import Agent
+from tests.adapters.stage import LIMIT, REQUEST, RULES
+from tests.adapters.teams.base import Member
+
+loop = pytest.mark.needs(only="loop_openai", modes=["sync"])
+REFUND = call("issue_refund", amount=450)
+
+
+@loop
+def test_a_rule_that_is_lifted_or_added_later_is_appended(stage):
+    team = stage.team()
+    team.say(REQUEST)
+    stage.run.lift("r1", by="manager")
+    stage.run.rule("Sign every reply.", prerequisite="-", authority="user", fallback="-", consequence="-")
+    stage.script(triage=[REFUND])
+    team.say("Go ahead.")
+
+    before, after, _ = stage.requests()
+    assert after.messages[: len(before.messages)] == before.messages
+    assert f"## No longer in force\n- [r1] {LIMIT}" in after.messages[-1]["content"]
+    assert "Sign every reply." in after.messages[-1]["content"]
+    assert stage.shop.ran == ["issue_refund 450"]
+
+
+@loop
+def test_a_warning_from_the_gate_reaches_the_model(stage):
+    stage.script(triage=[call("issue_refund", amount=20)] * 2)
+    stage.team().say(REQUEST)
+    assert "already made this same call as c1" in stage.requests()[-1].messages[-1]["content"]
+
+
+@loop
+def test_log_only_mode_stops_nothing(stage):
+    stage.script(triage=[REFUND])
+    stage.team(log_only=True).say(REQUEST)
+    assert stage.shop.ran == ["issue_refund 450"]
+    assert "would_deny" in [event.type for event in stage.run.events()]
+
+
+@loop
+def test_tokens_count_against_the_budget(stage):
+    team, hand_over = stage.pair("transfer", max_tokens=150)
+    stage.script(triage=[call("search_tickets", query="A"), hand_over])
+    team.say(REQUEST)
+    assert "the token budget is spent" in stage.requests()[-1].results[-1]
+
+
+@loop
+def test_a_rule_can_stop_a_handoff(stage):
+    rules = stage.folder / "rules.toml"
+    rules.write_text(RULES.read_text().replace('"issue_refund"', '"transfer_to_refunds"'))
+    team, hand_over = stage.pair("transfer", rules=rules)
+    stage.script(triage=[hand_over])
+    team.say(REQUEST)
+    assert (stage.requests("refunds"), stage.run.ledger()) == ([], [])
+
+
+@loop
+def test_a_result_that_cannot_be_recorded_still_reaches_the_model(stage, monkeypatch):
+    monkeypatch.setattr(Agent, "finish_call", lambda *args, **options: 1 / 0)
+    stage.script(triage=[call("issue_refund", amount=20)] * 2)
+    stage.team().say(REQUEST)
+
+    ran, held = stage.requests()[-1].results
+    assert (ran, held[:5], stage.shop.ran) == ("refund RF-77 issued", "Held:", ["issue_refund 20"])
+
+
+@loop
+def test_bad_calls_get_an_error_and_the_run_goes_on(stage):
+    bad = [("no_such_tool", {}), ("issue_refund", [450]), ("passdown_read", {"id": 7}), ("passdown_search", {})]
+    stage.script(triage=[Reply(calls=[*bad, ("passdown_rule", {"text": "Be brief."})])])
+    assert stage.team(recording_tools=True).say(REQUEST) == "Done."
+    assert [text.partition(":")[0] for text in stage.requests()[-1].results] == ["Error", "Denied", *["Error"] * 3]
+
+
+@loop
+def test_a_long_entry_is_read_in_pages_and_without_its_secrets(stage):
+    def dump() -> str:
+        return f"password=hunter2hunter2 {'word ' * 5000}the end"
+
+    stage.script(
+        triage=[call("dump"), call("passdown_read", id="c1", start=0), call("passdown_read", id="c1", start=20000)]
+    )
+    stage.team(Member("triage", [dump, *stage.shop.tools])).say(REQUEST)
+
+    _, first, second = stage.requests()[-1].results
+    assert "hunter2" not in first
+    assert first.endswith("start=20000]")
+    assert second.endswith("the end")
+
+
+@loop
+def test_claimed_work_is_queued_again_when_its_worker_fails(stage):
+    stage.store.start(REQUEST, key="chat").agent("desk").hand_off("triage", "Refund it")
+    team = stage.team()
+    with pytest.raises(ZeroDivisionError), team.guard.receive(stage.store.claim("triage")):
+        raise ZeroDivisionError
+    assert [each.status for each in stage.run.ledger()] == ["sent"]
+
+
+def test_a_missing_framework_names_its_extra():
+    with pytest.raises(ImportError, match=r"pip install '\.\[crewai\]'"):
+        import passdown.adapters.crewai  # noqa: F401
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(UsageError, match="brief_tokens"):
+        Passdown(brief_token=500)
+
+
+@pytest.mark.parametrize(
+    ("installed", "works"), [("1.6.9", False), ("1.7", True), ("1.10.0b1", True), ("2.0.0", False)]
+)
+def test_a_framework_version_outside_the_range_is_refused(monkeypatch, installed, works):
+    monkeypatch.setattr(metadata, "version", lambda package: installed)
+    if works:
+        require_version("langchain", "1.7.0")
+    else:
+        with pytest.raises(UnsupportedSetup, match=f"langchain>=1.7.0,<2, and {installed} is installed"):
+            require_version("langchain", "1.7.0")
+
+
+@given(
+    st.text(
+        st.characters(codec="utf-8", categories=["L", "N", "P", "Zs"], exclude_characters="\\", max_codepoint=0xFFFF)
+        | st.sampled_from("\n\t")
+    )
+)
+def test_a_result_is_recognised_however_it_was_quoted(text):
+    result = {"note": f"kept {text}".replace("\xa0", " "), "total": 450.0}
+    entry = Call(id="c1", author="triage", tool="lookup", result=result, outcome="ok")
+    for quote in (json.dumps, repr):
+        assert entry in Visible([Said("other", "lookup"), Said("other", quote(result))])
+    assert entry not in Visible([Said("other", "lookup"), Said("other", "450")])
