@@ -1,10 +1,11 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 import passdown
-from passdown.audits import audit
+from passdown.audits import audit, audit_handoff
 from passdown.contract import UnknownEntry, UsageError
 from passdown.extract import extract
 from passdown.testing import assert_no_loss
@@ -248,3 +249,54 @@ def test_a_guess_outlives_calls_about_something_else():
     others = [Turn("agent", "lead", "Next.", [ToolCall("get_page", {"n": n}, result="Weather")]) for n in range(5)]
     report = audit(delegating("The outage was caused by the cache change.", before=[guess, *others], ask="Explain it."))
     assert kinds(report) == ["hedge_dropped"]
+
+
+def test_one_handoff_audits_as_it_does_in_the_whole_run(store):
+    run = store.start("Explain the outage.", max_hops=20)
+    lead = run.agent("lead")
+    lead.tool(lambda service: "Disk full", name="get_alerts", read_only=True)(service="cache")
+    handoffs = []
+    for task in ("List the servers", "Write up the outage", "Close the incident"):
+        handoffs.append(lead.hand_off("writer", task=task, done_when="it is done", pattern="state"))
+        delivery = store.claim("writer")
+        writer = delivery.accept()
+        if task.startswith("Write"):
+            writer.record_call("get_alerts", {"service": "cache"}, "Disk full")
+        delivery.done("Done")
+    alone = [audit_handoff(run, each) for each in handoffs]
+    assert [kinds(report) for report in alone] == [[], ["work_repeated"], []]
+    assert [replace(loss, hop=2) for loss in alone[1].losses] == list(audit(run).losses)
+    assert [hop.given for report in alone for hop in report.hops] == [hop.given for hop in audit(run).hops]
+    unclaimed = audit_handoff(run, lead.hand_off("nobody", task="Wait", done_when="never").id)
+    assert (unclaimed.hops, len(unclaimed.warnings)) == ((), 1)
+
+
+SOURCE = [f"def handle_refund_case_{number}(order): return order.total * {number}" for number in range(80)]
+
+
+def compacted(before, after, summary="The refund code was being reviewed."):
+    turns = [
+        Turn("agent", "coder", calls=before),
+        Turn("summary", "coder", summary),
+        Turn("agent", "coder", calls=after),
+    ]
+    return Transcript("test", [Turn("user", "user", "Review the refund code."), *turns])
+
+
+def test_content_fetched_again_in_another_way_is_repeated_work():
+    def ran(command, lines):
+        return ToolCall("Bash", {"command": command}, result="\n".join(lines))
+
+    first, again = [ran("gh issue view 12 && ls", SOURCE)], [ran("gh issue view 12 | head -60", SOURCE[:60])]
+    assert kinds(audit(compacted(first, again))) == ["work_repeated"]
+    assert not audit(compacted(first, again, summary="\n".join(SOURCE))).losses
+    assert not audit(compacted([ran("gh issue view 11", SOURCE[60:])], again)).losses
+    assert not audit(compacted([ran("make test", SOURCE)], [ran("make test", SOURCE)])).losses
+
+
+def test_a_compaction_should_name_a_tool_that_never_worked():
+    broken = ToolCall("publish_preview", {}, result="Error: no credentials", failed=True)
+    others = [ToolCall("get_page", {"n": n}, result="Weather") for n in range(50)]
+    assert kinds(audit(compacted([broken, *others], []))) == ["dead_end_dropped"]
+    assert not audit(compacted([broken], [], summary="Publishing the preview failed.")).losses
+    assert not audit(compacted([broken, ToolCall("publish_preview", {}, result="ok")], [])).losses

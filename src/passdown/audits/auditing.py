@@ -11,6 +11,8 @@ from passdown.contract import UsageError
 
 if TYPE_CHECKING:
     from passdown.assist import Model
+    from passdown.runs import Run
+    from passdown.runs.inputs import Ref
 
 NOT_ENGLISH = "some of this text is not in English, so only its identifiers and numbers were checked"
 
@@ -58,6 +60,18 @@ def audit(
         added, problems = more_losses(hops, losses, as_model(model))
         losses, warnings = losses + added, warnings + problems
     return build_report(name, hops, losses, warnings)
+
+
+def audit_handoff(run: "Run", handoff: "Ref") -> Report:
+    """Find what one handoff of a run lost. It reads only the part of the record around that handoff.
+
+    The report has one hop for each attempt, with the attempt's number.
+    """
+    from passdown.audits.recorded import trace_of_handoff
+
+    trace, earlier = trace_of_handoff(run, run.delegation(handoff))
+    warnings = [*trace.warnings, *(NOT_ENGLISH for hop in trace.hops if not _is_in_english(hop))]
+    return build_report(trace.name, trace.hops, losses_along(trace.hops, earlier), warnings)
 
 
 def _is_in_english(hop: Hop) -> bool:

@@ -1,5 +1,6 @@
 """A hop: one place where work crossed from one context to another."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -31,7 +32,7 @@ class Hop:
     """The sender had the entries of `had` up to this one."""
     did: list[Entry] = field(default_factory=list)
     """What the receiver went on to say and do."""
-    excused: frozenset[str] = frozenset()
+    excused: Container[str] = frozenset()
     """Entries that were kept from the receiver on purpose."""
     failed: bool = False
     """Whether the receiver is known to have failed at the task."""
@@ -47,6 +48,11 @@ class Hop:
     def retelling(self) -> Passage:
         """The part that the sender worded itself, and so could distort. The rest of a run's brief is quotation."""
         return Passage(redact(self.task), among_many=True) if self.kind == "handoff" else self.passage
+
+    def forget_reading(self) -> None:
+        """Drop the parsed text, which is many times the size of the text and can be made again."""
+        for name in ("passage", "retelling"):
+            vars(self).pop(name, None)
 
     @property
     def is_subtask(self) -> bool:

@@ -1,76 +1,139 @@
 """The hops of a run: each attempt at a handoff, with exactly the brief that it was shown."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from passdown.audits.hops import Hop
 from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
 from passdown.contract.text import count_of
-from passdown.runs import Attempt, Delegation, Run
+from passdown.runs import Attempt, Delegation, Run, ledger
 from passdown.runs.run import RunEvent
-from passdown.runs.view import readable, readers
+from passdown.runs.view import View, readable
+
+_NEXT_ENTRIES = 1000
+# As far back as any check looks for each kind of entry.
+_LOOK_BACK = {"request": 60, "rule": 200, "call": 200, "message": 60}
+_LOOK_BACK |= dict.fromkeys(("finding", "assumption", "question", "decision", "dead_end"), 40)
+_NEARBY_HANDOFFS = 100
 
 
 def trace_of_run(run: Run) -> Trace:
-    entries = run.entries()
-    known = Knowledge()
-    by_author: dict[str, list[Entry]] = {}
-    for entry in entries:
-        known.add(entry)
-        by_author.setdefault(entry.author, []).append(entry)
-    private = [entry for entry in entries if readers(entry)]
-    ended = _rules_ended(run, entries)
-    ledger = run.ledger()
-    attempts = sorted(
-        ((attempt, each) for each in ledger for attempt in each.attempts), key=lambda pair: pair[0].shown[0]
-    )
-    next_claim: dict[str, int] = {}
-    hops = []
-    for attempt, delegation in reversed(attempts):
-        seq = attempt.shown[0]
-        until = next_claim.get(attempt.receiver, entries[-1].seq if entries else 0)
-        next_claim[attempt.receiver] = seq
-        excused = {entry.id for entry in private if not readable(entry, attempt.receiver)}
-        excused |= {rule for rule, at in ended.items() if at <= attempt.shown[-1]}
-        did = [entry for entry in last_up_to(by_author.get(attempt.receiver, []), until, 1000) if entry.seq > seq]
-        hops.append(_hop(run, delegation, attempt, known, did, frozenset(excused)))
-    hops.reverse()
+    entries, delegations = run.entries(), run.ledger()
+    record = _Record(run, entries)
+    hops = [record.hop(*each) for each in _attempts(delegations)]
     for number, hop in enumerate(hops, 1):
         hop.number = number
-    unclaimed = sum(not each.attempts for each in ledger)
-    warnings = (f"{count_of(unclaimed, 'handoff')} not claimed, so with no brief to audit",) if unclaimed else ()
     return Trace(
-        name=f"run {run.id}", entries=entries, hops=hops, warnings=warnings, run=run, ended_rules=frozenset(ended)
+        name=f"run {run.id}",
+        entries=entries,
+        hops=hops,
+        warnings=_unclaimed(delegations),
+        run=run,
+        ended_rules=frozenset(record.ended),
     )
 
 
-def _hop(
-    run: Run, delegation: Delegation, attempt: Attempt, known: Knowledge, did: list[Entry], excused: frozenset[str]
-) -> Hop:
-    return Hop(
-        kind="handoff",
-        sender=delegation.sender,
-        receiver=attempt.receiver,
-        given=run.shown(delegation, attempt.number).text,
-        given_id=delegation.id,
-        task=delegation.task,
-        history=delegation.pattern == "memory",
-        had=known,
-        seq=attempt.shown[0],
-        did=did,
-        excused=excused,
-        failed=attempt.ending in ("failed", "rejected") or delegation.accepted is False,
-    )
+def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Hop]]:
+    """One handoff's attempts, from a bounded part of the record, and the tasks that were given shortly before."""
+
+    def read(view: View) -> tuple[list[Entry], list[Delegation]]:
+        found = {entry.seq: entry for each in delegation.attempts for entry in _entries_around(view, each.shown[0])}
+        before = "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT ?"
+        nearby = ledger.where(view, before, delegation.seq, _NEARBY_HANDOFFS)
+        return [found[seq] for seq in sorted(found)], nearby + ledger.page(view, delegation.seq - 1, _NEARBY_HANDOFFS)
+
+    entries, nearby = run._read(read)
+    record = _Record(run, entries)
+    hops, earlier = [], []
+    for each, attempt, until in _attempts(nearby):
+        if each.id == delegation.id:
+            hops.append(record.hop(each, attempt, until))
+            hops[-1].number = attempt.number
+        elif not hops:
+            earlier.append(
+                Hop(kind="handoff", sender=each.sender, receiver=attempt.receiver, given_id=each.id, task=each.task)
+            )
+    name = f"handoff {delegation.id}"
+    return Trace(name=name, entries=entries, hops=hops, warnings=_unclaimed([delegation]), run=run), earlier
 
 
-def _rules_ended(run: Run, entries: list[Entry]) -> dict[str, int]:
-    """For each rule that no longer binds, the event that lifted it. A restated one counts as its successor."""
-    in_force = {rule.id for rule in run.rules()}
-    ended = {entry.id: 0 for entry in entries if isinstance(entry, Rule) and entry.id not in in_force}
-    return ended | {
-        event.data["rule"]: event.seq for event in (events_of(run) if ended else ()) if event.type == "lifted"
-    }
+def _entries_around(view: View, seq: int) -> list[Entry]:
+    newest = "kind = ? AND entries.seq <= ? ORDER BY entries.seq DESC LIMIT ?"
+    found = [entry for kind, most in _LOOK_BACK.items() for entry in view.entries_where(newest, kind, seq, most)]
+    found += view.entries_where("entries.seq > ? ORDER BY entries.seq LIMIT ?", seq, _NEXT_ENTRIES)
+    return found + view.entries_named({view.closers[entry.id] for entry in found if entry.id in view.closers})
+
+
+def _attempts(delegations: list[Delegation]) -> list[tuple[Delegation, Attempt, int | None]]:
+    """Every attempt in order, each with the event at which its receiver claimed something else."""
+    pairs = sorted(((each, one) for each in delegations for one in each.attempts), key=lambda pair: -pair[1].shown[0])
+    next_claim: dict[str, int] = {}
+    found = []
+    for delegation, attempt in pairs:
+        found.append((delegation, attempt, next_claim.get(attempt.receiver)))
+        next_claim[attempt.receiver] = attempt.shown[0]
+    return found[::-1]
+
+
+def _unclaimed(delegations: list[Delegation]) -> tuple[str, ...]:
+    count = sum(not each.attempts for each in delegations)
+    return (f"{count_of(count, 'handoff')} not claimed, so with no brief to audit",) if count else ()
+
+
+class _Record:
+    """A run's entries, indexed once for all of its hops."""
+
+    def __init__(self, run: Run, entries: list[Entry]) -> None:
+        self._run = run
+        self._known = Knowledge()
+        self._by_id = {entry.id: entry for entry in entries}
+        self._by_author: dict[str, list[Entry]] = {}
+        for entry in entries:
+            self._known.add(entry)
+            self._by_author.setdefault(entry.author, []).append(entry)
+        in_force = {rule.id for rule in run.rules()}
+        self.ended = {entry.id: 0 for entry in entries if isinstance(entry, Rule) and entry.id not in in_force}
+        """For each rule that no longer binds, the event that lifted it. A restated one counts as its successor."""
+        if self.ended:
+            self.ended |= {rule: seq for seq, rule, _ in run._read(lambda view: view.facts.values("lifted"))}
+
+    def hop(self, delegation: Delegation, attempt: Attempt, until: int | None) -> Hop:
+        seq, own = attempt.shown[0], self._by_author.get(attempt.receiver, [])
+        start = bisect_right(own, seq, key=lambda entry: entry.seq)
+        did = own[start : start + _NEXT_ENTRIES]
+        return Hop(
+            kind="handoff",
+            sender=delegation.sender,
+            receiver=attempt.receiver,
+            given=self._run.shown(delegation, attempt.number).text,
+            given_id=delegation.id,
+            task=delegation.task,
+            history=delegation.pattern == "memory",
+            had=self._known,
+            seq=seq,
+            did=did if until is None else last_up_to(did, until, _NEXT_ENTRIES),
+            excused=_Excused(self._by_id, self.ended, attempt),
+            failed=attempt.ending in ("failed", "rejected") or delegation.accepted is False,
+        )
+
+
+@dataclass(frozen=True)
+class _Excused:
+    """What was lifted, or meant for another agent. Listing these for each hop would take as long as the run is."""
+
+    entries: dict[str, Entry]
+    ended: dict[str, int]
+    attempt: Attempt
+
+    def __contains__(self, entry_id: object) -> bool:
+        entry = self.entries.get(str(entry_id))
+        if entry is None:
+            return False
+        lifted = entry.id in self.ended and self.ended[entry.id] <= self.attempt.shown[-1]
+        return lifted or not readable(entry, self.attempt.receiver)
 
 
 def events_of(run: Run) -> Iterator[RunEvent]:

@@ -1,6 +1,6 @@
 """Running every check at every hop."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from passdown.audits.checks.certainty import check_certainty
@@ -17,10 +17,12 @@ from passdown.contract.text import clip, one_line
 _LONGEST_QUOTE = 500
 
 
-def losses_along(hops: list[Hop]) -> list[Loss]:
-    """Each loss once, at the first hop where it happened."""
+def losses_along(hops: list[Hop], earlier: Iterable[Hop] = ()) -> list[Loss]:
+    """Each loss once, at the first hop where it happened. Of `earlier` hops, only the tasks are remembered."""
     losses: dict[tuple[str, str, str], Loss] = {}
     tasks = Tasks()
+    for hop in earlier:
+        tasks.check(hop)
     for hop in hops:
         hop.checked = hop.lost = 0
         explained: set[str] = set()
@@ -41,11 +43,13 @@ def losses_along(hops: list[Hop]) -> list[Loss]:
                 losses[key] = placed(
                     difference, hop.number, checked.entry_id or None, checked.received_id or hop.given_id
                 )
+        hop.forget_reading()
     return list(losses.values())
 
 
 def _checks(hop: Hop, tasks: Tasks) -> Iterator[Checked]:
-    yield from tasks.check(hop)
+    if repeat := tasks.check(hop):
+        yield repeat
     if (hop.history and hop.kind != "instruction") or not hop.had.entries:
         return
     for check in (check_rules, check_certainty, check_repeated_calls, check_lessons, check_values):

@@ -9,13 +9,16 @@ from passdown.extract import command_of
 from passdown.extract.calls import name_words
 
 _RECENT = 40
+_WHOLE_CONTEXT = 200
 _REALLY_ABSENT = re.compile(r"not found|no such|not exist|404|no (?:results?|match)", re.IGNORECASE)
 _TOOL_VERBS = "get list search find fetch query lookup look read check load retrieve details info status"
 
 
 def standing_failures(hop: Hop) -> list[Call]:
     """Calls to tools that never worked afterwards. Shell and file errors are routine, and "not found" is an answer."""
-    last = {call.tool: call for call in hop.had.latest(Call, hop.seq, _RECENT)}
+    # A compaction replaces the whole context, so the agent would meet even an old failure anew.
+    recent = hop.had.latest(Call, hop.seq, _WHOLE_CONTEXT if hop.kind == "compaction" else _RECENT)
+    last = {call.tool: call for call in recent}
     return [
         call
         for call in last.values()

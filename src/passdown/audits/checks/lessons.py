@@ -27,10 +27,11 @@ def _dead_ends(hop: Hop) -> Iterator[Checked]:
     for dead_end in hop.had.latest(DeadEnd, hop.seq, _RECENT):
         if (dead_end.evidence and dead_end.origin) or dead_end.id in hop.excused:
             continue  # A failed call is judged as a call.
-        sent = Passage(redact(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work"))
         if hop.quotes(dead_end):
             yield Checked(dead_end.id, None)
-        elif dead_end.origin is None or _still_matters(dead_end, sent, hop):
+            continue
+        sent = Passage(redact(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work"))
+        if dead_end.origin is None or _still_matters(dead_end, sent, hop):
             lost = next(dropped_dead_ends(sent, hop.passage), None)
             yield Checked(dead_end.id, lost and lost._replace(sent=redact(dead_end.text)))
 
@@ -44,10 +45,13 @@ def _still_matters(dead_end: DeadEnd, sent: Passage, hop: Hop) -> bool:
 
 def _failed_calls(hop: Hop) -> Iterator[Checked]:
     for call in standing_failures(hop):
+        if hop.kind == "handoff" and f"[{call.id}]" in hop.given:
+            yield Checked(call.id, None)
+            continue
         mentions = hop.passage.sentences.about(subject_of(call) | terms(plain(call.error[:200])))
         if call.tool in hop.given or any(sentence.failed for sentence in mentions):
             yield Checked(call.id, None)
-        elif hop.is_whole_handover or (hop.kind != "compaction" and subject_of(call) & hop.passage.clauses.terms):
+        elif hop.is_whole_handover or hop.kind == "compaction" or subject_of(call) & hop.passage.clauses.terms:
             why = "the receiver is not told that this call failed"
             yield Checked(call.id, Difference("dead_end_dropped", quote_call(call), "", why))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.checks.refetching import fetched_before
 from passdown.audits.hops import Hop
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
@@ -20,24 +21,26 @@ _PARTICULAR = re.compile(r"(?<=[a-z,] )['\"]?([A-Z]\w*)|(\d+|(?<=/)[\w.-]{1,80}\
 _NEXT_CALLS = 40
 _REMEMBERED_TASKS = 12
 _ALIKE = 0.8
-_SMALL_FILE = 2000
+_SMALL_FILES = 2000
 
 
 def check_repeated_calls(hop: Hop) -> Iterator[Checked]:
     if hop.history:
         return
-    calls = [entry for entry in hop.did if isinstance(entry, Call)][:_NEXT_CALLS]
+    calls = [entry for entry in hop.did if isinstance(entry, Call)]
     # An editing tool makes its agent read the file first, so that read could not have been saved.
     edited = {path for call in calls for path in call.files_changed}
     repeats: dict[str, tuple[Call, Call]] = {}
-    for call in calls:
+    for call in calls[:_NEXT_CALLS]:
+        if edited.intersection(call.files_read):
+            continue
         earlier = hop.had.same_call(call, hop.seq)
-        if (
-            not earlier
-            or earlier.id in hop.excused
-            or call.result != earlier.result
-            or edited.intersection(call.files_read)
-        ):
+        identical = earlier is not None and call.result == earlier.result
+        # Running the tests or a build again is a check, not a repeat.
+        is_check = call.changed is not False and command_of(call.tool, call.args) and call.outcome != "failed"
+        if is_check or not identical:
+            earlier = fetched_before(call, hop)
+        if not earlier or earlier.id in hop.excused:
             continue
         if f"[{earlier.id}]" in hop.given or (earlier.error and earlier.error in hop.given):
             continue  # The receiver was told, so the handoff is not at fault.
@@ -46,18 +49,18 @@ def check_repeated_calls(hop: Hop) -> Iterator[Checked]:
             yield Checked(
                 earlier.id, Difference("dead_end_dropped", quote_call(earlier), quote_call(call), why), call.id
             )
-        # Running the tests or a build again is a check, not a repeat.
-        elif call.outcome in ("ok", "empty") and (call.changed is False or not command_of(call.tool, call.args)):
+        elif call.outcome in ("ok", "empty"):
             repeats.setdefault(earlier.id, (earlier, call))
-    # A second glance at a small file costs too little to report.
-    if any(not call.files_read or len(result_text(call)) > _SMALL_FILE for _, call in repeats.values()):
+    # A second glance at a small file or two costs too little to report.
+    again = [call for _, call in repeats.values()]
+    if any(not call.files_read for call in again) or sum(len(result_text(call)) for call in again) > _SMALL_FILES:
         yield _one_finding(list(repeats.values()))
 
 
 def _one_finding(repeats: list[tuple[Call, Call]]) -> Checked:
     earlier, call = max(repeats, key=lambda pair: (bool(pair[1].changed), len(result_text(pair[1]))))
     tokens = sum(estimate_tokens(result_text(again)) for _, again in repeats)
-    why = f"the receiver repeated {count_of(len(repeats), 'call')} of the sender's and got the same result"
+    why = f"the receiver made {count_of(len(repeats), 'call')} for results that the sender already had"
     if call.changed:
         why += "; this one changes things, so it may have taken effect twice"
     elif tokens >= 200:
@@ -71,19 +74,21 @@ class Tasks:
     def __init__(self) -> None:
         self._given: dict[str, deque[_Task]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_TASKS))
 
-    def check(self, hop: Hop) -> Iterator[Checked]:
+    def check(self, hop: Hop) -> Checked | None:
         text = hop.task[:20000]
         if not text or _CARRY_ON.match(plain(text[:40])):
-            return
+            return None
         task = _Task(terms(plain(text)), frozenset(map("".join, _PARTICULAR.findall(text))), hop)
         earlier = next((each.hop for each in self._given[hop.receiver] if _same(each, task)), None)
         if earlier is None:
             self._given[hop.receiver].append(task)
         elif earlier.given_id != hop.given_id:  # Otherwise it is another attempt at one handoff.
-            why = f"{hop.receiver} was already given this task at hop {earlier.number}"
-            yield Checked(
+            where = f"at hop {earlier.number}" if earlier.number else f"in handoff {earlier.given_id}"
+            why = f"{hop.receiver} was already given this task {where}"
+            return Checked(
                 earlier.given_id or "", Difference("work_repeated", redact(earlier.task), redact(hop.task), why)
             )
+        return None
 
 
 class _Task(NamedTuple):

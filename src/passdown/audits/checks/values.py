@@ -70,7 +70,7 @@ def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
 def _is_retold(subject: frozenset[str], hop: Hop) -> bool:
     if hop.kind == "compaction" or len(hop.task or hop.given) > 1500:
         return False
-    return any(share(subject, clause.terms) >= 0.5 for clause in hop.passage.clauses.about(subject))
+    return any(share(subject, clause.terms) >= 0.5 for clause in hop.retelling.clauses.about(subject))
 
 
 def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
@@ -81,6 +81,8 @@ def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
             if path in needed:
                 verb = "changed" if call.changed else "read"
                 yield _look_for(path, call, hop, f"the sender had {verb} this file, and the receiver needed it again")
+    if hop.kind == "handoff":
+        return  # Its receiver can read any call by its id.
     uses: dict[str, dict[str, Call]] = defaultdict(dict)
     for call in calls:
         if call.outcome == "ok" and any(map(_NAMES_AN_ID.search, call.args)):
@@ -92,7 +94,7 @@ def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
                 uses[name].setdefault(value, call)
     for name, values in uses.items():
         for value, call in values.items():
-            if value in needed and hop.kind != "handoff":
+            if value in needed:
                 yield _look_for(value, call, hop, "the sender had it, and the receiver went on to need it")
             # One value for a parameter is what the case is about. Many values are a search.
             elif hop.is_whole_handover and len(values) == 1 and not call.changed:

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from passdown.audits.language.force import is_negative
+from passdown.audits.language.force import is_limiting, is_negative
 from passdown.audits.language.numbers import Quantity
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term, term_list, terms
@@ -24,6 +24,8 @@ _LOWER = re.compile(
     r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
 )
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
+_POLARITY = re.compile(r"\b(?:do|does|not|never|always)\b")
+_EACH_PERIOD = re.compile(r"\b(?:hourly|daily|nightly|weekly|monthly|yearly|annual\w*|per|each|every)\b")
 _PAIR = re.compile(r"\b(and|or|nor|as well as)\b")
 _CAPITALISED = re.compile(
     r"(?<=[a-z,] )[A-Z][A-Za-z]+|^[A-Z][a-z]+(?='s | (?:must|has to|needs to) (?:approve|sign|review))"
@@ -103,6 +105,8 @@ def _limit(rule: Clause, other: Clause, received: Passage) -> str | None:
 
 def _is_loose(quantity: Quantity, other: Clause) -> bool:
     """A small number in words is often grammar, as in "no one", or has a word of its own, as in "both"."""
+    if quantity.text.lower().startswith(("a ", "an ")) and _EACH_PERIOD.search(other.words):
+        return True
     if quantity.number == 2:
         return bool(re.search(r"\b(?:both|second|pair|double|dual)\b", other.words))
     return quantity.number <= 1 and not quantity.dimension
@@ -149,10 +153,20 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
     opposites = set(_OPPOSITES.findall(positive.words)) - set(_OPPOSITES.findall(negative.words))
     if opposites and not (opposites == {"only"} and rule.terms == other.terms and not _THE_REST.search(negative.words)):
         return None
-    if rule.quantities or _UNLESS.search(negative.words) or negative.words.count("not ") > 1:
+    # "Not A unless B" agrees with "A if B", and contradicts "A unless B".
+    restated = _UNLESS.findall(negative.words) != _UNLESS.findall(positive.words)
+    if (
+        (rule.quantities and not _only_negation_differs(negative, positive))
+        or restated
+        or negative.words.count("not ") > 1
+    ):
         return None
     same = share(negative.terms, positive.terms) >= 0.75 and set(term_list(negative.words)[:1]) <= positive.terms
     return "the rule now says the opposite" if same else None
+
+
+def _only_negation_differs(negative: Clause, positive: Clause) -> bool:
+    return _POLARITY.sub("", negative.words).split() == _POLARITY.sub("", positive.words).split()
 
 
 def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
@@ -180,6 +194,10 @@ def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | Non
     reworded = len(other.terms - rule.terms) > 1 or bool(condition_of(other.words) - rule.terms)
     if condition and not condition & around and not reworded and not (rule.quantities and other.quantities):
         return "its condition is gone"
+    # "Waive it if the borrower was in hospital" has lost its condition, though "for the borrower" shares a word with it.
+    unconditional = not condition_of(other.words) and not is_limiting(other.words) and other.terms < rule.terms
+    if condition and unconditional and rule.command and share(condition, around) <= 0.5 and not rule.quantities:
+        return "its condition is gone"
     if condition <= other.terms and not _EXCEPTION.search(rule.words) and "only" not in rule.words:
         for exception in _EXCEPTION.findall(other.words):
             if not terms(exception) & rule.terms and not other.quantities:
@@ -195,6 +213,8 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     gone, new = rule.terms - around, other.terms - rule.terms
     if _ALL.search(rule.words) and not _SOME.search(rule.words) and _SOME.search(other.words) and not gone:
         return "it now covers only some cases"
+    if (narrowed := _qualifier_for_all(rule, other)) and not gone:
+        return f'it now covers only "{narrowed}" cases'
     if not gone or new:
         return None
     # Nothing was reworded, so what is missing was cut.
@@ -206,6 +226,16 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     if tail and terms(tail[1]) == gone and len(gone) > 1:
         return f"it no longer says {_spelling(rule, gone)}"
     return None
+
+
+def _qualifier_for_all(rule: Clause, other: Clause) -> str:
+    """The word that took the place of "all" in an otherwise equal sentence, as in "overseas visitors"."""
+    found = _ALL.search(rule.words)
+    if not found or _ALL.search(other.words):
+        return ""
+    before, after = rule.words[: found.start()], rule.words[found.end() :]
+    swapped = other.words.removeprefix(before).removesuffix(after)
+    return swapped if swapped.isalpha() and term(swapped) else ""
 
 
 def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:

@@ -129,6 +129,8 @@ def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
 
 
 def _now_permitted(rule: Clause, clause: Clause, received: Passage) -> bool:
+    if " only " in rule.words and clause.words == rule.words.partition(" only ")[0]:
+        return True
     condition = condition_of(rule.words)
     if condition:
         return not condition & received.clauses.terms

@@ -6,7 +6,7 @@ _CHECKED = r"(?:verif|confirm|check|test|prov|validat|reproduc|measur|corroborat
 _WH = r"(?:if|whether|why|how|what|which|who|when|where)"
 
 HEDGE = re.compile(
-    r"\b(?:probabl[ey]|(?:un)?likely|possibl[ey](?<!if possible)(?<!as possible)(?<!where possible)|possibility"
+    r"\b(?:probabl[ey]|(?:un)?likel(?:y|ier|iest|ihood)|possibl[ey](?<!if possible)(?<!as possible)(?<!where possible)|possibility"
     r"|perhaps|maybe|might|plausibl[ey]|potential(?:ly)?|conceivabl[ey]"
     r"|(?<!you )(?<!\bin )(?<!\bof )(?<!\bon )(?<!\bby )may (?!be able|i\b|\d|not be (?:used|shared|exceeded)"
     r"|be \w+ed (?:at any|freely|if|when|only))[a-z]+"
@@ -54,6 +54,7 @@ OPEN = re.compile(
     r"|whether|under (?:discussion|review|consideration|debate|investigation)"
     r"|(?:still|being) (?:debat|decid|discuss|weigh|negotiat|evaluat|review|work(?=ed out)|investigat|consider)\w+"
     r"|(?:waiting|awaiting|pending) (?:\w+ ){0,3}(?:hear|answer|decision|reply|confirmation)|torn between"
+    r"|(?:is|are|remains?) (?:still )?(?:divided|deadlocked|split (?:on|over|about))|(?:will|yet to) (?:vote|decide)"
     r"|on the fence|needs? (?:a decision|deciding|clarif\w+)"
     r"|(?:needs?|have|has) to (?:decide|pick|choose|settle|agree|determine|work out|find out)|jury is"
     r"|has not (?:replied|responded|got back))\b|^(?:open|pending|question|to decide):"
@@ -89,7 +90,7 @@ FAILURE = re.compile(
     r"|before (?:it )?(?:finish|complet)\w+|incomplete|stalled|froze|hangs?|bombed|choked|blew up|broken"
     r"|maintenance|out of (?:memory|credits|service|order)|bad gateway|too many requests"
     r"|invalid (?:token|key|credentials)|malformed|garbled|captcha|paywall\w*|econn\w+|etimedout|oom|segfault\w*"
-    r"|(?:did not|never) (?:run|load|respond|complete|finish|return|connect|go through|answer|open|come back|ran)\w*"
+    r"|(?:did not|(?<!has )(?<!have )never) (?:run|load|respond|complete|finish|return|connect|go through|answer|open|come back|ran)\w*"
     r"|not respond\w*)\b"
 )
 EMPTINESS = re.compile(
@@ -104,7 +105,7 @@ DEAD_END = re.compile(
     r"|change anything|improve|pan out|make (?:a|any)|do (?:it|anything|the trick)|stop|cure|succeed)\w*"
     r"|(?:neither|none|nothing)(?: \w+){0,3} (?:work|help|fix|chang)ed"
     r"|(?:made|makes|had|has|with|to|brought|showed|gave|but|,) no (?:\w+ )?(?:difference|effect|luck|avail|success"
-    r"|improvement|impact|change|joy|dice|gain)"
+    r"|improvement|impact|change|joy|dice|gain)s?\b"
     r"|no (?:luck|joy|dice)|without (?:any )?(?:success|luck|effect|result|improvement)|in vain|ruled? out"
     r"|eliminated as|dead[- ]ends?|^(?:\w+ ){1,3}failed$|(?:went|led|got(?: us| me)?) nowhere"
     r"|(?:changed|fixed|did|solved|achieved) nothing"
@@ -119,6 +120,8 @@ DEAD_END = re.compile(
     r"|^(?:i|we|they|he|she|the \w+) (?:have |has |had |already |also )*(?:\w+ed|reset|reran|rebuilt|ran|sent|set|put"
     r"|took)\b.{0,100}\b(?:and|but|yet)\b.{0,50}\b(?:still|again|same|nothing|regardless|anyway|keeps?|continu\w+"
     r"|no (?:reply|answer|response))\b"
+    r"|\b(?:approached|asked|contacted|called|applied|offered|pitched)\b.{0,80}\b(?:but|and)\b.{0,30}"
+    r"\b(?:declined|refused|said no|turned (?:us|me|it) down|(?:was|were) (?:rejected|turned down))"
     r"|did not matter|could not help|(?:obvious|first|naive|usual|suggested) (?:fix|idea|approach|solution)"
     r"|failed to (?:clear|cure|reduce|remove|prevent|convince|find|reproduce|help|fix|solve|resolve|improve|stop)"
     r"|(?:attempts?|approach\w*|efforts?|experiments?|workarounds?)\b.{0,80}\bfail\w*|failed (?:attempt|approach)\w*"
@@ -130,13 +133,13 @@ DEAD_END = re.compile(
 OVERCOME = re.compile(r"\b(?:at first|initially|the first time)\b.{0,120}\b(?:then|after|now|eventually|second)\b")
 TRIED = re.compile(
     r"\b(?:tried|attempt\w*|even (?:with|after)|despite|still|persist\w*|remains?|not|no|neither|nothing|already|skip"
-    r"|avoid|worse|same)\b"
+    r"|avoid|worse|same|declined|refused)\b"
 )
 REASON = re.compile(
     r"\b(?:because(?: of)?|since(?! (?:\d|last|then|yesterday|\w+day))|due to|owing to|on account of"
     r"|given(?: that)?(?= (?:the|that|its|their|our|how))|so that|so as (?:not )?to|in order to"
     r"|to (?:avoid|prevent|save|reduce|keep|cut|ensure|protect|stay|meet|limit|minimi[sz]e|allow|improve|speed|comply"
-    r"|make)|thanks to|in (?:light|view) of|on the grounds"
+    r"|make|stop|let|free|lower|get around|work around)|thanks to|in (?:light|view) of|on the grounds"
     r"|as(?= (?:it|they|we|he|she|there|the|that|this|our|its|their|nobody|no)\b)|for (?:its|their|\w+ reasons)"
     r"|(?:the )?(?:reason|rationale)(?: is| was| being|:)|why:"
     r"|so(?= (?:it|they|he|she|nobody|\w+s) (?:can|could|would|will|do|does)\b))"
@@ -150,7 +153,7 @@ DECISION = re.compile(
     r"\b(?:decid\w+|decision|cho(?:se|sen|ose|ice)|pick(?:ed|ing)|opt(?:ed|ing)|select(?:ed|ing)|settled|agreed"
     r"|(?:went|go|going|stick\w*|stuck|stay\w*) with|switch\w*|adopt\w+"
     r"|reject\w+|declined|dropp\w+|skipp\w+|postpon\w+|defer\w+|cancel\w+|pinn\w+|mov(?:ed|ing)|kept|keeping|stopped"
-    r"|disabled|removed|replac\w+|reverted|paused|ruled|turned down|passed on"
+    r"|disabled|removed|replac\w+|reverted|paused|ruled|turned (?:down|off|on)|passed on"
     r"|instead|rather than|prefer\w*|recommend\w*|approved|will (?:not )?(?:be )?\w+|let's"
     r"|(?:we|i) (?:are|am|have) (?:not )?\w+(?:ing|ed)"
     r"|(?:we|i) (?:\w+ed|use|took|put|set|left|held|cut|split|made|bought|sold))\b"

@@ -27,6 +27,8 @@ _HARD = re.compile(
     r"|stick (?:to|with)|stay (?:under|below|within|away|out|off|inside)|steer clear|hands off"
     r"|keep (?!an eye|going|up\b|in mind|getting|seeing)"
     r"|leave \S.{0,60} (?:alone|as (?:it |they )?(?:is|are)|untouched|unchanged|in place|intact|out)"
+    r"|leave \S.{0,60} (?:(?:off|on)(?:line)?|running|open|closed|shut|(?:un)?locked|(?:dis|en)abled|(?:dis)?connected"
+    r"|unplugged|empty|blank|down|up|paused|stopped|where (?:it is|they are))(?=$|,| (?:until|for|while|during)\b)"
     r"|(?:limit|cap|restrict) \w"
     r"|wait (?:for|until|till)|hold\b.{0,60}\b(?:until|till|pending|off)|hold off)"
     r"|^(?:(?:and|but|also|please|absolutely|strictly),? )?(?:no|nothing"
@@ -69,7 +71,7 @@ _HARD = re.compile(
 _IDIOM = re.compile(
     r"\b(?:never ?mind|do not (?:worry|bother|hesitate|know|remember|recall|have(?! to)|think|see|understand|mind|get"
     r"|care)"
-    r"|never (?:got|had|heard|saw|was|thought|knew|been|seen|came|\w+ed)\b"
+    r"|(?:has|have|had) never\b|never (?:got|had|heard|saw|was|thought|knew|been|seen|came|\w+ed)\b"
     r"|only (?:\d|one\b|a\b|an\b|got|has|have|had|(?!allowed|permitted)\w+ed\b(?!.{0,40}\b(?:may|can|are allowed)\b))"
     r"|always \w+(?:[^s]s|ed)\b"
     r"|(?:wants?|wanted|like|need|trying|just) to (?:make sure|be sure|ensure)"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -20,7 +20,7 @@ _CLAUSE_BREAK = re.compile(
     r"; |,?(?<!body)(?<!one)(?<!thing) but (?!only|not\b|no (?:more|later))|, (?:though|although|however|whereas) "
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
-    r"|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
 )
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _CANDIDATES = 6
@@ -47,18 +47,12 @@ class Clause:
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        text = self.text
-        for start, identifier in self.identifiers:
-            text = text[:start] + "\0" * len(identifier) + text[start + len(identifier) :]
-        return quantities(text)
+        return _quantities_of(self.text)
 
     @cached_property
     def terms(self) -> frozenset[str]:
         """What it is about, leaving out its numbers."""
-        words = self.words
-        for quantity in self.quantities if any(map(str.isdigit, words)) or len(words) < 200 else ():
-            words = re.sub(rf"(?<!\w){re.escape(quantity.text.lower())}(?!\w)", " ", words)
-        return terms(words)
+        return _terms_of(self.text)
 
     @cached_property
     def force(self) -> Force:
@@ -102,6 +96,22 @@ class Clause:
             or cues.DEAD_END.search(self.words)
             or cues.FAILED_HEADING.search(self.heading)
         )
+
+
+# One brief of a run has most of its clauses in common with the last.
+@lru_cache(maxsize=4096)
+def _quantities_of(text: str) -> list[Quantity]:
+    for start, identifier in list(identifiers(text)):
+        text = text[:start] + "\0" * len(identifier) + text[start + len(identifier) :]
+    return quantities(text)
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(text: str) -> frozenset[str]:
+    words = plain(text).rstrip(".! ")
+    for quantity in _quantities_of(text) if any(map(str.isdigit, words)) or len(words) < 200 else ():
+        words = re.sub(rf"(?<!\w){re.escape(quantity.text.lower())}(?!\w)", " ", words)
+    return terms(words)
 
 
 class Clauses:
