@@ -274,7 +274,7 @@ def test_one_handoff_audits_as_it_does_in_the_whole_run(store):
 SOURCE = [f"def handle_refund_case_{number}(order): return order.total * {number}" for number in range(80)]
 
 
-def compacted(before, after, summary="The refund code was being reviewed."):
+def calls_around_a_compaction(before, after, summary="The refund code was being reviewed."):
     turns = [
         Turn("agent", "coder", calls=before),
         Turn("summary", "coder", summary),
@@ -288,15 +288,15 @@ def test_content_fetched_again_in_another_way_is_repeated_work():
         return ToolCall("Bash", {"command": command}, result="\n".join(lines))
 
     first, again = [ran("gh issue view 12 && ls", SOURCE)], [ran("gh issue view 12 | head -60", SOURCE[:60])]
-    assert kinds(audit(compacted(first, again))) == ["work_repeated"]
-    assert not audit(compacted(first, again, summary="\n".join(SOURCE))).losses
-    assert not audit(compacted([ran("gh issue view 11", SOURCE[60:])], again)).losses
-    assert not audit(compacted([ran("make test", SOURCE)], [ran("make test", SOURCE)])).losses
+    assert kinds(audit(calls_around_a_compaction(first, again))) == ["work_repeated"]
+    assert not audit(calls_around_a_compaction(first, again, summary="\n".join(SOURCE))).losses
+    assert not audit(calls_around_a_compaction([ran("gh issue view 11", SOURCE[60:])], again)).losses
+    assert not audit(calls_around_a_compaction([ran("make test", SOURCE)], [ran("make test", SOURCE)])).losses
 
 
 def test_a_compaction_should_name_a_tool_that_never_worked():
     broken = ToolCall("publish_preview", {}, result="Error: no credentials", failed=True)
     others = [ToolCall("get_page", {"n": n}, result="Weather") for n in range(50)]
-    assert kinds(audit(compacted([broken, *others], []))) == ["dead_end_dropped"]
-    assert not audit(compacted([broken], [], summary="Publishing the preview failed.")).losses
-    assert not audit(compacted([broken, ToolCall("publish_preview", {}, result="ok")], [])).losses
+    assert kinds(audit(calls_around_a_compaction([broken, *others], []))) == ["dead_end_dropped"]
+    assert not audit(calls_around_a_compaction([broken], [], summary="Publishing the preview failed.")).losses
+    assert not audit(calls_around_a_compaction([broken, ToolCall("publish_preview", {}, result="ok")], [])).losses

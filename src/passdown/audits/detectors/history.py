@@ -10,7 +10,8 @@ from passdown.audits.language.words import share, terms
 from passdown.audits.losses import Difference
 
 _ANNOUNCES = re.compile(
-    r"\b(?:decided|chose|picked|opted|selected|settled on|went with|going with|switched|rejected)\b"
+    r"\b(?:decided|chose|picked|opted|selected|settled on|went with|going with|switched|rejected|postponed|dropped"
+    r"|cancell?ed)\b"
 )
 _SETS_APART = re.compile(r"[:;] | [—–-] | \((?=(?:\S+ ){3})")
 _EXPLAINS = re.compile(r"(?:it|they|that|this|its|their|the (?:other|old|alternative)\w*)\b(?! will\b)")
@@ -112,7 +113,7 @@ def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
         decision, reason = _SETS_APART.split(words)[-2:]
         if cues.DECISION.search(reason) or Clause(reason).command:
             return None
-    elif earlier and _EXPLAINS.match(words) and _ANNOUNCES.search(earlier.words) and sentence.force == Force.REMARK:
+    elif earlier and _ANNOUNCES.search(earlier.words) and _explains(sentence, earlier):
         # "We went with B. It was the only one with an SLA."
         return f"{earlier.text} {quote}", earlier.words, words
     else:
@@ -123,6 +124,15 @@ def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
     ):
         return quote, decision, reason
     return None
+
+
+def _explains(sentence: Clause, decision: Clause) -> bool:
+    """Whether a remark points back at the decision before it, or is all that was said beside it."""
+    if sentence.force != Force.REMARK:
+        return False
+    alone = not (decision.before or sentence.after or sentence.command or sentence.open or sentence.identifiers)
+    is_news = len(sentence.terms) > 1 and not sentence.quantities and not cues.SMALL_TALK.search(sentence.words)
+    return bool(_EXPLAINS.match(sentence.words)) or (alone and is_news)
 
 
 def _gives_purpose(words: str) -> bool:

@@ -194,7 +194,7 @@ def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | Non
     reworded = len(other.terms - rule.terms) > 1 or bool(condition_of(other.words) - rule.terms)
     if condition and not condition & around and not reworded and not (rule.quantities and other.quantities):
         return "its condition is gone"
-    # "Waive it if the borrower was in hospital" has lost its condition, though "for the borrower" shares a word with it.
+    # "Waive it if the borrower was in hospital" loses its condition even if "for the borrower" is left.
     unconditional = not condition_of(other.words) and not is_limiting(other.words) and other.terms < rule.terms
     if condition and unconditional and rule.command and share(condition, around) <= 0.5 and not rule.quantities:
         return "its condition is gone"

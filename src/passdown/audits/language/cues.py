@@ -6,7 +6,8 @@ _CHECKED = r"(?:verif|confirm|check|test|prov|validat|reproduc|measur|corroborat
 _WH = r"(?:if|whether|why|how|what|which|who|when|where)"
 
 HEDGE = re.compile(
-    r"\b(?:probabl[ey]|(?:un)?likel(?:y|ier|iest|ihood)|possibl[ey](?<!if possible)(?<!as possible)(?<!where possible)|possibility"
+    r"\b(?:probabl[ey]|(?:un)?likel(?:y|ier|iest|ihood)"
+    r"|possibl[ey](?<!if possible)(?<!as possible)(?<!where possible)|possibility"
     r"|perhaps|maybe|might|plausibl[ey]|potential(?:ly)?|conceivabl[ey]"
     r"|(?<!you )(?<!\bin )(?<!\bof )(?<!\bon )(?<!\bby )may (?!be able|i\b|\d|not be (?:used|shared|exceeded)"
     r"|be \w+ed (?:at any|freely|if|when|only))[a-z]+"
@@ -28,7 +29,8 @@ HEDGE = re.compile(
     r"|un(?:verified|confirmed|tested|proven|checked|certain|sure)"
     r"|(?:not|never|nobody has|no one has|yet to|still to|needs?|awaiting|pending) (?:yet |been |be |to "
     rf"|\w+ly ){{0,3}}{_CHECKED}"
-    r"|not (?:\S+ )?(?:sure|certain|positive|conclusive)|inconclusive"
+    r"|not (?:\S+ )?(?:sure|certain|positive|conclusive)|inconclusive|not 100(?=% (?:on|about))"
+    r"|no (?:proof|paperwork|confirmation|hard evidence)|(?:would|can|could) not swear"
     r"|(?:fairly|pretty|almost|\d\d%) (?:sure|certain\w*|confident)|(?:a|some|good|slight) chance|chances are"
     r"|(?:low|medium|moderate) confidence|confidence:? 0|estimat\w+|roughly|approximately|approx|ballpark|iirc|afaik"
     r"|afaict|(?:as far as|from what) (?:i|we) (?:know|can \w+|gather|understand)|(?:i|we) (?:would )?(?:bet|wager)"
@@ -54,6 +56,8 @@ OPEN = re.compile(
     r"|whether|under (?:discussion|review|consideration|debate|investigation)"
     r"|(?:still|being) (?:debat|decid|discuss|weigh|negotiat|evaluat|review|work(?=ed out)|investigat|consider)\w+"
     r"|(?:waiting|awaiting|pending) (?:\w+ ){0,3}(?:hear|answer|decision|reply|confirmation)|torn between"
+    r"|back and forth|(?:still|yet) to be (?:work|sort|decid|agre|settl|negotiat|chos|pick)\w+"
+    r"|(?:nobody|no one) has (?:yet )?(?:signed off|approved|ruled)|awaiting \S+ (?:answer|decision|reply)"
     r"|(?:is|are|remains?) (?:still )?(?:divided|deadlocked|split (?:on|over|about))|(?:will|yet to) (?:vote|decide)"
     r"|on the fence|needs? (?:a decision|deciding|clarif\w+)"
     r"|(?:needs?|have|has) to (?:decide|pick|choose|settle|agree|determine|work out|find out)|jury is"
@@ -90,14 +94,16 @@ FAILURE = re.compile(
     r"|before (?:it )?(?:finish|complet)\w+|incomplete|stalled|froze|hangs?|bombed|choked|blew up|broken"
     r"|maintenance|out of (?:memory|credits|service|order)|bad gateway|too many requests"
     r"|invalid (?:token|key|credentials)|malformed|garbled|captcha|paywall\w*|econn\w+|etimedout|oom|segfault\w*"
-    r"|(?:did not|(?<!has )(?<!have )never) (?:run|load|respond|complete|finish|return|connect|go through|answer|open|come back|ran)\w*"
+    r"|(?:did not|(?<!has )(?<!have )never) "
+    r"(?:run|load|respond|complete|finish|return|connect|go through|answer|open|come back|ran)\w*"
     r"|not respond\w*)\b"
 )
 EMPTINESS = re.compile(
     r"\b(?:no(?! (?:need|longer|more than|later|access|response|way|idea))|none|nothing|nobody|zero|empty"
     r"|(?:came|come|comes) (?:back|up) (?:clean|clear|blank|negative)"
     r"|(?:is|are|was|were|looks?) (?:all )?(?:clean|clear|blank)|free of|(?<=-)free|all clear|never (?:\w+ed|been)"
-    r"|absent|lacks|not (?:\w+ ){0,2}any\w*|(?:does|do|did) not (?:exist|have|appear|contain)"
+    r"|there (?:is|are|was|were) not|sold out|fully booked|out of stock|un(?:used|signed|listed|registered|assigned)"
+    r"|absent|lacks|not (?:\w+ ){0,3}any\w*|(?:does|do|did) not (?:exist|have|appear|contain)"
     r"|(?:has|have) never|not (?:found|listed|present|on (?:file|record|the)|in the))\b|(?<![\d.,])\b0 [a-z]"
 )
 DEAD_END = re.compile(
@@ -122,6 +128,11 @@ DEAD_END = re.compile(
     r"|no (?:reply|answer|response))\b"
     r"|\b(?:approached|asked|contacted|called|applied|offered|pitched)\b.{0,80}\b(?:but|and)\b.{0,30}"
     r"\b(?:declined|refused|said no|turned (?:us|me|it) down|(?:was|were) (?:rejected|turned down))"
+    r"|not (?:get|go|lead) (?:us |me )?anywhere|(?:route|avenue|path|option|door) is (?:closed|out|shut)"
+    # An action as the subject, and a bad or unchanged outcome.
+    r"|^(?!\w*thing|during)\w{2,30}ing\b.{0,80}\b(?:(?:gave|produced|hit|returned|caused|led to|threw) the same"
+    r"|got (?:us|me) (?:blocked|banned|locked out))"
+    r"|\btried\b.{0,120}\b(?:unchanged|no (?:better|different)|as (?:bad|slow|before)|worse)\b"
     r"|did not matter|could not help|(?:obvious|first|naive|usual|suggested) (?:fix|idea|approach|solution)"
     r"|failed to (?:clear|cure|reduce|remove|prevent|convince|find|reproduce|help|fix|solve|resolve|improve|stop)"
     r"|(?:attempts?|approach\w*|efforts?|experiments?|workarounds?)\b.{0,80}\bfail\w*|failed (?:attempt|approach)\w*"
@@ -141,6 +152,7 @@ REASON = re.compile(
     r"|to (?:avoid|prevent|save|reduce|keep|cut|ensure|protect|stay|meet|limit|minimi[sz]e|allow|improve|speed|comply"
     r"|make|stop|let|free|lower|get around|work around)|thanks to|in (?:light|view) of|on the grounds"
     r"|as(?= (?:it|they|we|he|she|there|the|that|this|our|its|their|nobody|no)\b)|for (?:its|their|\w+ reasons)"
+    r"|for (?:lack of|want of|fear of|the sake of|(?:\w+ )?(?:safety|speed|cost|\w{3,20}(?:ility|icity|ency|ance))$)"
     r"|(?:the )?(?:reason|rationale)(?: is| was| being|:)|why:"
     r"|so(?= (?:it|they|he|she|nobody|\w+s) (?:can|could|would|will|do|does)\b))"
 )

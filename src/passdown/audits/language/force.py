@@ -50,6 +50,7 @@ _HARD = re.compile(
     r"|may (?:not|never|only)(?! (?:have|know)\b)|can only"
     r"|can not(?! (?:wait|believe|thank|be (?:right|true|good|correct)))|should (?:never|only|always)"
     r"|deal-?breaker|a must|off the table|red line|strictly|verboten|(?:is|are) to (?:be|stay|remain)"
+    r"|(?:is|are) closed to"
     r"|(?:nobody|no one|nothing) (?:but|except|other than)"
     r"|will not (?:go (?:above|over|below|beyond)|accept|allow|tolerate|approve|pay)"
     r"|(?:is|are) only (?:allowed|permitted|valid|available|to)"
@@ -125,7 +126,12 @@ _LIMITING = re.compile(
     r"|once|provided"
     r"|as long as|gates?|blocks|blocker)\b"
 )
-_SAYS_ONLY = re.compile(r"\b(?:only|solely|exclusively|exactly as|stays?)\b|\bfirst$")
+_NARROWS = re.compile(
+    r"\b(?:only|solely|exclusively|exactly as|stays?|throughout"
+    r"|(?:is|are) (?:not (?:part of|in scope)|excluded|exempt))\b"
+    r"|\bfirst$|^(?:please )?(?:exclude|skip|omit|ignore|preserve|retain|leave out|redact|anonymi[sz]e)\b"
+    r"|^(?:any|all|every)\w* .{0,60}\b(?:go(?:es)? (?:through|via|past)|needs?)\b"
+)
 _BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) ")
 _MAY = re.compile(
     r"\b(?:may|can|could|might|feel free|free to|welcome to|allowed|permitted|(?:is|are) (?:fine|ok|okay|acceptable))\b"
@@ -163,7 +169,7 @@ _NEGATION = re.compile(
     r"|forbid\w*|prohibit\w*|banned|barred|disallowed"
     r"|illegal"
     r"|off[- ]limits|out of|unacceptable|discouraged|frozen(?! in)|blocked|on hold|hold|stop|refuses?|steer clear"
-    r"|hands off|zero|freeze|secret|alone|untouched|unchanged|unmodified"
+    r"|closed to|hands off|zero|freeze|secret|alone|untouched|unchanged|unmodified"
     r"|intact|read-only|as is|exclude|omit|skip|confidential|private|stay (?:away|off))\b"
 )
 _NOT_NEGATION = re.compile(r"\b(?:do not|never) (?:forget|fail|neglect)|no exceptions|no matter|, not \w+|not optional")
@@ -201,7 +207,7 @@ def is_limiting(words: str) -> bool:
 
 def may_be_rule(words: str) -> bool:
     """A statement in the present that narrows something, as in "Large orders go through Finance first"."""
-    return bool(_SAYS_ONLY.search(_IDIOM.sub("~", words))) and not _PAST.search(words) and not words.endswith("?")
+    return bool(_NARROWS.search(_IDIOM.sub("~", words))) and not _PAST.search(words) and not words.endswith("?")
 
 
 def is_command(words: str) -> bool:

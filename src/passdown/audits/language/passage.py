@@ -20,7 +20,8 @@ _CLAUSE_BREAK = re.compile(
     r"; |,?(?<!body)(?<!one)(?<!thing) but (?!only|not\b|no (?:more|later))|, (?:though|although|however|whereas) "
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
-    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)"
+    r"|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
 )
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _CANDIDATES = 6
