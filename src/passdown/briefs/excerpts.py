@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.relevance import Relevance
+from passdown.briefs.remembering import remembered
 
 _BREAKS = (re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
-_FILLER = re.compile(r"[\W_]+")
 _MOST_PASSAGES = 400
 PROSE, OUTPUT = 320, 140
 """How long a passage may be."""
@@ -84,9 +84,13 @@ def add_excerpts(
 
 
 def _worth(passage: str, per_hundred: float, relevance: Relevance) -> float:
-    # Brackets, rules and indentation take room and say nothing.
-    content = min(len(passage), 1.5 * len(_FILLER.sub("", passage)))
-    return (per_hundred + 2.5 * relevance.text_match(passage) ** 2) * (content + 20) / 100
+    return (per_hundred + 2.5 * relevance.text_match(passage) ** 2) * (_content(passage) + 20) / 100
+
+
+@remembered
+def _content(passage: str) -> float:
+    """Its length, less the brackets, rules and indentation that take room and say nothing."""
+    return min(len(passage), 1.5 * sum(map(str.isalnum, passage)))
 
 
 def _diluted(terms: dict[str, float]) -> dict[str, float]:

@@ -61,7 +61,10 @@ class Piece:
     def walk(self) -> Iterator["Piece"]:
         yield self
         for child in self.children:
-            yield from child.walk()
+            if child.children:
+                yield from child.walk()
+            else:
+                yield child
 
     def is_complete(self) -> bool:
         """Whether all of its entries' content is shown. A child that shows another entry does not count."""
@@ -69,6 +72,8 @@ class Piece:
 
     def render(self) -> str:
         text = self.text
+        if not self.children:
+            return text
         inline = [child for child in self.children if child.inline]
         if shown := [child.render() for child in inline if child.chosen]:
             text += self.lead + ", ".join(shown) + (GAP if self.marks_gaps and len(shown) < len(inline) else "")

@@ -2,6 +2,7 @@
 
 import re
 
+from passdown.briefs.remembering import remembered
 from passdown.contract.text import printable
 
 # What Markdown would read as a heading or its underline, even inside a quote or a list.
@@ -13,6 +14,7 @@ def defused(text: str) -> str:
     return _STRUCTURE.sub(r"\g<0>\\", printable(text))
 
 
+@remembered
 def quote(text: str) -> str:
     """The text as a block quote under a list item."""
     return "\n".join(f"  > {line}".rstrip() for line in defused(text).split("\n") if line.strip())

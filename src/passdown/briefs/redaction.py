@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from passdown.briefs.remembering import remembered
 from passdown.contract import Json
 
 HIDDEN = "[redacted]"
@@ -56,6 +57,9 @@ class Redactor:
         self.found: dict[str, None] = {}
 
     def text(self, text: str) -> str:
+        return self.known(text if _is_clean(text) else self._scan(text))
+
+    def _scan(self, text: str) -> str:
         has = text.lower().__contains__
         for pattern in dict.fromkeys(map(_PATTERN_OF_HINT.__getitem__, filter(has, _PATTERN_OF_HINT))):
             text = _compiled(pattern).sub(self._hide, text)
@@ -66,7 +70,7 @@ class Redactor:
                 if any(map(line.__contains__, names)):
                     lines[index] = self._named(lines[index])
             text = "\n".join(lines)
-        return self.known(text)
+        return text
 
     def value(self, value: Json, name: str = "") -> Json:
         """A copy of a JSON value with its secrets hidden."""
@@ -101,6 +105,12 @@ class Redactor:
         # A password such as "postgres" is also an ordinary word, and hiding every use of it would wreck the brief.
         if len(secret) >= _SHORTEST_REMEMBERED and _looks_random(secret) and len(self.found) < 1000:
             self.found[secret] = None
+
+
+@remembered
+def _is_clean(text: str) -> bool:
+    """Whether a text shows no secret by itself. It may still repeat one that a redactor has met elsewhere."""
+    return Redactor()._scan(text) == text
 
 
 def redact(text: str) -> str:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
-from passdown.briefs.terms import Terms, file_name, find_terms, leaves, names_in, stems
+from passdown.briefs.terms import Terms, file_name, find_terms, leaves, names_in, shown_by, stems
 from passdown.briefs.view import View, is_voice
 from passdown.briefs.whole import entry_text
 from passdown.contract import Call, Entry, Message, Request
@@ -71,7 +71,7 @@ class Relevance:
         if not self._task:
             return 0.0
         lowered = text.lower()
-        return min(1.0, sum(weight for stem, weight in self._task_weights.items() if stem in lowered))
+        return min(1.0, sum([weight for stem, weight in self._task_weights.items() if stem in lowered]))
 
     def focus(self, entry: Entry, half_life: float = _HALF_LIFE, floor: float = 0.1) -> float:
         """Near 1 for what has just happened, and up to 3 more for what the task is about."""
@@ -79,10 +79,7 @@ class Relevance:
 
     def terms_in(self, text: str) -> dict[str, float]:
         weights = self.weights
-        found = {name: weights[name] for name in names_in(text) if name in weights}
-        if "." in text:
-            found.update((name, weights[name]) for name in map(file_name, find_terms(text).paths) if name in weights)
-        return found
+        return {name: weights[name] for name in shown_by(text) if name in weights} if weights else {}
 
     def _match_task(self) -> None:
         if not self._task:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
+from passdown.briefs.remembering import remembered
 from passdown.contract import Json
 
 _TOKEN = re.compile(r"[\w./@+-]{4,}")
@@ -35,10 +37,13 @@ class Terms(NamedTuple):
     paths: dict[str, None]
 
 
+@remembered
 def find_terms(text: str) -> Terms:
     found = Terms({}, {})
-    for token in dict.fromkeys(_TOKEN.findall(text)):
-        if token.islower() and token.isalpha():
+    # Splitting is far quicker than the pattern, and most words are plain or have come before.
+    unusual = " ".join(filterfalse(_is_plain, dict.fromkeys(text.split())))
+    for token in dict.fromkeys(_TOKEN.findall(unusual)):
+        if _is_plain(token):
             continue
         symbols, path = _split_token(token)
         if path:
@@ -46,6 +51,10 @@ def find_terms(text: str) -> Terms:
         else:
             found.symbols.update(symbols)
     return found
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word.islower()
 
 
 @lru_cache(maxsize=1 << 15)
@@ -68,6 +77,13 @@ def names_in(text: str) -> list[str]:
     return _NAME.findall(text)
 
 
+@remembered
+def shown_by(text: str) -> tuple[str, ...]:
+    """The symbols and file names that a reader of this text has seen."""
+    files = map(file_name, find_terms(text).paths) if "." in text else ()
+    return (*filter(_is_symbol, filterfalse(_is_plain, dict.fromkeys(names_in(text)))), *files)
+
+
 def definitions(code: str) -> list[str]:
     """The functions and types that a piece of source code defines."""
     return _DEFINITION.findall(code)
@@ -77,9 +93,10 @@ def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def stems(text: str) -> set[str]:
+@remembered
+def stems(text: str) -> frozenset[str]:
     """The text's content words, with names split into their parts and endings removed."""
-    return {stem for word in set(_WORD.findall(text)) if (stem := _stem(word))}
+    return frozenset(filter(None, map(_stem, set(_WORD.findall(text)))))
 
 
 @lru_cache(maxsize=1 << 15)
@@ -93,10 +110,11 @@ def _stem(word: str) -> str:
     return word
 
 
+@remembered
 def is_prose(text: str) -> bool:
     """Whether it reads like a ticket or a page, and not like code, a listing or a log."""
     words = text[:2000].lower().split()
-    return len(words) > 60 and sum(word in _STOP_WORDS for word in words) > 0.13 * len(words)
+    return len(words) > 60 and sum(map(_STOP_WORDS.__contains__, words)) > 0.13 * len(words)
 
 
 def leaves(value: Json) -> Iterator[str]:

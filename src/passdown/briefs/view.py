@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from passdown.briefs.redaction import Redactor
+from passdown.briefs.remembering import remembered
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, Decision, Entry, Json, Message, Request, Rule, Step
 from passdown.contract.text import printable
@@ -12,6 +13,7 @@ E = TypeVar("E", bound=Entry)
 
 _PRIVATE_VOICES = {"system": "the sender's system prompt", "reasoning": "the sender's reasoning"}
 _LONGEST_CORRECTION = 1000
+_printable = remembered(printable)
 
 
 class View:
@@ -66,7 +68,7 @@ class View:
         return self._by_type.get(kind, [])  # type: ignore[return-value]
 
     def text(self, text: str) -> str:
-        text = printable(text)
+        text = _printable(text)
         return self._redactor.text(text) if self._redactor else text
 
     def value(self, value: Json, name: str = "") -> Json:

@@ -1,0 +1,53 @@
+"""What is remembered between briefs changes no brief, and stays bounded."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from passdown.briefs import Assignment, compile_brief, tokens
+from passdown.briefs.remembering import MOST_CHARS, remembered
+from passdown.contract import Finding
+
+
+def finding(number, text, **fields):
+    return Finding(id=f"f{number}", seq=number, author="triage", text=text, **fields)
+
+
+def test_a_text_is_worked_out_once_until_too_much_is_held():
+    asked = []
+    length = remembered(lambda text: asked.append(text) or len(text))
+    assert (length("kept"), length("kept")) == (4, 4)
+    assert asked == ["kept"]
+    for number in range(MOST_CHARS // 1000 + 1):
+        length(f"{number:1000}")
+    length("kept")
+    assert asked.count("kept") == 2
+
+
+def test_a_huge_text_is_not_held():
+    asked = []
+    length = remembered(lambda text: asked.append(len(text)) or len(text))
+    assert length("x" * MOST_CHARS) == length("x" * MOST_CHARS) == MOST_CHARS
+    assert len(asked) == 2
+
+
+def test_a_text_that_looked_harmless_is_redacted_once_its_secret_is_named():
+    bare = finding(1, "The login worked with Tr0ub4dor99 this time.")
+    named = finding(2, "The file says password=Tr0ub4dor99")
+    alone = compile_brief([bare]).text
+    assert "Tr0ub4dor99" in alone
+    assert "Tr0ub4dor99" in compile_brief([bare, named], redact=False).text
+    assert "Tr0ub4dor99" not in compile_brief([bare, named]).text
+    assert compile_brief([bare]).text == alone
+
+
+def test_one_receivers_brief_leaves_nothing_in_anothers():
+    entries = [finding(1, "The parcel is late."), finding(2, "See payroll_export in pay.py.", audience=("billing",))]
+    before = compile_brief(entries, Assignment(receiver="shipping"))
+    assert "payroll_export" in compile_brief(entries, Assignment(receiver="billing")).text
+    assert compile_brief(entries, Assignment(receiver="shipping")) == before
+    assert "payroll_export" not in before.text
+
+
+@given(st.text("aZb1 \t\r\n\n._-q", max_size=40))
+def test_counting_tokens_by_line_gives_the_count_of_the_whole(text):
+    assert tokens.estimate_tokens(text) == len(tokens._PIECE.findall(text)) + len(tokens._UNWORDLIKE.findall(text))
