@@ -28,6 +28,8 @@ class Engine:
         """The state models that this process has been given, by name."""
         self.state_changed: dict[str, int] = {}
         """The last change to the state that this process made in recent runs, which a new handle starts from."""
+        self.last_claimed_for: str | None = None
+        """The receiver for which this process last found work, until it finds none."""
 
     def read(self, run_id: str, work: Callable[[View], T]) -> T:
         return self.database.read(lambda tx: work(View(tx, heads.load(tx, run_id), self.memo)))

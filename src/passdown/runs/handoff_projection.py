@@ -20,6 +20,7 @@ def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
         *(view.key, sent.seq, sent.id, sent.sender, sent.parent, sent.receiver, data["gist"]),
         *(sent.due, sent.alarm, compact_json(progress_json(sent))),
     )
+    view.delegations[sent.id] = sent
     tally = view.tally
     tally.handoffs += 1
     tally.open_handoffs += 1
@@ -68,6 +69,7 @@ def _save(view: View, before: Delegation, after: Delegation) -> None:
             columns[column] = new
     assignments = ", ".join(f"{column} = ?" for column in columns)
     view.tx.run(f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?", *columns.values(), view.key, after.seq)
+    view.delegations[after.id] = after
 
 
 def _reviewed(view: View, delegation: Delegation) -> None:
@@ -83,7 +85,8 @@ def _reviewed(view: View, delegation: Delegation) -> None:
 def _find_owner(view: View, changed: Delegation) -> None:
     """The newest open handoff names the owner. With none open, the work is back with whoever asked for it."""
     head = view.head
-    if newest := ledger.newest_open(view, 1):
+    only_open = changed.open and view.tally.open_handoffs == 1
+    if newest := [changed] if only_open else ledger.newest_open(view, 1):
         head.owner, head.status = newest[0].owner, newest[0].status
     elif changed.status == "done" and changed.then == "finish":
         head.owner, head.status = USER, "done"

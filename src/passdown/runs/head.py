@@ -74,12 +74,11 @@ def create(tx: Transaction, run_id: str, conversation: str | None) -> Head | Non
 
 
 def save(tx: Transaction, head: Head, saved_status: str) -> None:
+    # Naming an indexed column rewrites its index even when the value is the same.
+    status = [] if head.status == saved_status else [head.status]
     tx.run(
         "UPDATE runs SET title = ?, owner = ?, created_at = ?, updated_at = ?, seq = ?, hash = ?, indexed = ?,"
-        " tally = ? WHERE key = ?",
+        f" tally = ?{', status = ?' if status else ''} WHERE key = ?",
         *(head.title, head.owner, head.created_at, head.updated_at, head.seq, head.hash, head.indexed),
-        *(compact_json(vars(head.tally)), head.key),
+        *(compact_json(vars(head.tally)), *status, head.key),
     )
-    # Apart, because naming an indexed column rewrites its index even when the value is the same.
-    if head.status != saved_status:
-        tx.run("UPDATE runs SET status = ? WHERE key = ?", head.status, head.key)

@@ -28,6 +28,7 @@ class Journal(View):
         body = events.pack(self.tx, self.key, data)
         event = Event(seq, type, float(self.now), body, events.chain_hash(self.head.hash, seq, type, self.now, body))
         self.remember(event, data)
+        self._data_by_seq[seq] = data
         self.restore(event, data)
         return event
 

@@ -26,15 +26,15 @@ def where(view: View, condition: str, *params: object) -> list[Delegation]:
             sent = Event._make(row[:5])
             delegation = assemble(view.head.id, sent.seq, sent.at, view.data(sent), json.loads(row[5]))
             view.memo.put(key, delegation, len(key))
+        view.delegations[delegation.id] = delegation
         found.append(delegation)
     return found
 
 
 def get(view: View, handoff_id: str) -> Delegation:
-    found = where(view, "id = ?", handoff_id)
-    if not found:
+    if handoff_id not in view.delegations and not where(view, "id = ?", handoff_id):
         raise _unknown(handoff_id)
-    return found[0]
+    return view.delegations[handoff_id]
 
 
 def run_of(tx: Transaction, handoff_id: str) -> str:

@@ -45,6 +45,7 @@ def tokens_of(condition: str) -> list[str]:
 
 
 def operands(condition: str) -> list[Operand]:
+    """Each comes before any that lies inside it, which is the order that `read` needs."""
     tokens = ["", "", *tokens_of(condition), "", "", ""]
     uses: dict[tuple[str, ...], set[Use]] = {}
     guarded: list[tuple[str, ...]] = []
@@ -66,14 +67,14 @@ def operands(condition: str) -> list[Operand]:
             found |= {_use(before, left), _use(after, tokens[end + 2] if right == "-" else right)}
     return [
         Operand(path, _agreed(found), any(path[: len(guard)] == guard for guard in guarded))
-        for path, found in uses.items()
+        for path, found in sorted(uses.items(), key=lambda item: len(item[0]))
     ]
 
 
 def read(wanted: Sequence[Operand], values: dict[str, Json]) -> dict[str, Json]:
     """A copy of `values` that holds just what the condition reads, each as the type that it is compared with."""
     reading: dict[str, Json] = {root: {} for root in values}
-    for operand in sorted(wanted, key=lambda each: len(each.path)):
+    for operand in wanted:
         source, target = values, reading
         for step in operand.path[:-1]:
             source = source.get(step) if isinstance(source, dict) else None  # type: ignore[assignment]
@@ -144,12 +145,14 @@ def _convert(value: Json, use: Use, name: str) -> Json:
             raise Unreadable(f"{name} holds a character that cannot be compared")
         if text in NOT_FINITE and use != "text":
             raise Unreadable(f"{name} is not a finite number")
+    if use == "text" and isinstance(value, str):
+        return value
     number = _number(value)
     if use == "number" and number is None:
         raise Unreadable(f"{name} is not a number")
     if use in ("number", "ordered"):
         return value if number is None else number
-    if use == "text" and not isinstance(value, str):
+    if use == "text":
         if number is None:
             raise Unreadable(f"{name} is not text")
         return str(value)

@@ -63,12 +63,15 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
         return take(engine, journal, mine[0], wanted) if mine and claimable(journal, mine[0], wanted) else None
 
     while True:
-        # Looking first keeps idle workers from taking the write lock.
-        has_work, has_alarms = engine.database.read(look)
-        if not has_work and not (has_alarms and sweep(engine)):
-            return None
+        # Looking first keeps idle workers from taking the write lock. A busy one has no need to.
+        if engine.last_claimed_for != wanted.receiver:
+            has_work, has_alarms = engine.database.read(look)
+            if not has_work and not (has_alarms and sweep(engine)):
+                return None
+        engine.last_claimed_for = None
         try:
             if parcel := engine.write_found(lock, take_chosen):
+                engine.last_claimed_for = wanted.receiver
                 return parcel
         except _Nothing:
             pass

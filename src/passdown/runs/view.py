@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from passdown.contract import ENTRY_TYPES, Entry, Json, Message, Rule, UnknownEntry
+from passdown.runs.delegation import Delegation
 from passdown.runs.facts import Facts
 from passdown.runs.head import Head
 from passdown.storage import Event, Transaction, events
@@ -48,6 +49,9 @@ class View:
         self.facts = Facts(tx, head.key)
         self.closers: dict[str, str] = {}
         """For each entry loaded so far that has been settled or replaced, the id of the entry that did it."""
+        self.delegations: dict[str, Delegation] = {}
+        """Those read or changed so far, by id. Nobody else can change the run during the transaction."""
+        self._data_by_seq: dict[int, dict[str, Json]] = {}
 
     def data(self, event: Event) -> dict[str, Json]:
         """An event's fields, shared with other readers: do not change them."""
@@ -62,7 +66,9 @@ class View:
         self.memo.put(event.hash, data, size)
 
     def data_at(self, seq: int) -> dict[str, Json]:
-        return self.data(events.get(self.tx, self.key, seq))
+        if seq not in self._data_by_seq:
+            self._data_by_seq[seq] = self.data(events.get(self.tx, self.key, seq))
+        return self._data_by_seq[seq]
 
     def entry_of(self, event: Event) -> Entry:
         entry: Entry | None = self.memo.get("entry" + event.hash)
@@ -87,6 +93,8 @@ class View:
 
     def entries_between(self, after: int, through: int, most: int = 2**31) -> list[Entry]:
         """The newest `most` of them, in the run's order."""
+        if after >= through:
+            return []
         condition = "entries.seq > ? AND entries.seq <= ? ORDER BY entries.seq DESC LIMIT ?"
         return self.entries_where(condition, after, through, most)[::-1]
 
