@@ -1,10 +1,11 @@
 """The `passdown` command. Results go to standard output and everything else to standard error."""
 
+import gc
 import sys
-from importlib import import_module
-from typing import Any
 
-import click
+TYPE_CHECKING = False  # `typing` itself is slow enough to show in start-up.
+if TYPE_CHECKING:
+    from passdown.cli.group import cli as cli
 
 # name: (module, summary). A module is imported only when its command runs, which keeps start-up quick.
 COMMANDS = {
@@ -41,40 +42,28 @@ COMMANDS = {
     "schema": ("schema", "Print the contract's JSON Schema."),
 }
 
+ABOUT = """\
+Hand work from one AI agent to the next without losing rules, facts or
+failures.
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = import_module(f"passdown.cli.{COMMANDS[cmd_name][0]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
-
-    def invoke(self, ctx: click.Context) -> Any:
-        from passdown.cli.output import note
-        from passdown.contract import PassdownError
-
-        try:
-            return super().invoke(ctx)
-        except PassdownError as error:
-            note(f"error: {error}")
-            ctx.exit(2)
+Exit status: 0 for success, 1 when a check found something, 2 for bad input
+or usage."""
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="passdown")
-def cli() -> None:
-    """Hand work from one AI agent to the next without losing rules, facts or failures.
-
-    Exit status: 0 for success, 1 when a check found something, 2 for bad input or usage.
-    """
+def overview() -> str:
+    """What `passdown --help` prints. It is laid out here, because importing Click takes several Python starts."""
+    width = max(map(len, COMMANDS))
+    return "\n".join(
+        [
+            "Usage: passdown [OPTIONS] COMMAND [ARGS]...\n",
+            *(f"  {line}".rstrip() for line in ABOUT.split("\n")),
+            "\nOptions:",
+            "  --version   Show the version and exit.",
+            "  -h, --help  Show this message and exit.",
+            "\nCommands:",
+            *(f"  {name:{width}}  {summary}" for name, (_, summary) in COMMANDS.items()),
+        ]
+    )
 
 
 def main() -> None:
@@ -82,4 +71,21 @@ def main() -> None:
         # A brief is UTF-8 wherever it is piped, whatever the locale says.
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    cli(prog_name="passdown")
+    if sys.argv[1:] in (["--help"], ["-h"]):
+        print(overview())
+        return
+    gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
+    from passdown.cli.group import cli
+
+    try:
+        cli(prog_name="passdown")
+    finally:
+        gc.freeze()  # Python would collect once more on its way out.
+
+
+def __getattr__(name: str) -> object:
+    if name != "cli":
+        raise AttributeError(f"module 'passdown.cli' has no attribute {name!r}")
+    from passdown.cli.group import cli
+
+    return cli
