@@ -1,0 +1,1 @@
+"""The speed table. Each module measures its rows beside a peer or a floor."""
