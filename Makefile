@@ -25,8 +25,8 @@ lint: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python -m scripts.cli_reference
 
-bench: .venv/.runtime
-	$(BIN)/python -m benchmarks.brief_speed
+bench: .venv/.dev .venv-bench/.ready
+	.venv-bench/bin/python -m benchmarks $(ROWS)
 
 clean:
 	rm -rf .venv .venv-* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
@@ -47,4 +47,10 @@ $(BIN)/python:
 .venv-crewai/.ready: pyproject.toml constraints-crewai.txt
 	$(PYTHON) -m venv .venv-crewai
 	.venv-crewai/bin/pip install --quiet --constraint constraints-crewai.txt --editable '.[crewai]' pytest pytest-xdist hypothesis jsonschema
+	touch $@
+
+# The peers are no dependency of Passdown.
+.venv-bench/.ready: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --constraint constraints.txt --requirement benchmarks/requirements.txt --editable .
 	touch $@
