@@ -1,6 +1,7 @@
 """How long `passdown audit` takes beside `passdown brief`, and how that grows with the log.
 
-Run: python benchmarks/audit_speed.py [LOG ...]. With no log, it makes coding sessions of 3 MB and 30 MB.
+Run: python benchmarks/audit_speed.py [LOG ...]. With no log, it makes coding sessions of 3 MB and 30 MB, and
+stored runs of 100 and 400 hops.
 """
 
 import json
@@ -10,6 +11,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import passdown
+from passdown.audits import audit, audit_handoff
 
 NOUNS = "cache parser router queue ledger schema worker mailer index session token report".split()
 
@@ -52,6 +56,27 @@ def seconds(command: str, path: Path) -> float:
     return min(times)
 
 
+def run_seconds(path: Path, hops: int) -> tuple[float, float]:
+    """The CPU time to audit a whole run, and to audit one of its last handoffs."""
+    with passdown.connect(path) as store:
+        run = store.start("Order A-1001 arrived damaged. Refund it.", max_hops=hops)
+        agent = run.agent("agent0")
+        for hop in range(1, hops + 1):
+            agent.record_call("get_parcel", {"parcel_id": f"B-{hop}"}, f"scan {hop} " * 200, read_only=True)
+            agent.decide(f"Use depot {hop}", because=f"it is nearest to stop {hop}")
+            if hop % 5 == 0:
+                agent.dead_end(f"Carrier API {hop}", because="503 on every try")
+            agent.hand_off(f"agent{hop % 3}", task=f"Handle parcel {hop}", done_when="it is delivered")
+            agent = store.claim(f"agent{hop % 3}").accept()
+        last = run.ledger()[-20:]
+        start = time.process_time()
+        audit(run)
+        middle = time.process_time()
+        for handoff in last:
+            audit_handoff(run, handoff)
+        return middle - start, (time.process_time() - middle) / len(last)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         logs = [Path(name) for name in sys.argv[1:]]
@@ -64,6 +89,9 @@ def main() -> None:
             print(f"{log.name}: the audit takes {audits[-1] / seconds('brief', log):.2f} times as long as the brief")
         if not sys.argv[1:]:
             print(f"ten times the log takes {audits[1] / audits[0]:.1f} times as long to audit")
+            short, long = (run_seconds(Path(folder, f"{hops}.db"), hops) for hops in (100, 400))
+            whole, one = long[0] / short[0], long[1] / short[1]
+            print(f"four times the hops takes {whole:.1f} times as long for the run, and {one:.1f} for one handoff")
 
 
 if __name__ == "__main__":

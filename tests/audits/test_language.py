@@ -25,7 +25,7 @@ def meets_the_bar(pairs):
     )
 
 
-@pytest.mark.parametrize("name", ["tuning", "tuning_hard", "held_out", "fresh"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in PAIRS.glob("*.jsonl")))
 def test_accuracy_on_model_labelled_pairs(name):
     assert meets_the_bar(read_pairs(PAIRS / f"{name}.jsonl"))
 
@@ -138,3 +138,21 @@ def test_bad_arguments():
         audit(sent="Only one side.")
     with pytest.raises(TranscriptError, match="empty"):
         audit(sent=" ", received="Something.")
+
+
+@pytest.mark.parametrize(
+    ("sent", "received", "found"),
+    [
+        ("Do not ship to Canada unless they pay duty.", "Ship to Canada unless they pay duty.", ["rule_changed"]),
+        ("Do not ship to Canada unless they pay duty.", "Ship to Canada only if they pay duty.", []),
+        ("Swap the line cards. Leave router 7 offline.", "Swap the line cards.", ["rule_dropped"]),
+        (
+            "Silence the warning. The pragma comment didn't work.",
+            "The type checker still gives a warning about the trace helper, and it is wrong. Fixes that all failed:\n"
+            + "".join(f"- Adding {what}\n" for what in ("an ignore comment", *(f"stub {n}" for n in "abcdefghijkl"))),
+            [],
+        ),
+    ],
+)
+def test_rules_and_failures_in_less_usual_forms(sent, received, found):
+    assert [loss.kind for loss in audit(sent=sent, received=received).losses] == found

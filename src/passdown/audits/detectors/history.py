@@ -34,7 +34,7 @@ def dropped_dead_ends(sent: Passage, received: Passage) -> Iterator[Difference]:
             attempt = lead
         nearby = received.sentences.about(attempt)
         least = 1 if received.short else min(2, len(attempt))
-        mentions = [other for other in nearby if len(other.terms & attempt) >= least]
+        mentions = [other for other in nearby if len(other.terms & attempt) >= least or _lists(other, attempt)]
         if any(map(_says_it_failed, mentions)) or not attempt:
             continue
         if received.short and any(
@@ -44,6 +44,11 @@ def dropped_dead_ends(sent: Passage, received: Passage) -> Iterator[Difference]:
             continue
         left = next((other.text for other in mentions if share(attempt, other.terms) >= 0.5), "")
         yield Difference("dead_end_dropped", quote, left, "the receiver is not told that this already failed")
+
+
+def _lists(sentence: Clause, attempt: frozenset[str]) -> bool:
+    """A list of failures names each in a few words of its own, so half of the sender's are enough."""
+    return bool(cues.FAILED_HEADING.search(sentence.heading)) and share(attempt, sentence.terms) >= 0.5
 
 
 def _says_it_failed(sentence: Clause) -> bool:

@@ -216,6 +216,9 @@ def _sentences(text: str) -> Iterator[tuple[str, str]]:
             heading, in_section = plain(line), titled
         elif not in_section and not _LIST_ITEM.match(line):
             heading = ""
+        sentence = ""
         for sentence in split_line(line):
             for start in range(0, len(sentence), _LONGEST_SENTENCE):
                 yield sentence[start : start + _LONGEST_SENTENCE], "" if heading == plain(line[:80]) else heading
+        if len(line) >= 80 > len(sentence) and sentence.endswith(":"):
+            heading, in_section = plain(sentence), False  # A paragraph can end by introducing a list.
