@@ -1,9 +1,10 @@
 import base64
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import quote
 
-import httpx
 import pytest
 
 from passdown.server import tokens
@@ -207,12 +208,12 @@ def test_long_polls_get_new_work_and_expired_leases(any_site):
 def test_no_work_goes_to_a_waiting_worker_that(site, run, how):
     token, secret = tokens.create(site.store, "worker")
     watcher = site.agent("watcher")
-    with ThreadPoolExecutor(1) as pool:
-        patience = 1 if how == "hangs up" else 90
-        poll = pool.submit(site.client(secret).post, "/api/v1/claims", json={"wait": 60}, timeout=patience)
+    with closing(HTTPConnection(site.url.removeprefix("http://"))) as connection:
+        headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
+        connection.request("POST", "/api/v1/claims", '{"wait": 60}', headers)
         until(lambda: metric(watcher, "passdown_waiting_workers"))
         if how == "hangs up":
-            assert isinstance(poll.exception(), httpx.ReadTimeout)
+            connection.close()
             ok(watcher.get("/me"))  # By now the server has seen the connection close.
         else:
             tokens.revoke(site.store, token.id)

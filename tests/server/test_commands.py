@@ -53,8 +53,13 @@ def test_serve_needs_no_configuration_and_stops_cleanly():
         stream = stack.enter_context(worker.stream("GET", f"/runs/{store.start('Hi').id}/stream"))
         poll = pool.submit(worker.post, "/claims", json={"wait": 60})
         until(lambda: metric(worker, "passdown_waiting_workers"))
+        message = {"messageId": "1", "role": "ROLE_USER", "parts": [{"text": "Paint it"}]}
+        asking = {"json": {"message": message}, "headers": {"A2A-Version": "1.0"}}
+        blocked = pool.submit(worker.post, f"{site.url}/a2a/painter/message:send", **asking)
+        until(lambda: store.handoffs(receiver="painter"))
         process.send_signal(signal.SIGINT)
         assert poll.result().status_code == 204
+        assert blocked.result().status_code == 503
         assert b"data:" in stream.read()
         assert process.wait(60) == 0
         assert all(line.startswith("passdown: ") for line in process.stderr)

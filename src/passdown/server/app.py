@@ -26,6 +26,7 @@ with needs_extra("server"):
     from passdown.server.operations import metrics
     from passdown.server.operations.webhook import Webhook
     from passdown.server.web.guard import Guard, is_for_programs
+    from passdown.server.web.mounted import Mounted
     from passdown.server.web.problems import Refusal, refusal_for
     from passdown.server.web.waiting import Waiting
 
@@ -70,9 +71,9 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
     app.include_router(metrics.router)
     app.include_router(board.router)
     if "mcp" in protocols:
-        app.router.routes.append(Route("/mcp", protocols["mcp"]))
+        app.router.routes.append(Route("/mcp", Mounted(protocols["mcp"], waiting)))
     if "a2a" in protocols:
-        app.mount("/a2a", protocols["a2a"])
+        app.mount("/a2a", Mounted(protocols["a2a"], waiting))
     for kind in (PassdownError, Refusal, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, store=store, settings=settings, explain=_explain)

@@ -49,7 +49,9 @@ def add_to(app: FastAPI) -> None:
 
 
 def _finish(schema: dict[str, Any]) -> None:
-    """What the guard does for every route, and FastAPI cannot know."""
+    """What FastAPI cannot know: the guard's token, the media type of a refusal, and one computed field."""
+    owner = {"type": "string", "description": "Who has to act next."}
+    schema["components"]["schemas"]["Delegation"]["properties"]["owner"] = owner
     schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"token": []}]
     for operations in schema["paths"].values():

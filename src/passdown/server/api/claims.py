@@ -44,6 +44,8 @@ class Result(Body):
     result: Any
     evidence: list[Name] | None = None
     """The result counts as verified only if this names a call that succeeded."""
+    inherited: bool = False
+    """Whether the result came from outside the record."""
 
 
 class Rejection(Body):
@@ -139,7 +141,7 @@ def take_changes(caller: Calling, claim: ClaimId) -> Brief | None:
 
 @routes.post("/claims/{claim}/done")
 def done(caller: Calling, claim: ClaimId, body: Result) -> Delegation:
-    return delivery_of(caller, claim).done(body.result, evidence=body.evidence or ())
+    return delivery_of(caller, claim).done(body.result, evidence=body.evidence or (), inherited=body.inherited)
 
 
 @routes.post("/claims/{claim}/fail")

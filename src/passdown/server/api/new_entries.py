@@ -24,6 +24,8 @@ class NewFinding(_New):
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     expires: Moment | None = None
     verify: bool | None = None
+    inherited: bool | None = None
+    """Whether the claim came from outside the record."""
     settles: list[Name] | None = None
     """The questions, assumptions and dead ends that it resolves."""
 

@@ -1,8 +1,8 @@
 """Long polls. A waiting request holds no thread and no connection, and workers that want the same work queue up."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from passdown.storage import StoreError
 T = TypeVar("T")
 
 LOOK_EVERY = 0.25
+_LAST_WORDS = 2
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Waiting:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lines: dict[Hashable, _Line] = {}
+        self._limits: set[asyncio.Timeout] = set()
         self.stopping = False
 
     def __len__(self) -> int:
@@ -42,6 +44,18 @@ class Waiting:
         self.stopping = True
         for line in self._lines.values():
             line.woken.set()
+        while self._limits:
+            self._limits.pop().reschedule(asyncio.get_running_loop().time() + _LAST_WORDS)
+
+    @asynccontextmanager
+    async def until_stopped(self) -> AsyncIterator[None]:
+        """For code that waits in its own way. It gets `TimeoutError` soon after the server begins to stop."""
+        async with asyncio.timeout(None) as limit:
+            self._limits.add(limit)
+            try:
+                yield
+            finally:
+                self._limits.discard(limit)
 
     async def for_work(
         self, receiver: str, wanted: Hashable, take: Callable[[], Awaitable[T | None]], seconds: float

@@ -107,7 +107,7 @@ document.addEventListener("change", (event) => {
 document.addEventListener("click", (event) => {
   // The second half of a double click would land on the card that has moved into the first one's place.
   if (event.detail > 1 && event.target.matches("[data-action] button")) event.preventDefault();
-  if (!event.target.closest(".menu")) document.querySelector(".menu").open = false;
+  for (const panel of document.querySelectorAll("details[name=panel][open]")) panel.open = panel.contains(event.target);
 });
 
 document.addEventListener("keydown", (event) => {
