@@ -67,7 +67,7 @@ def run_seconds(path: Path, hops: int) -> tuple[float, float]:
             if hop % 5 == 0:
                 agent.dead_end(f"Carrier API {hop}", because="503 on every try")
             agent.hand_off(f"agent{hop % 3}", task=f"Handle parcel {hop}", done_when="it is delivered")
-            agent = store.claim(f"agent{hop % 3}").accept()
+            agent = store.claim(f"agent{hop % 3}", lease=3600).accept()
         last = run.ledger()[-20:]
         start = time.process_time()
         audit(run)

@@ -1,6 +1,7 @@
 """The dead ends and reasons that should have crossed a hop."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
 from passdown.audits.checks.outcome import Checked, quote_call
@@ -30,10 +31,15 @@ def _dead_ends(hop: Hop) -> Iterator[Checked]:
         if hop.quotes(dead_end):
             yield Checked(dead_end.id, None)
             continue
-        sent = Passage(redact(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work"))
+        sent = _read_dead_end(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work")
         if dead_end.origin is None or _still_matters(dead_end, sent, hop):
             lost = next(dropped_dead_ends(sent, hop.passage), None)
             yield Checked(dead_end.id, lost and lost._replace(sent=redact(dead_end.text)))
+
+
+@lru_cache(maxsize=256)
+def _read_dead_end(text: str) -> Passage:
+    return Passage(redact(text))
 
 
 def _still_matters(dead_end: DeadEnd, sent: Passage, hop: Hop) -> bool:
@@ -56,6 +62,12 @@ def _failed_calls(hop: Hop) -> Iterator[Checked]:
             yield Checked(call.id, Difference("dead_end_dropped", quote_call(call), "", why))
 
 
+@lru_cache(maxsize=256)
+def _read_decision(text: str, because: str) -> tuple[str, frozenset[str], frozenset[str]]:
+    """Its quotation, and the terms of the choice and the reason. Every hop for a while asks for the same ones."""
+    return redact(f"{text} (because {because})"), terms(plain(text)), terms(plain(because))
+
+
 def _reasons(hop: Hop) -> Iterator[Checked]:
     for decision in hop.had.latest(Decision, hop.seq, _RECENT):
         if not decision.because or decision.id in hop.excused:
@@ -63,9 +75,7 @@ def _reasons(hop: Hop) -> Iterator[Checked]:
         if hop.quotes(decision) and hop.kind == "handoff":
             yield Checked(decision.id, None)
         elif decision.origin is None:
-            quote = redact(f"{decision.text} (because {decision.because})")
-            choice, reason = terms(plain(decision.text)), terms(plain(decision.because))
-            if lost := judge_reason(quote, choice, reason, hop.retelling):
+            if lost := judge_reason(*_read_decision(decision.text, decision.because), hop.retelling):
                 yield Checked(decision.id, lost)
         elif not hop.quotes(decision):
             yield from (

@@ -120,6 +120,7 @@ class Clauses:
 
     def __init__(self, clauses: list[Clause]) -> None:
         self._clauses = clauses
+        self._found: dict[frozenset[str], list[Clause]] = {}
         for earlier, later in pairwise(clauses):
             earlier.after, later.before = later, earlier
 
@@ -147,6 +148,11 @@ class Clauses:
 
     def about(self, wanted: frozenset[str]) -> list[Clause]:
         """The few clauses that share most of these terms, best first."""
+        if wanted not in self._found:
+            self._found[wanted] = self._rank(wanted)
+        return list(self._found[wanted])
+
+    def _rank(self, wanted: frozenset[str]) -> list[Clause]:
         # A term that is everywhere tells nothing, and following it would make long texts quadratic.
         places = sorted((self._index.get(term, []) for term in sorted(wanted)), key=len)
         counts = Counter(position for found in places for position in found[:200])

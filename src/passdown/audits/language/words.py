@@ -160,9 +160,14 @@ def share(part: frozenset[str], whole: frozenset[str]) -> float:
 
 def is_english(text: str) -> bool:
     """False only on evidence: a terse note with no grammar at all is read as English."""
-    words = _WORD.findall(text[:4000].lower())
+    return _reads_as_english(text[:4000])
+
+
+@lru_cache(maxsize=256)
+def _reads_as_english(text: str) -> bool:
+    words = _WORD.findall(text.lower())
     letters = "".join(words)
-    if sum(letter > "\u024f" for letter in letters) > 0.3 * len(letters):
+    if not letters.isascii() and sum(letter > "\u024f" for letter in letters) > 0.3 * len(letters):
         return False
-    foreign = sum(word in _FOREIGN_WORDS for word in words)
+    foreign = sum(map(_FOREIGN_WORDS.__contains__, words))
     return foreign < 2 or foreign <= sum(word in FUNCTION_WORDS for word in words)
