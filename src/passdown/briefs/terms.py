@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import filterfalse
 from typing import NamedTuple
 
 from passdown.briefs.remembering import remembered
@@ -41,10 +40,7 @@ class Terms(NamedTuple):
 def find_terms(text: str) -> Terms:
     found = Terms({}, {})
     # Splitting is far quicker than the pattern, and most words are plain or have come before.
-    unusual = " ".join(filterfalse(_is_plain, dict.fromkeys(text.split())))
-    for token in dict.fromkeys(_TOKEN.findall(unusual)):
-        if _is_plain(token):
-            continue
+    for token in _unusual(_TOKEN.findall(" ".join(_unusual(text.split())))):
         symbols, path = _split_token(token)
         if path:
             found.paths[path] = None
@@ -53,8 +49,9 @@ def find_terms(text: str) -> Terms:
     return found
 
 
-def _is_plain(word: str) -> bool:
-    return word.isalpha() and word.islower()
+def _unusual(words: list[str]) -> list[str]:
+    """Each once, without the plain ones in lower case."""
+    return [word for word in dict.fromkeys(words) if not (word.isalpha() and word.islower())]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -81,7 +78,7 @@ def names_in(text: str) -> list[str]:
 def shown_by(text: str) -> tuple[str, ...]:
     """The symbols and file names that a reader of this text has seen."""
     files = map(file_name, find_terms(text).paths) if "." in text else ()
-    return (*filter(_is_symbol, filterfalse(_is_plain, dict.fromkeys(names_in(text)))), *files)
+    return (*filter(_is_symbol, _unusual(names_in(text))), *files)
 
 
 def definitions(code: str) -> list[str]:
