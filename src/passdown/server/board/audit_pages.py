@@ -1,18 +1,15 @@
 """The pages that show what crossed: one handoff, and a transcript that someone drops in."""
 
-from dataclasses import replace
-from functools import lru_cache
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
-from passdown.audits import Loss, audit, marked
+from passdown.audits import audit, audit_handoff, marked
 from passdown.audits.terminal import headline, survival
-from passdown.audits.traces import open_trace
 from passdown.briefs import Assignment, Brief, compile_brief
 from passdown.contract import PassdownError
 from passdown.extract import extract
-from passdown.runs import Run, Store, overview
+from passdown.runs import Run, overview
 from passdown.runs.parcel import attempt_of
 from passdown.server.board.rendering import render
 from passdown.server.web.caller import Calling
@@ -22,7 +19,6 @@ from passdown.transcripts import read_transcript
 router = APIRouter()
 
 _LISTED_OF_A_FATE = 40
-_HOPS_AUDITED = 5
 
 
 @router.get("/handoffs/{handoff_id}")
@@ -33,8 +29,7 @@ def handoff_page(caller: Calling, handoff_id: str, attempt: Annotated[int | None
     if handoff.attempts:
         chosen = attempt_of(handoff, attempt)
         brief = run.shown(handoff, chosen.number)
-        # Once an attempt has ended, later events cannot change what it lost.
-        losses = _losses(caller.store, run.id, chosen.shown[0], summary.entries if chosen.ending is None else 0)
+        losses = [loss for loss in audit_handoff(run, handoff).losses if chosen.number in (loss.hop, *loss.also_at)]
         shown = {"attempt": chosen, "brief": brief, "receipt": run.receipt(handoff, chosen.number), "losses": losses}
         shown |= _left_out(run, brief)
     result = run.read(handoff.result) if handoff.result else None
@@ -61,15 +56,6 @@ def audit_file(
         return render(caller, "audit", 422, report=None, fault=f"{file.filename or 'The file'}: {error}", **form)
     helpers: dict[str, Any] = {"marked": marked, "survival": survival, "headline": headline(report)}
     return render(caller, "audit", report=report, brief=brief, fault="", **helpers, **form)
-
-
-@lru_cache(maxsize=64)
-def _losses(store: Store, run_id: str, claimed_at: int, as_of: int) -> list[Loss]:
-    """`as_of` is there to tell the cache when to audit again."""
-    trace = open_trace(store.run(run_id))
-    # Auditing a whole long run takes many seconds. The few hops before this one show whether its task is a repeat.
-    hops = [hop for hop in trace.hops if hop.seq <= claimed_at][-_HOPS_AUDITED:]
-    return [loss for loss in audit(replace(trace, hops=hops)).losses if hops[-1].number in (loss.hop, *loss.also_at)]
 
 
 def _left_out(run: Run, brief: Brief) -> dict[str, Any]:
