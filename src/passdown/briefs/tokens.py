@@ -16,7 +16,7 @@ _UNWORDLIKE = re.compile(
 )
 # No piece reaches past the line breaks that end a line, so lines can be counted apart.
 _LINE = re.compile(r".+\n*|\n+")
-_CHINESE_OR_KANA = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]+")
+_CHINESE_OR_KANA = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]+"  # Slow to compile, and seldom needed.
 _TOKENS_PER_IDEOGRAPH = 1.3
 _TOKENS_PER_EXTRA_BYTE = 0.65
 
@@ -25,7 +25,7 @@ def estimate_tokens(text: str) -> int:
     """About how many tokens a model will see. It leans high, so that a brief sized with it fits."""
     tokens: float = sum(map(_pieces_in, _LINE.findall(text)))
     if not text.isascii():
-        rest = _CHINESE_OR_KANA.sub("", text)
+        rest = re.sub(_CHINESE_OR_KANA, "", text)
         tokens += (len(text) - len(rest)) * _TOKENS_PER_IDEOGRAPH
         tokens += (len(rest.encode(errors="replace")) - len(rest)) * _TOKENS_PER_EXTRA_BYTE
     return math.ceil(tokens)

@@ -13,31 +13,32 @@ _SHORTEST_PLAIN_CLAIM = 30
 # A longer turn is mostly relayed material, such as a web page. Its own words are at the ends.
 _HEAD, _TAIL = 3000, 1000
 
+# A cue that opens with \W is searched for in a sentence with a space before it. That is much quicker than \b.
 _HEDGE = re.compile(
-    r"\b(?:probably|(?:un)?likely|possibl[ey]|perhaps|maybe|might|may (?:be|have|not)|could (?:be|have)|seems?"
+    r"\W(?:probably|(?:un)?likely|possibl[ey]|perhaps|maybe|might|may (?:be|have|not)|could (?:be|have)|seems?"
     r"|appears? "
     r"(?:to|that)|apparently|suspect|i (?:think|believe|guess)|my guess|suggests?|looks like|presumably|preliminary"
     r"|unverified|unconfirmed|(?:not|n't) (?:yet )?(?:been )?(?:verified|confirmed|tested|checked))\b"
 )
 _OPEN = re.compile(
-    r"\b(?:still open|open question|unclear|not (?:sure|clear|certain) (?:if|whether|why|how|what|which)"
+    r"\W(?:still open|open question|unclear|not (?:sure|clear|certain) (?:if|whether|why|how|what|which)"
     r"|(?:do not|don't) (?:yet )?know (?:if|whether|why|which)|remains? (?:open|unknown|to be)|to be (?:decided"
     r"|confirmed)|tbd)\b"
 )
-_COURTESY = re.compile(r"\b(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
+_COURTESY = re.compile(r"\W(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
 _ASSUMPTION = re.compile(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(?:e|ed|ing)\b|\bassumption\b")
 _DEAD_END = re.compile(
-    r"\b(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
+    r"\W(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
     r"|dead end"
     r"|(?:i|we)(?: have|'ve| also| already)? tried\b.*\b(?:but|fail|without success)|(?:attempt"
     r"|approach) .{0,60}failed)"
 )
 _DECIDED = re.compile(
-    r"\b(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|(?:go|going) with\b"
+    r"\W(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|(?:go|going) with\b"
     r"|the (?:best|simplest|cleanest|safest|right|better|correct) (?:approach|option|way|fix|solution) is|the fix is)"
 )
 _INTENT = re.compile(
-    r"\b(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
+    r"\W(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
     r"|want to|must))\b"
 )
 _LOOKING = re.compile(
@@ -47,13 +48,13 @@ _LOOKING = re.compile(
 _CHOICE = re.compile(r"\b(?:instead|rather than)\b")
 _REASON = re.compile(r"\b(?:because|since|so that|to avoid|to prevent|due to|given that|otherwise)\b")
 _DIAGNOSIS = re.compile(
-    r"\b(?:root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|error|culprit|answer|reason)s? (?:is"
+    r"\W(?:root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|error|culprit|answer|reason)s? (?:is"
     r"|was|are|here)"
     r"|caused by|because|turns out|(?:i|we) (?:found|confirmed|verified|noticed|discovered)|confirm(?:s|ed)|is missing"
     r"|final answer|in conclusion|pre-existing)\b"
 )
 _STATE = re.compile(
-    r"\b(?:is|are|was|were|has|have|does|do|uses|calls|returns|needs|pass(?:es|ed)?|fail(?:s|ed)?|can)(?:n't|not)?\b"
+    r"\W(?:is|are|was|were|has|have|does|do|uses|calls|returns|needs|pass(?:es|ed)?|fail(?:s|ed)?|can)(?:n't|not)?\b"
 )
 _SPECIFIC = re.compile(r"[`\d]|\w[_./]\w|[a-z][A-Z]")
 _NARRATION = re.compile(r"(?:now|next|first|then|finally|please|here|once|if|to|after|before|when|this will)\b")
@@ -68,12 +69,12 @@ class Claim(NamedTuple):
 
 
 def is_hedged(sentence: str) -> bool:
-    return bool(_HEDGE.search(plain(sentence)))
+    return bool(_HEDGE.search(f" {plain(sentence)}"))
 
 
 def is_diagnosis(sentence: str) -> bool:
     """Whether it explains a cause or states a conclusion."""
-    return bool(_DIAGNOSIS.search(plain(sentence)))
+    return bool(_DIAGNOSIS.search(f" {plain(sentence)}"))
 
 
 def claims(text: str, *, waits_for_reply: bool) -> Iterator[Claim]:
@@ -110,26 +111,27 @@ def _line_claims(parts: list[str], waits_for_reply: bool) -> list[Claim]:
 
 
 def _kind_of(sentence: str, words: str) -> Kind | None:
-    if _OPEN.search(words):
+    spaced = f" {words}"
+    if _OPEN.search(spaced):
         return "open"
-    if _COURTESY.search(words):
+    if _COURTESY.search(spaced):
         return None
     if words.endswith("?"):
         return "question"
-    if _DECIDED.search(words):
+    if _DECIDED.search(spaced):
         return "decision"
-    if _ASSUMPTION.search(words):
+    if "assum" in words and _ASSUMPTION.search(words):
         return "assumption"
-    if _DEAD_END.search(words):
+    if _DEAD_END.search(spaced):
         return "dead_end"
-    if intent := _INTENT.search(words):
-        only_looking = _LOOKING.search(words, intent.end(), intent.end() + 24)
+    if intent := _INTENT.search(spaced):
+        only_looking = _LOOKING.search(spaced, intent.end(), intent.end() + 24)
         return "decision" if not only_looking and (_CHOICE.search(words) or _REASON.search(words)) else None
     if words.endswith(":"):
         return None
-    if _HEDGE.search(words) or _DIAGNOSIS.search(words):
+    if _HEDGE.search(spaced) or _DIAGNOSIS.search(spaced):
         return "finding"
-    specific = len(words) >= _SHORTEST_PLAIN_CLAIM and _STATE.search(words) and _SPECIFIC.search(sentence)
+    specific = len(words) >= _SHORTEST_PLAIN_CLAIM and _STATE.search(spaced) and _SPECIFIC.search(sentence)
     return "finding" if specific and not _NARRATION.match(words) else None
 
 
@@ -137,5 +139,5 @@ def _decision(sentence: str, words: str, before: str) -> Claim:
     if reason := _REASON.search(sentence):
         return Claim("decision", sentence, sentence[reason.start() :])
     # In "The feed is stale. I'll use the export instead", the reason comes first.
-    explains = before and _CHOICE.search(words) and not _INTENT.search(plain(before))
+    explains = before and _CHOICE.search(words) and not _INTENT.search(f" {plain(before)}")
     return Claim("decision", f"{before} {sentence}", before) if explains else Claim("decision", sentence)

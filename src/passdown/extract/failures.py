@@ -12,8 +12,8 @@ _REMEMBERED = 30
 
 class _Attempt(NamedTuple):
     runs: frozenset[tuple[str, ...]]
-    suites: frozenset[tuple[str, ...]]
-    """Those of its runs that may be a whole test suite, such as `pytest` or `npm test`."""
+    related: frozenset[tuple[str, ...]]
+    """Its runs and their opening words. A call that runs none of these cannot be a second try."""
     files: frozenset[str]
     args: frozenset[str]
 
@@ -43,8 +43,8 @@ def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
     runs = frozenset(_gist(words) for words in facts.command.runs) if facts.command else frozenset()
     files = frozenset(value for key, value in call.args.items() if "path" in key.lower() and isinstance(value, str))
     args = (item for item in call.args.items() if not facts.command or item[0] in ("command", "cmd"))
-    suites = frozenset(run for run in runs if run and "test" in run[-1])
-    return _Attempt(runs, suites, files, frozenset(map(repr, args)))
+    related = runs.union(run[:length] for run in runs for length in (1, 2, 3))
+    return _Attempt(runs, related, files, frozenset(map(repr, args)))
 
 
 def _gist(words: list[str]) -> tuple[str, ...]:
@@ -60,7 +60,7 @@ def _same_aim(failed: _Attempt, success: _Attempt) -> bool:
     if failed.args == success.args:
         return True
     if failed.runs:
-        return all(_is_run_again(run, success) for run in failed.runs)
+        return not failed.related.isdisjoint(success.runs) and all(_is_run_again(run, success) for run in failed.runs)
     if failed.files:
         return failed.files == success.files
     # A corrected retry keeps most of its arguments.
@@ -71,4 +71,4 @@ def _is_run_again(run: tuple[str, ...], success: _Attempt) -> bool:
     """By the same command, or by the whole test suite after one test failed."""
     if run in success.runs:
         return run[-2:] not in (("-", ""), ("python",), ("python3",))  # These read their script from standard input.
-    return bool({run[:1], run[:2], run[:3]} & success.suites)
+    return any(run[:length] in success.runs and "test" in run[length - 1] for length in range(1, min(len(run), 4)))
