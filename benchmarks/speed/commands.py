@@ -19,7 +19,7 @@ def brief_of(log: Path, name: str) -> tuple[Row, int]:
         peaks.append(usage.peak_bytes)
         return usage.cpu
 
-    rounds = 21 if log.stat().st_size < 30e6 else 1
+    rounds = 21 if log.stat().st_size < 30e6 else 3
     ours, floor = interleaved(rounds, brief, lambda: usage_of(sys.executable, "-c", PARSE, log).cpu)
     return Row(f"Brief of {name}, against a bare JSON parse", ours / floor, 8, f"{ms(ours)} against {ms(floor)}"), max(
         peaks
