@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from passdown.briefs.terms import leaves
+from passdown.briefs.ranking.terms import leaves
 from passdown.contract import PassdownError
 from passdown.extract import describe_call
 from passdown.transcripts import ToolCall, Transcript, Turn, list_conversations

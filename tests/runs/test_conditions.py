@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import passdown
-from passdown.runs import RuleError, UnknownRun, conditions
+from passdown.runs import RuleError, UnknownRun
+from passdown.runs.rules import conditions
 from tests.runs.story import Tool, refund_limit
 
 

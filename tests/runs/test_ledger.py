@@ -1,7 +1,7 @@
 import pytest
 
 from passdown.runs import BudgetExceeded, LoopDetected
-from passdown.runs.duplicates import gist, same_task
+from passdown.runs.handoffs.duplicates import gist, same_task
 from tests.runs.story import hop
 
 

@@ -91,7 +91,7 @@ def _blocked_tools(names: Json, tools: Sequence[Tool]) -> list[Tool]:
 
 
 def _check_condition(when: Json, rule: str, blocked: list[Tool]) -> None:
-    from passdown.runs.conditions import compiled
+    from passdown.runs.rules.conditions import compiled
 
     if not isinstance(when, str) or len(when) > _LONGEST_FIELD:
         raise Rejected("its condition is not a short CEL expression")

@@ -12,7 +12,7 @@ from passdown.contract import UsageError
 if TYPE_CHECKING:
     from passdown.assist import Model
     from passdown.runs import Run
-    from passdown.runs.inputs import Ref
+    from passdown.runs.values.inputs import Ref
 
 NOT_ENGLISH = "some of this text is not in English, so only its identifiers and numbers were checked"
 

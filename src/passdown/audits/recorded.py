@@ -9,9 +9,10 @@ from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
 from passdown.contract.text import count_of
-from passdown.runs import Attempt, Delegation, Run, ledger
+from passdown.runs import Attempt, Delegation, Run
+from passdown.runs.record import ledger
+from passdown.runs.record.view import View, readable
 from passdown.runs.run import RunEvent
-from passdown.runs.view import View, readable
 
 _NEXT_ENTRIES = 1000
 # As far back as any check looks for each kind of entry.

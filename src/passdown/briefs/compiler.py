@@ -13,8 +13,8 @@ from passdown.briefs.packing import Packer
 from passdown.briefs.patterns import Full, Memory, State
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging
+from passdown.briefs.ranking.summary import Summary
 from passdown.briefs.size import Size
-from passdown.briefs.summary import Summary
 from passdown.briefs.view import View
 from passdown.briefs.whole import entry_text, rule_text
 from passdown.contract import Artifact, Call, Entry, Message, Pattern, Request, Rule, UsageError

@@ -7,7 +7,8 @@ import click
 from passdown.cli.output import note
 from passdown.cli.stores import Duration, json_option, open_store, report, short, store_option, text_argument
 from passdown.contract import USER, Pattern, UsageError
-from passdown.runs import Delegation, Delivery, HandoffRefused, Store, sending
+from passdown.runs import Delegation, Delivery, HandoffRefused, Store
+from passdown.runs.handoffs import sending
 
 _attempt_option = click.option(
     "--attempt", type=click.IntRange(1), metavar="N", help="The attempt that `claim` printed. The default is 1."

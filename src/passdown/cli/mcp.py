@@ -16,8 +16,8 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
     """Serve one agent's tools over MCP, on standard input and output. For HTTP, use `passdown serve`."""
     import asyncio
 
-    from passdown.runs import inputs
-    from passdown.runs.rules_file import read_rules
+    from passdown.runs.rules.rules_file import read_rules
+    from passdown.runs.values import inputs
     from passdown.server.principal import Principal
 
     # A mistake in the launch is for the person who set it up, and would reach only the model if it were found later.

@@ -13,7 +13,7 @@ from passdown.contract import Call, Entry, Json, UnknownEntry
 from passdown.contract.text import clip, count_of, one_line
 from passdown.extract import call_label
 from passdown.runs import Delegation, Escalation, Run, UnknownHandoff
-from passdown.runs.ledger import standing
+from passdown.runs.record.ledger import standing
 
 _STATUSES = ("open", "sent", "delivered", "processing", "waiting", "done")
 _REMEDIES = {

@@ -3,8 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from passdown.runs.agent import Agent
-from passdown.runs.catalog import RunSummary
-from passdown.runs.delegation import Attempt, Delegation
 from passdown.runs.delivery import Delivery
 from passdown.runs.errors import (
     ArchiveError,
@@ -25,13 +23,15 @@ from passdown.runs.errors import (
     UnknownRun,
     WaitTimeout,
 )
-from passdown.runs.escalations import Escalation
-from passdown.runs.results import Report
+from passdown.runs.record.catalog import RunSummary
+from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.results import Report
+from passdown.runs.record.searching import Hit
+from passdown.runs.record.verification import Damage
 from passdown.runs.run import Run
-from passdown.runs.searching import Hit
 from passdown.runs.store import Store, connect
-from passdown.runs.verdict import Verdict
-from passdown.runs.verification import Damage
+from passdown.runs.values.delegation import Attempt, Delegation
+from passdown.runs.values.verdict import Verdict
 
 if TYPE_CHECKING:
     from passdown.runs.asynchronous import AsyncAgent, AsyncDelivery, AsyncRun, AsyncStore, connect_async

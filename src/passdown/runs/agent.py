@@ -5,19 +5,22 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from passdown.contract import Budget, Call, Entry, Json, Outcome, Pattern, Rule, UsageError
-from passdown.runs import budgets, calls, inputs, ledger, lifecycle, queue, results, sending, tools
-from passdown.runs.delegation import Delegation
 from passdown.runs.errors import DuplicateTask
-from passdown.runs.gate import Proposal, judge
-from passdown.runs.inputs import Names, Ref
-from passdown.runs.journal import Journal
-from passdown.runs.recordable import recordable
+from passdown.runs.handoffs import lifecycle, queue, sending
+from passdown.runs.handoffs.sending import HandoffOptions
+from passdown.runs.record import budgets, ledger, results
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.results import Report
+from passdown.runs.record.telemetry import gate_span
+from passdown.runs.record.view import View
 from passdown.runs.recorder import Recorder
-from passdown.runs.results import Report
-from passdown.runs.sending import HandoffOptions
-from passdown.runs.telemetry import gate_span
-from passdown.runs.verdict import Verdict
-from passdown.runs.view import View
+from passdown.runs.rules import calls, tools
+from passdown.runs.rules.gate import Proposal, judge
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Names, Ref
+from passdown.runs.values.recordable import recordable
+from passdown.runs.values.verdict import Verdict
 
 if TYPE_CHECKING:
     from passdown.briefs import Brief
@@ -184,13 +187,13 @@ class Agent(Recorder):
 
     def reminder(self) -> str:
         """The rules that bind this agent and the ledger, to append to each model call. Empty if there are neither."""
-        from passdown.runs.notices import reminder
+        from passdown.runs.handoffs.notices import reminder
 
         return self._read(lambda view: reminder(view, self.name))
 
     def standing(self) -> tuple[list[Rule], tuple[str, ...]]:
         """What `reminder` is made from: the rules that bind this agent, and the ledger's lines."""
-        from passdown.runs.notices import standing
+        from passdown.runs.handoffs.notices import standing
 
         return self._read(lambda view: standing(view, self.name))
 
@@ -203,7 +206,7 @@ class Agent(Recorder):
         max_chars: int | None = None,
     ) -> "Brief":
         """A brief of the run as it stands, to replace this agent's own history."""
-        from passdown.runs.shown import standalone
+        from passdown.runs.handoffs.shown import standalone
 
         return self._write(
             lambda journal: standalone(self._engine, journal, self.name, task, pattern, max_tokens, max_chars)

@@ -11,12 +11,12 @@ from passdown.contract import Receipt
 from passdown.runs.agent import Agent
 from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.handle import Handle
-from passdown.runs.inputs import Ref, Refs
-from passdown.runs.results import Report
+from passdown.runs.record.results import Report
 from passdown.runs.run import Run
 from passdown.runs.store import Store, connect
-from passdown.runs.threads import AsyncFace, in_thread, threaded, threaded_as
-from passdown.runs.waiting import wait_async
+from passdown.runs.values.inputs import Ref, Refs
+from passdown.runs.values.threads import AsyncFace, in_thread, threaded, threaded_as
+from passdown.runs.values.waiting import wait_async
 
 P = ParamSpec("P")
 H = TypeVar("H", bound=Handle, covariant=True)

@@ -7,16 +7,17 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
 from passdown.contract import Question, Receipt
-from passdown.runs import inputs, lifecycle, sending
 from passdown.runs.agent import Agent
-from passdown.runs.delegation import Delegation
-from passdown.runs.engine import Engine, warn
 from passdown.runs.errors import HandoffRefused, IllegalTransition
-from passdown.runs.inputs import Refs
-from passdown.runs.journal import Journal
-from passdown.runs.parcel import Parcel
-from passdown.runs.recordable import recordable
-from passdown.runs.sending import HandoffOptions
+from passdown.runs.handoffs import lifecycle, sending
+from passdown.runs.handoffs.parcel import Parcel
+from passdown.runs.handoffs.sending import HandoffOptions
+from passdown.runs.record.engine import Engine, warn
+from passdown.runs.record.journal import Journal
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Refs
+from passdown.runs.values.recordable import recordable
 from passdown.storage import StoreClosed, StoreError
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Delivery:
 
         A `readback` must give every rule's id or words. A `digest` must be that of the brief as the model got it.
         """
-        from passdown.runs.receipts import accept
+        from passdown.runs.handoffs.receipts import accept
 
         said = readback if readback is None or isinstance(readback, str) else "\n".join(readback)
         listed = [first_actions] if isinstance(first_actions, str) else first_actions
@@ -81,7 +82,7 @@ class Delivery:
     @property
     def acknowledgement(self) -> str:
         """The `[HANDOFF RECEIVED]` block."""
-        from passdown.runs.receipts import acknowledgement
+        from passdown.runs.handoffs.receipts import acknowledgement
 
         if self.receipt is None:
             raise IllegalTransition(f"{self.id} has no receipt yet: call accept() first")
@@ -89,7 +90,7 @@ class Delivery:
 
     def changes(self) -> "Brief | None":
         """What others have added since this attempt was last shown anything, to append to its prompt."""
-        from passdown.runs.shown import show_changes
+        from passdown.runs.handoffs.shown import show_changes
 
         return self._write(lambda journal: show_changes(journal, self._hold))
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from passdown.contract import PassdownError
 
 if TYPE_CHECKING:
-    from passdown.runs.delegation import Delegation
-    from passdown.runs.verdict import Verdict
+    from passdown.runs.values.delegation import Delegation
+    from passdown.runs.values.verdict import Verdict
 
 
 class UnknownRun(PassdownError, LookupError):

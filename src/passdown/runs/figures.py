@@ -7,10 +7,10 @@ every server reports the same, and agents pay nothing for them.
 from collections import Counter
 from typing import NamedTuple
 
-from passdown.runs import head as heads
-from passdown.runs import ledger
+from passdown.runs.record import head as heads
+from passdown.runs.record import ledger
+from passdown.runs.record.view import View
 from passdown.runs.store import Store
-from passdown.runs.view import View
 from passdown.storage import Event, Transaction, events
 
 PICKUP_BOUNDS = (0.1, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0)

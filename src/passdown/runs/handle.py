@@ -4,18 +4,21 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from passdown.contract import Entry, Rule
-from passdown.runs import inputs, ledger, notes, queue, results, searching
-from passdown.runs import state as typed_state
-from passdown.runs.delegation import Delegation
-from passdown.runs.engine import Engine
+from passdown.runs import notes
 from passdown.runs.errors import WaitTimeout
-from passdown.runs.inputs import Ref, Refs
-from passdown.runs.journal import Journal
-from passdown.runs.policy import policy_of
-from passdown.runs.results import Report
-from passdown.runs.searching import Hit
-from passdown.runs.view import View, readable
-from passdown.runs.waiting import Wait, wait
+from passdown.runs.handoffs import queue
+from passdown.runs.record import ledger, results, searching
+from passdown.runs.record import state as typed_state
+from passdown.runs.record.engine import Engine
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.policy import policy_of
+from passdown.runs.record.results import Report
+from passdown.runs.record.searching import Hit
+from passdown.runs.record.view import View, readable
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Ref, Refs
+from passdown.runs.values.waiting import Wait, wait
 
 T = TypeVar("T")
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from passdown.contract import USER, Artifact, Call, Entry, Finding, Request, Source, UsageError
-from passdown.runs import escalations, rulebook
-from passdown.runs.gate import SUCCEEDED
-from passdown.runs.journal import Journal
-from passdown.runs.view import View, readable, readers
+from passdown.runs.record import escalations
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.view import View, readable, readers
+from passdown.runs.rules import rulebook
+from passdown.runs.rules.gate import SUCCEEDED
 from passdown.storage import blobs
 
 E = TypeVar("E", bound=Entry)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from passdown.contract import Budget, Entry, Rule
-from passdown.runs import budgets, escalations, ledger, rulebook
-from passdown.runs import head as heads
-from passdown.runs.catalog import RunSummary, summarise
-from passdown.runs.delegation import Delegation
-from passdown.runs.escalations import Escalation
 from passdown.runs.handle import Handle
-from passdown.runs.policy import policy_of
+from passdown.runs.record import budgets, escalations, ledger
+from passdown.runs.record import head as heads
+from passdown.runs.record.catalog import RunSummary, summarise
+from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.policy import policy_of
+from passdown.runs.record.view import View, readable
+from passdown.runs.rules import rulebook
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store
-from passdown.runs.view import View, readable
+from passdown.runs.values.delegation import Delegation
 from passdown.storage import Event, Transaction, events
 
 NEEDS_CURSOR = r"^([0-9]{1,15}\.[0-9]{1,20}_[0-9]{1,15}_[0-9]{1,15})?$"

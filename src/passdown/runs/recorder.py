@@ -20,16 +20,20 @@ from passdown.contract import (
     StepStatus,
     Voice,
 )
-from passdown.runs import escalations, inputs, ledger, lifecycle, notes, rulebook
-from passdown.runs import state as typed_state
-from passdown.runs.delegation import Delegation
-from passdown.runs.engine import Engine
+from passdown.runs import notes
 from passdown.runs.handle import Handle
-from passdown.runs.inputs import Moment, Names, Ref, Refs
-from passdown.runs.journal import Journal
-from passdown.runs.lifecycle import Hold
-from passdown.runs.rulebook import RuleTerms
-from passdown.runs.view import View
+from passdown.runs.handoffs import lifecycle
+from passdown.runs.handoffs.lifecycle import Hold
+from passdown.runs.record import escalations, ledger
+from passdown.runs.record import state as typed_state
+from passdown.runs.record.engine import Engine
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.view import View
+from passdown.runs.rules import rulebook
+from passdown.runs.rules.rulebook import RuleTerms
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Moment, Names, Ref, Refs
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Entry)

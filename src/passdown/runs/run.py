@@ -5,32 +5,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError
-from passdown.runs import (
-    archive,
-    calls,
-    catalog,
-    escalations,
-    inputs,
-    ledger,
-    lifecycle,
-    notes,
-    queue,
-    rulebook,
-    starting,
-)
+from passdown.runs import notes, starting
 from passdown.runs.agent import Agent
-from passdown.runs.catalog import RunSummary
-from passdown.runs.delegation import Delegation
-from passdown.runs.engine import Engine
 from passdown.runs.errors import IllegalTransition
-from passdown.runs.escalations import Escalation
 from passdown.runs.handle import Handle
-from passdown.runs.inputs import Ref
-from passdown.runs.journal import Journal
-from passdown.runs.parcel import attempt_of, contract_of
-from passdown.runs.rulebook import RuleTerms
-from passdown.runs.rules_file import read_rules
-from passdown.runs.view import View
+from passdown.runs.handoffs import lifecycle, queue
+from passdown.runs.handoffs.parcel import attempt_of, contract_of
+from passdown.runs.record import archive, catalog, escalations, ledger
+from passdown.runs.record.catalog import RunSummary
+from passdown.runs.record.engine import Engine
+from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.view import View
+from passdown.runs.rules import calls, rulebook
+from passdown.runs.rules.rulebook import RuleTerms
+from passdown.runs.rules.rules_file import read_rules
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Ref
 from passdown.storage import events
 
 if TYPE_CHECKING:
@@ -155,7 +147,7 @@ class Run(Handle):
 
     def shown(self, handoff: Ref, attempt: int | None = None) -> "Brief":
         """Exactly what an attempt was shown: its brief and any changes appended later. The default is the latest."""
-        from passdown.runs.shown import brief_of
+        from passdown.runs.handoffs.shown import brief_of
 
         def recall(view: View) -> "Brief":
             delegation = ledger.get(view, inputs.id_of(handoff))
@@ -164,7 +156,7 @@ class Run(Handle):
         return self._read(recall)
 
     def receipt(self, handoff: Ref, attempt: int | None = None) -> Receipt | None:
-        from passdown.runs.receipts import receipt_of
+        from passdown.runs.handoffs.receipts import receipt_of
 
         def recall(view: View) -> Receipt | None:
             delegation = ledger.get(view, inputs.id_of(handoff))

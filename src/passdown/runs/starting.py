@@ -6,17 +6,19 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from passdown.contract import USER, Entry, Json, Rule, UsageError, digest
-from passdown.runs import head as heads
-from passdown.runs import inputs, rulebook, state
-from passdown.runs.conditions import compiled
-from passdown.runs.engine import Engine
 from passdown.runs.errors import Conflict
-from passdown.runs.head import Head
-from passdown.runs.inputs import Moment, Names
-from passdown.runs.journal import Journal, entry_data
-from passdown.runs.recordable import recordable
-from passdown.runs.rules_file import RulesFile, read_rules
-from passdown.runs.view import readers
+from passdown.runs.record import head as heads
+from passdown.runs.record import state
+from passdown.runs.record.engine import Engine
+from passdown.runs.record.head import Head
+from passdown.runs.record.journal import Journal, entry_data
+from passdown.runs.record.view import readers
+from passdown.runs.rules import rulebook
+from passdown.runs.rules.conditions import compiled
+from passdown.runs.rules.rules_file import RulesFile, read_rules
+from passdown.runs.values import inputs
+from passdown.runs.values.inputs import Moment, Names
+from passdown.runs.values.recordable import recordable
 from passdown.storage import Transaction
 
 

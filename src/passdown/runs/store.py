@@ -6,25 +6,28 @@ from datetime import timedelta
 from typing import Any, Self, Unpack
 
 from passdown.contract import Entry
-from passdown.runs import archive, catalog, escalations, inputs, ledger, notes, queue, starting, verification
-from passdown.runs import head as heads
-from passdown.runs import state as typed_state
-from passdown.runs.catalog import RunSummary
-from passdown.runs.delegation import Delegation
+from passdown.runs import notes, starting
 from passdown.runs.delivery import DEFAULT_LEASE, Delivery
-from passdown.runs.engine import Engine
 from passdown.runs.errors import UnknownRun
-from passdown.runs.escalations import Escalation
-from passdown.runs.handoff_projection import inbox_topic
-from passdown.runs.head import Head
-from passdown.runs.inputs import Ref
-from passdown.runs.parcel import open_parcel
+from passdown.runs.handoffs import queue
+from passdown.runs.handoffs.parcel import open_parcel
+from passdown.runs.record import archive, catalog, escalations, ledger, verification
+from passdown.runs.record import head as heads
+from passdown.runs.record import state as typed_state
+from passdown.runs.record.catalog import RunSummary
+from passdown.runs.record.engine import Engine
+from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.handoff_projection import inbox_topic
+from passdown.runs.record.head import Head
+from passdown.runs.record.verification import Damage
+from passdown.runs.record.view import View
 from passdown.runs.run import Run
 from passdown.runs.starting import RunOptions
-from passdown.runs.verification import Damage
-from passdown.runs.view import View
-from passdown.runs.waiting import Wait
-from passdown.runs.waiting import wait as wait_for
+from passdown.runs.values import inputs
+from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.inputs import Ref
+from passdown.runs.values.waiting import Wait
+from passdown.runs.values.waiting import wait as wait_for
 from passdown.storage import TEMPORARY, Transaction, open_database, search
 
 

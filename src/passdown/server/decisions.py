@@ -3,9 +3,10 @@
 from typing import Literal
 
 from passdown.contract import USER, Call, Finding, Request, Rule, UsageError
-from passdown.runs import Delegation, Run, inputs
+from passdown.runs import Delegation, Run
 from passdown.runs.overview import rules_stopping
-from passdown.runs.rulebook import authority_of
+from passdown.runs.rules.rulebook import authority_of
+from passdown.runs.values import inputs
 from passdown.server.access import require_authority, require_person
 from passdown.server.principal import Principal
 

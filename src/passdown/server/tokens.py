@@ -8,7 +8,8 @@ from hashlib import sha256
 from typing import Any, Literal
 
 from passdown.contract import USER, Json, PassdownError, UsageError
-from passdown.runs import Store, inputs
+from passdown.runs import Store
+from passdown.runs.values import inputs
 from passdown.server.principal import Principal
 from passdown.storage import Transaction
 

@@ -7,7 +7,7 @@ from passdown.adapters.hosts.event import Event
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.watchlist import Watchlist
 from passdown.runs import Run, Store, connect
-from passdown.runs.rules_file import read_rules
+from passdown.runs.rules.rules_file import read_rules
 
 _LOCK_SECONDS = 10
 # The host decides whether a sub-agent starts. The ledger only hears of it afterwards, and must not refuse it.

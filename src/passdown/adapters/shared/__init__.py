@@ -14,7 +14,7 @@ from passdown.adapters.shared.prompts.history import Dialect, Said, json_dialect
 from passdown.adapters.shared.record_tools import RecordTool, outside_the_gate
 from passdown.adapters.shared.scope import CURRENT
 from passdown.adapters.shared.seat import Seat
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 
 __all__ = [
     "CURRENT",

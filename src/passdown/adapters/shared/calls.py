@@ -11,7 +11,7 @@ from passdown.adapters.shared.scope import CURRENT, Scope
 from passdown.adapters.shared.seat import Seat
 from passdown.contract import Json
 from passdown.runs import DuplicateTask, HandoffRefused, Verdict
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from passdown.adapters.shared.errors import NoConversation
 from passdown.adapters.shared.scope import CURRENT, Scope
 from passdown.runs import Delivery, Run
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 
 
 class Conversation:

@@ -13,8 +13,9 @@ from passdown.adapters.shared.record_tools import READING, RECORDING
 from passdown.adapters.shared.scope import CURRENT, Scope
 from passdown.adapters.shared.seat import Seat
 from passdown.contract import UsageError
-from passdown.runs import Agent, Delivery, Run, Store, connect, inputs
-from passdown.runs.threads import in_thread
+from passdown.runs import Agent, Delivery, Run, Store, connect
+from passdown.runs.values import inputs
+from passdown.runs.values.threads import in_thread
 from passdown.storage import TEMPORARY
 
 _CONVERSATIONS_KEPT = 1024

@@ -13,7 +13,7 @@ from passdown.adapters.shared.prompts.inserts import Inserts
 from passdown.briefs import Brief
 from passdown.contract import Json
 from passdown.runs import Delegation, Delivery, HandoffRefused, IllegalTransition, LeaseLost
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 
 if TYPE_CHECKING:
     from passdown.adapters.shared.scope import Scope

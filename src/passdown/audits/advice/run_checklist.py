@@ -3,7 +3,7 @@
 from passdown.audits.advice.checklist import Status
 from passdown.contract.text import count_of
 from passdown.runs import Delegation, Run
-from passdown.runs.sending import DEFAULT_DONE_WHEN
+from passdown.runs.handoffs.sending import DEFAULT_DONE_WHEN
 
 Answer = tuple[Status, str]
 

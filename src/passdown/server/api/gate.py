@@ -6,9 +6,9 @@ from pydantic import ConfigDict
 
 from passdown import runs
 from passdown.contract import Call, Outcome
-from passdown.runs import inputs
-from passdown.runs.recordable import recordable
-from passdown.runs.verdict import Action
+from passdown.runs.values import inputs
+from passdown.runs.values.recordable import recordable
+from passdown.runs.values.verdict import Action
 from passdown.server.access import require_agent
 from passdown.server.api.acting import Under, agent_in
 from passdown.server.api.bodies import Body, Count, Name, Seconds

@@ -8,7 +8,7 @@ from pydantic import Field
 from passdown import briefs, contract, runs
 from passdown.briefs.brief import Fate
 from passdown.contract import Handoff, Pattern
-from passdown.runs.verdict import Action
+from passdown.runs.values.verdict import Action
 
 AnyEntry: TypeAlias = Annotated[
     contract.Request

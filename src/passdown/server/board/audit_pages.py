@@ -10,7 +10,7 @@ from passdown.briefs import Assignment, Brief, compile_brief
 from passdown.contract import PassdownError
 from passdown.extract import extract
 from passdown.runs import Run, overview
-from passdown.runs.parcel import attempt_of
+from passdown.runs.handoffs.parcel import attempt_of
 from passdown.server.board.rendering import render
 from passdown.server.web.caller import Calling
 from passdown.server.web.sessions import check_form

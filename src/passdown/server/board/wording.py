@@ -9,9 +9,9 @@ from passdown.briefs import redact
 from passdown.contract import Call, Entry, Finding, Json, Statement
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs import Delegation
-from passdown.runs.delegation import HELD
+from passdown.runs.record.searching import text_of
 from passdown.runs.run import RunEvent
-from passdown.runs.searching import text_of
+from passdown.runs.values.delegation import HELD
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _LAST_DATE = 2e11

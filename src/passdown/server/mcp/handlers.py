@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 
 from passdown.briefs import redact
 from passdown.contract import PassdownError, UsageError
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.mcp import resources
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Read, Search, Status

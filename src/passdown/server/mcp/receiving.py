@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Literal
 
 from passdown.runs import AsyncStore, Delivery, IllegalTransition
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller, claim_of
 from passdown.server.mcp.tool import Name, Reply, Seconds, Write, page
 

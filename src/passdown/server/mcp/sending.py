@@ -9,7 +9,7 @@ from passdown.briefs import redact
 from passdown.contract import Pattern, UsageError
 from passdown.contract.text import printable
 from passdown.runs import Agent, AsyncAgent, NotAuthorized, Report, WaitTimeout
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Offset
 from passdown.server.mcp.tool import InRun, Name, Reply, Seconds, Tool, Write, page

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from passdown.contract import Json, UsageError
 from passdown.contract.text import one_line
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
 
 PAGE = 20_000

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from passdown.runs import Store
-from passdown.runs import head as heads
 from passdown.runs.overview import Need, need_at
-from passdown.runs.view import View
+from passdown.runs.record import head as heads
+from passdown.runs.record.view import View
 from passdown.storage import Transaction
 
 _LEASE = 30

@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect
 
 from passdown.contract import Entry
 from passdown.runs import Agent, Run, Store
-from passdown.runs.view import readable
+from passdown.runs.record.view import readable
 from passdown.server import access, tokens
 from passdown.server.decisions import Decisions
 from passdown.server.principal import Principal

@@ -9,8 +9,8 @@ from typing import TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from passdown.runs import Store
-from passdown.runs.handoff_projection import inbox_topic
 from passdown.runs.overview import receivers_with_work
+from passdown.runs.record.handoff_projection import inbox_topic
 from passdown.storage import StoreError
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from passdown.adapters.shared.prompts.history import Dialect, Said, Visible
 from passdown.briefs import Brief, rule_text
 from passdown.contract import Artifact, Entry, Rule
-from passdown.runs.notices import LEDGER, listing
+from passdown.runs.handoffs.notices import LEDGER, listing
 from passdown.transcripts import Attachment
 
 M = TypeVar("M")

@@ -16,7 +16,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from passdown.contract import UsageError
-from passdown.runs import Store, inputs
+from passdown.runs import Store
+from passdown.runs.values import inputs
 from passdown.server.a2a.extension import EXTENSION
 from passdown.server.a2a.inbound.caller import Caller
 from passdown.server.a2a.inbound.card import serve_card

@@ -28,7 +28,7 @@ from a2a.utils.task import apply_history_length, validate_history_length
 from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.runs import AsyncAgent, IllegalTransition, WaitTimeout
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.inbound.caller import Caller
 from passdown.server.a2a.inbound.intake import take_in
 from passdown.server.a2a.inbound.listing import list_tasks

@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict
 
 from passdown.contract import RULE_FIELDS, Handoff, Json, digest
 from passdown.runs import Agent, Run
-from passdown.runs.policy import DEFAULT_HOPS
+from passdown.runs.record.policy import DEFAULT_HOPS
 from passdown.server.a2a.extension import unseal
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.inbound.tasks import latest_of, memos_by_task

@@ -10,7 +10,7 @@ from a2a.types import Task
 from a2a.utils.errors import TaskNotFoundError
 
 from passdown.runs import AsyncDelivery, IllegalTransition, ReceiptRefused, Store
-from passdown.runs.threads import in_thread
+from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.attempt import RemoteAttempt
 from passdown.server.a2a.outbound.peer import FAULTS, Peer, describe, may_pass
 

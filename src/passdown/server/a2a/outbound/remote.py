@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from passdown.contract import PassdownError
 from passdown.runs import AsyncDelivery, AsyncStore, Delegation, Report, Store
-from passdown.runs.inputs import Ref
-from passdown.runs.threads import in_thread
+from passdown.runs.values.inputs import Ref
+from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.following import LOOK_EVERY, carry
 from passdown.server.a2a.outbound.link import Link
 from passdown.server.a2a.outbound.peer import FAULTS, Peer, connect, describe, may_pass

@@ -1,0 +1,1 @@
+"""The `summary` pattern: what each entry is worth to this task, and how it shrinks."""

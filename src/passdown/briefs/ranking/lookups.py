@@ -1,0 +1,53 @@
+"""How much each structured result still matters."""
+
+import math
+from collections import Counter
+
+from passdown.briefs.ranking.relevance import Relevance
+from passdown.briefs.ranking.terms import names_in, stems
+from passdown.contract import Call
+
+_COMPARED = 20  # calls of one tool
+_COMPARED_CHARS = 4000
+_ONE_OF_A_KIND = 0.9  # Nothing else in the record says what it says.
+
+
+class Lookups:
+    """An agent that reads five orders to find one has little use for the other four."""
+
+    def __init__(self, calls: list[Call], relevance: Relevance) -> None:
+        self._relevance = relevance
+        self._by_tool: dict[str, list[Call]] = {}
+        self._standing: dict[str, dict[str, float]] = {}
+        for call in calls:
+            if call.id in relevance.readings and call.outcome == "ok":
+                self._by_tool.setdefault(call.tool, []).append(call)
+
+    def focus(self, call: Call) -> float:
+        relevance = self._relevance
+        if call.tool not in self._standing:
+            self._standing[call.tool] = self._compare(self._by_tool.get(call.tool, [])[-_COMPARED:])
+        standing = self._standing[call.tool].get(call.id, 0.0)
+        # A record stays true for longer than a command's output does, but the latest is what the next step acts on.
+        focus = relevance.focus(call, 1.5, floor=0.5) * (0.35 + 0.65 * standing) + 0.6 * relevance.recency(call, 1)
+        if len(self._by_tool.get(call.tool, ())) == 1:
+            focus = max(focus, _ONE_OF_A_KIND)
+        fading = max(math.pow(0.5, relevance.age(call) / 40), relevance.task_match(call))
+        return focus * fading * (0.4 if call.changed else 1)
+
+    def _compare(self, calls: list[Call]) -> dict[str, float]:
+        """From 0 to 1: how far each result, among those of one tool, holds what was asked for or was followed up."""
+        relevance = self._relevance
+        marks: dict[str, dict[str, float]] = {}
+        for call in calls:
+            reading = relevance.readings[call.id]
+            text = f"{reading.args} {reading.text[:_COMPARED_CHARS]}"
+            marks[call.id] = {word: relevance.query[word] for word in sorted(stems(text) & relevance.query.keys())}
+            ids = (name for name in names_in(text) if len(name) > 5 and not name.isalpha())
+            marks[call.id].update((name, 2.0) for name in ids if relevance.spoken.get(name, 0) > call.seq)
+        spread = Counter(mark for found in marks.values() for mark in found)
+        scores = {
+            id: sum(w * (1 - spread[mark] / len(calls)) for mark, w in found.items()) for id, found in marks.items()
+        }
+        best = max(scores.values(), default=0)
+        return {id: min(1.0, (score + 0.5) / (min(best, 3) + 0.5)) for id, score in scores.items()}

@@ -1,0 +1,1 @@
+"""Sending, claiming, briefing and finishing handoffs."""

@@ -1,0 +1,90 @@
+"""Listing, finding and deleting whole runs."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from passdown.contract import Json, UsageError
+from passdown.runs.record import head as heads
+from passdown.runs.record import searching
+from passdown.runs.record.head import Head
+from passdown.runs.record.view import Memo, View
+from passdown.storage import StoreDamaged, Transaction, blobs, search
+from passdown.storage.terms import terms
+
+DERIVED_TABLES = ("entries", "facts", "handoffs", "escalations")
+_SHORTEST_PREFIX = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSummary:
+    id: str
+    title: str
+    owner: str
+    """Who has to act next."""
+    status: str
+    """That of its newest open handoff. With none, `open` or `done`."""
+    started_at: float
+    updated_at: float
+    events: int
+    entries: int
+    handoffs: int
+    open_handoffs: int
+    escalations: int
+    """How many things are waiting for a person."""
+
+    def to_json(self) -> dict[str, Json]:
+        return asdict(self)
+
+
+def summarise(head: Head) -> RunSummary:
+    return RunSummary(
+        id=head.id,
+        title=head.title,
+        owner=head.owner,
+        status=head.status,
+        started_at=head.created_at,
+        updated_at=head.updated_at,
+        events=head.seq,
+        entries=head.tally.entries,
+        handoffs=head.tally.handoffs,
+        open_handoffs=head.tally.open_handoffs,
+        escalations=head.tally.escalations,
+    )
+
+
+def newest(tx: Transaction, status: str | None, owner: str | None, before: str | None, most: int) -> list[RunSummary]:
+    filters = {"status = ?": status, "owner = ?": owner, "key < ?": before and heads.load(tx, before).key}
+    used = {condition: value for condition, value in filters.items() if value is not None}
+    query = f"SELECT {heads.COLUMNS} FROM runs WHERE {' AND '.join(used) or '1 = 1'} ORDER BY key DESC LIMIT ?"
+    return [summarise(heads.from_row(row)) for row in tx.all(query, *used.values(), most)]
+
+
+def full_id(tx: Transaction, given: str) -> str:
+    """The run with this id, or the only one whose id starts with it."""
+    nearest = tx.column("SELECT id FROM runs WHERE id >= ? ORDER BY id LIMIT 2", given)
+    matches = [each for each in nearest if each == given or (len(given) >= _SHORTEST_PREFIX and each.startswith(given))]
+    if not matches:
+        raise heads.unknown_run(given)
+    if len(matches) > 1 and given not in matches:
+        raise UsageError(f"more than one run's id starts with {given!r}: give more of it")
+    return str(matches[0])
+
+
+def idle_since(tx: Transaction, moment: float) -> list[str]:
+    return tx.column("SELECT id FROM runs WHERE updated_at < ? ORDER BY key", moment)
+
+
+def delete(tx: Transaction, head: Head) -> None:
+    search.remove(tx, head.key, _indexed(View(tx, head, Memo())))
+    for table in (*DERIVED_TABLES, "events"):
+        tx.run(f"DELETE FROM {table} WHERE run = ?", head.key)
+    blobs.release(tx, head.key)
+    tx.run("DELETE FROM runs WHERE key = ?", head.key)
+
+
+def _indexed(view: View) -> Iterator[tuple[int, list[str]]]:
+    for seq in view.tx.column("SELECT seq FROM entries WHERE run = ? AND seq <= ?", view.key, view.head.indexed):
+        # A damaged run can still be deleted. What it leaves in the index matches nothing, as keys are never reused.
+        with suppress(StoreDamaged):
+            yield from ((seq, terms(searching.text_of(entry))) for entry in view.entries_between(seq - 1, seq))

@@ -1,0 +1,81 @@
+"""Running an operation on one run in one transaction."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from passdown.runs.record import head as heads
+from passdown.runs.record import searching
+from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.head import Head
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.telemetry import HandoffSpans
+from passdown.runs.record.view import Memo, View
+from passdown.storage import Database, Transaction
+
+T = TypeVar("T")
+
+_MOST_RUNS_REMEMBERED = 10_000
+
+
+class Engine:
+    """What a store and every handle on it share."""
+
+    def __init__(self, database: Database, on_escalation: Callable[[Escalation], object] | None = None) -> None:
+        self.database = database
+        self.on_escalation = on_escalation
+        self.memo = Memo()
+        self.models: dict[str, Any] = {}
+        """The state models that this process has been given, by name."""
+        self.state_changed: dict[str, int] = {}
+        """The last change to the state that this process made in recent runs, which a new handle starts from."""
+        self.last_claimed_for: str | None = None
+        """The receiver for which this process last found work, until it finds none."""
+
+    def read(self, run_id: str, work: Callable[[View], T]) -> T:
+        return self.database.read(lambda tx: work(View(tx, heads.load(tx, run_id), self.memo)))
+
+    def write(self, run_id: str, work: Callable[[Journal], T]) -> T:
+        return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work)
+
+    def write_found(self, find: Callable[[Transaction], Head], work: Callable[[Journal], T]) -> T:
+        """`find` picks the run and locks its row, which is what numbers its events without gaps."""
+        spans = HandoffSpans.begin()
+
+        def transact(tx: Transaction) -> tuple[Journal, T]:
+            journal = Journal(tx, find(tx), self.memo)
+            before = journal.head.seq
+            result = work(journal)
+            if spans:
+                spans.collect(journal, before)
+            searching.keep_up(journal)
+            journal.save()
+            return journal, result
+
+        journal, result = self.database.write(transact)
+        if spans:
+            spans.emit()
+        for escalation in journal.escalated if self.on_escalation else ():
+            self._tell(escalation)
+        if journal.refusal:
+            raise journal.refusal
+        return result
+
+    def note_state_change(self, run_id: str, seq: int) -> None:
+        if len(self.state_changed) > _MOST_RUNS_REMEMBERED:
+            self.state_changed = {}
+        self.state_changed[run_id] = seq
+
+    def _tell(self, escalation: Escalation) -> None:
+        try:
+            if self.on_escalation:
+                self.on_escalation(escalation)
+        except Exception:
+            # The write has been committed, and the caller must not be told that it failed.
+            warn("on_escalation raised; the escalation is still listed by `passdown needs`")
+
+
+def warn(message: str) -> None:
+    """Log the exception being handled."""
+    import logging
+
+    logging.getLogger("passdown").warning(message, exc_info=True)

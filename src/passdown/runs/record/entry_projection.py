@@ -1,0 +1,96 @@
+"""What an `entry` event changes. Keys that start with `$` are notes for this code and not part of the entry."""
+
+import re
+
+from passdown.contract import USER, Call, Entry, Json, Message, Request, Rule, StateChange, Step
+from passdown.contract.text import clip, one_line
+from passdown.runs.record.view import View, readers
+from passdown.storage import Event
+from passdown.storage.events import compact_json
+
+_NUMBERED = re.compile(r"([a-z]+)([0-9]{1,15})")
+_ALWAYS_PINNED = ("request", "dead_end", "question", "assumption")
+
+
+def apply_entry(view: View, event: Event, data: dict[str, Json]) -> None:
+    entry = view.entry_of(event)
+    if data.get("$finishes"):
+        # A finished call keeps its id and takes a new place, so that it counts as a change since any earlier base.
+        view.tx.run("UPDATE entries SET seq = ? WHERE run = ? AND id = ?", event.seq, view.key, entry.id)
+        view.facts.drop("pinned", entry.id)
+    else:
+        _insert(view, entry)
+    if _pinned(entry):
+        view.facts.put("pinned", entry.id, entry.id)
+    for closed in (*entry.settles, *filter(None, [getattr(entry, "replaces", None)])):
+        view.tx.run("UPDATE entries SET closed_by = ? WHERE run = ? AND id = ?", entry.id, view.key, closed)
+        view.facts.drop("pinned", closed)
+    if not isinstance(entry, Message) and not (isinstance(entry, Call) and entry.outcome == "denied"):
+        view.tally.news = event.seq
+    if not view.tally.open_handoffs and view.head.status == "open" and entry.author != USER:
+        view.head.owner = one_line(entry.author)
+
+    if isinstance(entry, Call):
+        _called(view, entry, data)
+    elif isinstance(entry, Rule):
+        _ruled(view, event, entry, data)
+    elif isinstance(entry, Request):
+        _requested(view, entry)
+    elif isinstance(entry, StateChange):
+        for name in entry.changes:
+            view.facts.put("state", name, [name, entry.id])
+
+
+def _insert(view: View, entry: Entry) -> None:
+    allowed = readers(entry)
+    view.tx.run(
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?, NULL)",
+        *(view.key, entry.seq, entry.id, entry.kind, compact_json(allowed) if allowed else ""),
+    )
+    view.tally.entries += 1
+    if numbered := _NUMBERED.fullmatch(entry.id):
+        view.tally.ids[numbered[1]] = max(int(numbered[2]), view.tally.ids.get(numbered[1], 0))
+
+
+def _pinned(entry: Entry) -> bool:
+    if isinstance(entry, Call):
+        return entry.outcome == "unknown"
+    if isinstance(entry, Step):
+        return entry.status in ("pending", "in_progress")
+    if isinstance(entry, (Rule, StateChange, Message)):
+        return False
+    # What is meant for one agent would otherwise age out of the briefs of those who cannot see it.
+    return entry.kind in _ALWAYS_PINNED or bool(entry.audience)
+
+
+def _called(view: View, call: Call, data: dict[str, Json]) -> None:
+    key = data.get("$key")
+    if call.outcome == "denied":
+        if key and data.get("$rules"):
+            view.facts.put("denial", key, call.id)
+        return
+    if call.changed is not False or data.get("$finishes"):
+        view.tally.wrote = call.seq
+    if call.outcome != "unknown":
+        view.facts.put("tool", call.tool.casefold(), call.outcome)
+    if key:
+        view.facts.put("call", key, [call.id, data.get("$as_of")])
+
+
+def _ruled(view: View, event: Event, rule: Rule, data: dict[str, Json]) -> None:
+    view.facts.put("rule", rule.id, rule.id)
+    view.tally.policy = event.hash
+    for restated in data.get("$restates", ()):
+        view.facts.drop("rule", restated)
+        view.tally.lifted = event.seq
+    if "$from_file" in data:
+        view.facts.put("from_file", data["$from_file"], rule.id)
+
+
+def _requested(view: View, request: Request) -> None:
+    view.tally.last_request = request.seq
+    if not view.tally.first_request:
+        view.tally.first_request = request.seq
+        view.head.title = clip(one_line(request.text[:1000]), 120)
+    if view.head.status == "done":
+        view.head.status = "open"

@@ -1,0 +1,78 @@
+"""What is waiting for a person."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal, TypeAlias
+
+from passdown.contract import Json
+from passdown.runs.record import head as heads
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.view import Memo, View
+from passdown.storage import Event, Transaction, events
+
+Kind: TypeAlias = Literal["denied", "unknown_call", "question", "overdue", "exhausted", "budget", "loop"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Escalation:
+    run_id: str
+    seq: int
+    at: float
+    kind: Kind
+    text: str
+    about: str = ""
+    """The id of the call, question or handoff."""
+    chain: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Json]:
+        return asdict(self)
+
+
+def escalate(
+    journal: Journal, kind: Kind, subject: str, text: str, *, about: str = "", chain: tuple[str, ...] = ()
+) -> None:
+    """A subject has one open escalation at most, so an agent that keeps trying does not flood anyone."""
+    if not _open_on(journal, subject):
+        data = {"kind": kind, "subject": subject, "text": text, "about": about, "chain": chain}
+        journal.escalated.append(_build(journal, journal.append("escalated", data)))
+
+
+def resolve(journal: Journal, subject: str, by: str, note: str = "") -> None:
+    for seq in _open_on(journal, subject):
+        close(journal, seq, by, note)
+
+
+def close(journal: Journal, seq: int, by: str, note: str = "", *, dismissed: bool = False) -> None:
+    journal.append("resolved", {"escalation": seq, "by": by, "note": note} | ({"dismissed": True} if dismissed else {}))
+
+
+def of_run(view: View) -> list[Escalation]:
+    if not view.tally.escalations:
+        return []
+    numbers = view.tx.column("SELECT seq FROM escalations WHERE run = ? ORDER BY seq", view.key)
+    return [_build(view, events.get(view.tx, view.key, seq)) for seq in numbers]
+
+
+def of_store(tx: Transaction, memo: Memo, most: int) -> list[Escalation]:
+    """The oldest first."""
+    query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
+    views = [(row[0], View(tx, heads.from_row(row[1:]), memo)) for row in tx.all(query, most)]
+    return [_build(view, events.get(tx, view.key, seq)) for seq, view in views]
+
+
+def _open_on(view: View, subject: str) -> list[int]:
+    if not view.tally.escalations:
+        return []
+    return view.tx.column("SELECT seq FROM escalations WHERE run = ? AND subject = ?", view.key, subject)
+
+
+def _build(view: View, event: Event) -> Escalation:
+    data = view.data(event)
+    return Escalation(
+        run_id=view.head.id,
+        seq=event.seq,
+        at=event.at,
+        kind=data["kind"],
+        text=data["text"],
+        about=data["about"],
+        chain=tuple(data["chain"]),
+    )

@@ -1,0 +1,79 @@
+"""What comes back to a sender."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from passdown.contract import Call, Entry, Finding, Json, Question
+from passdown.runs.record import ledger
+from passdown.runs.record.view import View, readable
+from passdown.runs.values.delegation import Delegation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """How a handoff stands, with what its receivers recorded while they held it."""
+
+    delegation: Delegation
+    """Where the work was passed on, the last handoff in that line."""
+    text: str
+    """The result, the receiver's question, or why there is neither."""
+    verified: bool
+    """Whether the result cites a call that succeeded."""
+    entries: tuple[Entry, ...]
+    outstanding: tuple[Delegation, ...]
+    """What the receiver delegated and has not had back. The result cannot rest on it."""
+
+    @property
+    def id(self) -> str:
+        return self.delegation.id
+
+    @property
+    def status(self) -> str:
+        return self.delegation.status
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return tuple(entry for entry in self.entries if isinstance(entry, Call))
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "handoff": self.delegation.to_json(),
+            "text": self.text,
+            "verified": self.verified,
+            "entries": [entry.to_json() for entry in self.entries],
+            "outstanding": [each.id for each in self.outstanding],
+        }
+
+
+def line_of(view: View, handoff_id: str) -> list[Delegation]:
+    """A handoff and those that took its place."""
+    line = [ledger.get(view, handoff_id)]
+    while line[-1].passed_to:
+        line.append(ledger.get(view, line[-1].passed_to))
+    return line
+
+
+def report(view: View, handoff_id: str, reader: str | None) -> Report:
+    line = line_of(view, handoff_id)
+    last = line[-1]
+    receivers = {attempt.receiver for each in line for attempt in each.attempts}
+    began = line[0].attempts[0].shown[0] if line[0].attempts else view.head.seq
+    entries = [
+        entry
+        for entry in view.entries_between(began, last.ended_seq or view.head.seq)
+        if entry.author in receivers and readable(entry, reader)
+    ]
+    said = next((entry for entry in entries if entry.id == (last.result or last.question)), None)
+    return Report(
+        delegation=last,
+        text=said.text if isinstance(said, (Finding, Question)) else ledger.standing(last, view.now),
+        verified=isinstance(said, Finding) and said.source == "tool",
+        entries=tuple(entries),
+        outstanding=tuple(ledger.where(view, "sender = ? AND parent = ? AND open = 1", last.receiver, last.id)),
+    )
+
+
+def unsettled(view: View, handoff_ids: Sequence[str]) -> list[Delegation]:
+    """Those still with a worker or in the queue. One that is waiting on someone will not move by itself."""
+    lasts = [line_of(view, handoff_id)[-1] for handoff_id in handoff_ids]
+    return [each for each in lasts if each.open and each.status != "waiting" and not each.overdue]

@@ -1,0 +1,126 @@
+"""The run's typed state: the user's Pydantic model, changed one field at a time."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from passdown.contract import Json, StateChange, thaw
+from passdown.runs.errors import StateConflict, StateError
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.policy import policy_of
+from passdown.runs.record.view import View, readable
+from passdown.runs.values import inputs
+from passdown.runs.values.recordable import recordable
+
+Models = dict[str, Any]
+
+
+def register(models: Models, state: object) -> str | None:
+    """Remember the model of a state given as a class or an instance, and return its name."""
+    model = state if isinstance(state, type) else type(state)
+    if hasattr(model, "model_validate"):
+        models[model.__qualname__] = model
+        return f"{model.__module__}:{model.__qualname__}"
+    if state is not None and not isinstance(state, Mapping):
+        raise StateError(f"state must be a Pydantic model or a dict, not {model.__name__}")
+    return None
+
+
+def initial_values(state: Any) -> dict[str, Json]:
+    if isinstance(state, type):
+        state = _validate(state, {})
+    if hasattr(state, "model_dump"):
+        return _dump(state)
+    return dict(recordable(state or {}).value)
+
+
+def last_changes(view: View) -> dict[str, StateChange]:
+    """For each field, the entry that gave it its value."""
+    changed_by = dict(view.facts.values("state"))
+    found = {each.id: each for each in view.entries_named(set(changed_by.values())) if isinstance(each, StateChange)}
+    return {name: found[changed_by[name]] for name in sorted(changed_by)}
+
+
+def values(view: View, reader: str | None = None) -> dict[str, Json]:
+    return {name: thaw(entry.changes[name]) for name, entry in last_changes(view).items() if readable(entry, reader)}
+
+
+def read(view: View, models: Models, reader: str | None) -> Any:
+    """The model, without the fields withheld from the reader. A process that lacks the model gets a dict."""
+    whole, visible = values(view), values(view, reader)
+    model = _model(view, models)
+    if model is None:
+        return visible
+    instance = _validate(model, whole)
+    for name in whole.keys() - visible.keys():
+        instance.__dict__.pop(name, None)
+        (instance.__pydantic_extra__ or {}).pop(name, None)
+    return instance
+
+
+def update(
+    journal: Journal, models: Models, author: str, changes: Mapping[str, object], seen: Mapping[str, int], since: int
+) -> list[StateChange]:
+    """`since` is the last event that the author knows of, and `seen` a later one for fields that it wrote itself."""
+    last = last_changes(journal)
+    audiences = policy_of(journal).settings.state_audience
+    for name in changes:
+        if name in audiences and author not in audiences[name]:
+            raise StateError(f"{name} is withheld from {author}, who therefore cannot change it")
+        if name in last and last[name].seq > max(since, seen.get(name, 0)):
+            raise StateConflict(
+                f"{last[name].author} changed {name} in {last[name].id} after {author} last read the state: "
+                "read it again, then decide"
+            )
+    before = values(journal)
+    after = _checked(journal, models, before, changes)
+    # A validator may have changed other fields as well.
+    return record(journal, author, {k: v for k, v in after.items() if k in changes or v != before.get(k)})
+
+
+def record(journal: Journal, author: str, changes: Mapping[str, Json]) -> list[StateChange]:
+    """One entry for each audience."""
+    audiences = policy_of(journal).settings.state_audience
+    groups: dict[tuple[str, ...], dict[str, Json]] = {}
+    for name, value in changes.items():
+        groups.setdefault(tuple(audiences.get(name, ())), {})[name] = value
+    return [journal.add(StateChange, author, changes=group, audience=audience) for audience, group in groups.items()]
+
+
+def _checked(view: View, models: Models, before: dict[str, Json], changes: Mapping[str, object]) -> dict[str, Json]:
+    name = policy_of(view).settings.state_model
+    if name is None:
+        return {**before, **recordable(changes).value}
+    model = _model(view, models)
+    if model is None:
+        raise StateError(f"this run's state is a {name}, so a change must be checked: pass state= to connect()")
+    for field in changes:
+        if field not in model.model_fields and model.model_config.get("extra") != "allow":
+            raise StateError(f"{model.__name__} has no field {field!r}: {inputs.suggestion(field, model.model_fields)}")
+    return _dump(_validate(model, {**before, **recordable(changes).value}))
+
+
+def _model(view: View, models: Models) -> Any:
+    module, _, name = (policy_of(view).settings.state_model or "").partition(":")
+    # The store names the class, so it is looked for among what is loaded and never imported.
+    model = models.get(name) or getattr(sys.modules.get(module), name, None)
+    return model if hasattr(model, "model_validate") else None
+
+
+def _validate(model: Any, fields: dict[str, Json]) -> Any:
+    import json
+
+    from pydantic import ValidationError
+
+    keys = {name: field.validation_alias for name, field in model.model_fields.items()}
+    aliased = {key if isinstance(key := keys.get(name), str) else name: value for name, value in fields.items()}
+    try:
+        # As JSON, which is how it is stored, so that a strict model takes a date written as text.
+        return model.model_validate_json(json.dumps(aliased))
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise StateError(f"the state would not be a valid {model.__name__}: {problems}") from None
+
+
+def _dump(instance: Any) -> dict[str, Json]:
+    return dict(recordable(instance.model_dump(mode="json", round_trip=True, by_alias=False)).value)

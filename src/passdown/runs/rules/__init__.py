@@ -1,0 +1,1 @@
+"""Rules, and the gate that checks each tool call against them."""
