@@ -17,7 +17,8 @@ SAMPLES = {
     "English": (
         "The customer wrote on Tuesday to say that the lamp had arrived with its shade cracked. She would prefer a "
         "replacement, although a refund is acceptable if the warehouse has none left. Nobody has yet confirmed whether "
-        "the carrier was responsible, so please don't promise compensation before a manager has reviewed the photographs."
+        "the carrier was responsible, so please don't promise compensation before a manager has reviewed the "
+        "photographs."
     ),
     "Code": (
         "def schedule_retry(event: WebhookEvent, reason: str) -> DeliveryAttempt:\n"

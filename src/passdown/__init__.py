@@ -6,7 +6,11 @@ TYPE_CHECKING = False  # `typing` itself is slow enough to show in a hook's star
 if TYPE_CHECKING:
     from typing import Any
 
-    from passdown.contract import PassdownError as PassdownError
+    from passdown.api import brief
+    from passdown.audits import audit
+    from passdown.briefs import Brief
+    from passdown.contract import PassdownError
+    from passdown.runs import Denied, connect, connect_async
 
 # Each name is imported on first use, so a program pays only for the parts that it touches.
 _HOMES = {
@@ -19,7 +23,7 @@ _HOMES = {
     "audit": "passdown.audits",
 }
 
-__all__ = list(_HOMES)
+__all__ = ["Brief", "Denied", "PassdownError", "audit", "brief", "connect", "connect_async"]
 
 
 def __getattr__(name: str) -> "Any":

@@ -1,5 +1,6 @@
 """Briefs of entries that someone recorded, as opposed to those found in a transcript."""
 
+import passdown
 from passdown.briefs import Assignment, Notice, Size, compile_base, compile_brief, compile_changes
 from passdown.contract import Call, DeadEnd, Decision, Finding, Question, Request, Rule, StateChange
 
@@ -87,6 +88,19 @@ def test_an_early_dead_end_outlasts_later_work():
     ]
     entries = [DeadEnd(id="x1", seq=1, author="a", text="Carrier status API", because="503 on every try"), *later]
     assert "Carrier status API — failed: 503 on every try" in compile_brief(entries, size=Size(300)).text
+
+
+def test_when_dead_ends_overflow_the_earliest_and_the_latest_stay():
+    entries = [DeadEnd(id=f"x{n}", seq=n, author="a", text=f"Approach {n}", because="it broke") for n in range(1, 400)]
+    text = compile_brief(entries, size=Size(800)).text
+    assert [f"[x{n}]" in text for n in (1, 200, 399)] == [True, False, True]
+
+
+def test_a_secret_from_the_users_words_is_hidden_in_a_later_task():
+    with passdown.connect(":memory:") as store:
+        run = store.start("Refund it, using password=Zq8!wx41plum")
+        run.agent("triage").hand_off("payments", "Sign in with Zq8!wx41plum")
+        assert "Task: Sign in with [redacted]" in store.claim("payments").brief.text
 
 
 def test_state_shows_each_fields_value_and_who_set_it():

@@ -13,6 +13,7 @@ E = TypeVar("E", bound=Entry)
 
 _PRIVATE_VOICES = {"system": "the sender's system prompt", "reasoning": "the sender's reasoning"}
 _LONGEST_CORRECTION = 1000
+_REQUESTS_SCANNED = 200
 _printable = remembered(printable)
 
 
@@ -39,6 +40,11 @@ class View:
         self._redactor = Redactor() if redact else None
         self._args: dict[str, Json] = {}
 
+        # The user may have named a secret in words that this part of a brief does not show.
+        for request in (
+            [entry for entry in entries if isinstance(entry, Request)][-_REQUESTS_SCANNED:] if redact else ()
+        ):
+            self.text(request.text)
         self._corrections = _corrections(self.entries)
         for entry in self.entries:
             if why := self._why_withheld(entry, system_rules):

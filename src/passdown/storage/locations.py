@@ -6,6 +6,7 @@ import weakref
 from pathlib import Path
 
 from passdown.contract import UsageError
+from passdown.contract.extras import needs_extra
 from passdown.storage.database import Clock, Database
 from passdown.storage.errors import StoreUnreachable
 from passdown.storage.migrations import migrate
@@ -38,10 +39,8 @@ def _open(place: str, timeout: float, clock: Clock | None, create: bool) -> Data
     if place == TEMPORARY:
         return _TemporaryDatabase(timeout, clock)
     if separator and re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme, re.IGNORECASE):
-        try:
+        with needs_extra("postgres"):
             from passdown.storage.postgres import PostgresDatabase
-        except ImportError as error:
-            raise UsageError("a PostgreSQL store needs an extra: pip install 'passdown[postgres]'") from error
         return PostgresDatabase(f"postgresql://{rest}", timeout, clock)
     if place.startswith("sqlite:///"):
         place = rest[1:]

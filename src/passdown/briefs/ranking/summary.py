@@ -25,6 +25,7 @@ _VALUES = {
 }
 _MOST_QUOTED = 1000
 _MOST_CLAIMS = 12
+_EARLY_DEAD_ENDS = 10
 _GIST = 0.6  # Quoted sentences of this value or more have room set aside for them.
 
 
@@ -112,7 +113,9 @@ class Summary:
         packer.take_each(voices.typed[:1])
         packer.take_each(voices.typed, 1.0 if all_fit else 0.7 * packer.room)
         packer.take_best(voices.fragments, 0.7 * packer.room if any(turn.chosen for turn in voices.typed) else 1.0)
-        packer.take_each(_in(self._recorded, "failures"), 0.6 * packer.room)
+        dead_ends = _in(self._recorded, "failures")
+        # If they cannot all fit, those from the middle of the run give way.
+        packer.take_each(dead_ends[:_EARLY_DEAD_ENDS] + dead_ends[: _EARLY_DEAD_ENDS - 1 : -1], 0.6 * packer.room)
         packer.take_best(voices.pasted + voices.instructions, 0.18)
         packer.take_each(voices.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)

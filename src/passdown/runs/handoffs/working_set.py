@@ -6,7 +6,7 @@ It is always drawn from the record. An earlier brief only says which entries to 
 from collections import Counter
 from collections.abc import Iterable
 
-from passdown.contract import Call, Entry, Json, Rule
+from passdown.contract import Call, Entry, Json, Request, Rule
 from passdown.runs.record import searching, state
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
@@ -62,6 +62,9 @@ def for_changes(view: View, since: int) -> list[Entry]:
     if len(new) == _MOST_NEW:
         binding = (*policy_of(view).rules, *view.entries_named(view.facts.values("pinned")))
         new += [entry for entry in binding if entry.seq > since]
+    # These are not shown again, but a secret that they name has to stay hidden in the task.
+    latest = view.tally.ids.get(Request.prefix, 0)
+    new += view.entries_named({f"{Request.prefix}{number}" for number in (1, latest - 1, latest)})
     return _with_references(view, new)
 
 
