@@ -26,6 +26,14 @@ def test_the_command_line_reference_is_up_to_date():
     assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
 
 
+def test_the_readme_shows_a_real_brief(cli):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    command, shown = re.search(
+        r"`passdown (brief [^`]+)`, in part:\n\n```markdown\n(.*?)^```", readme, re.S | re.M
+    ).groups()
+    assert set(shown.splitlines()) <= set(cli(*command.split(), cwd=ROOT).stdout.splitlines())
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
