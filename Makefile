@@ -23,7 +23,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 docs: .venv/.dev
-	$(BIN)/python -m scripts.cli_reference
+	$(BIN)/python -m scripts.cli_reference > docs/cli.md
 
 bench: .venv/.dev .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ROWS)

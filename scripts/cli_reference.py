@@ -1,20 +1,17 @@
-"""Write docs/cli.md from the commands' own help.
+"""Print docs/cli.md from the commands' own help.
 
 python -m scripts.cli_reference
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from passdown.cli import cli
 
-PAGE = Path(__file__).parent.parent / "docs" / "cli.md"
-
 
 def reference() -> str:
-    root = click.Context(cli, info_name="passdown", terminal_width=100, max_content_width=100)
+    root = click.Context(cli, info_name="passdown", terminal_width=100, **cli.context_settings)
     opening = "# Command line\n\nThis page is the output of `--help`. `make docs` writes it again.\n"
     return "\n".join([opening, *_sections(root)])
 
@@ -29,4 +26,4 @@ def _sections(context: click.Context) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    print(reference(), end="")

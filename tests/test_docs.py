@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from scripts.cli_reference import PAGE, reference
 from tests.conftest import ROOT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -23,7 +22,8 @@ def test_a_pages_python_examples_run(page, tmp_path):
 
 
 def test_the_command_line_reference_is_up_to_date():
-    assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
+    printed = subprocess.check_output([sys.executable, "-m", "scripts.cli_reference"], cwd=ROOT, encoding="utf-8")
+    assert (ROOT / "docs" / "cli.md").read_text("utf-8") == printed, "run `make docs`"
 
 
 def test_the_readme_shows_a_real_brief(cli):

@@ -8,6 +8,7 @@ import pytest
 
 import passdown
 from passdown.contract import UsageError
+from passdown.contract.extras import MissingExtra
 from passdown.storage import (
     StoreClosed,
     StoreDamaged,
@@ -151,7 +152,7 @@ def test_a_mistyped_url_is_refused_without_showing_its_password(place, tmp_path,
 
 def test_a_missing_driver_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "passdown.storage.postgres", None)
-    with pytest.raises(UsageError, match=r"passdown\[postgres\]"):
+    with pytest.raises(MissingExtra, match="postgres extra"):
         passdown.connect("postgresql://127.0.0.1/db")
 
 

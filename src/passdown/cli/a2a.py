@@ -36,6 +36,7 @@ def a2a_command(
     With --handoff, it exits with 1 unless that handoff is done. To be called over A2A, use `passdown serve`.
     """
     import asyncio
+    import signal
 
     from passdown.runs import Delegation
     from passdown.server.a2a import RemoteAgent
@@ -47,6 +48,9 @@ def a2a_command(
     store = open_store(store_url, create=handoff is None)
     if handoff is None:
         note(f"carrying handoffs for {name} until interrupted")
+        # A process started in the background inherits an ignored SIGINT, and a service manager sends SIGTERM.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             asyncio.run(remote.serve(store, name, on_attempt=tell))
         return
