@@ -2,10 +2,10 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 
 from passdown.audits.hops import Hop, HopKind
 from passdown.audits.knowledge import Knowledge
+from passdown.briefs.ranking.terms import leaves
 from passdown.contract import Call, Entry, Json, Message, Request
 from passdown.extract import extract
 from passdown.transcripts import ToolCall, Transcript, Turn
@@ -178,12 +178,4 @@ class _Context:
 
 
 def _words_of(call: ToolCall) -> str:
-    return "\n".join(_texts({key: value for key, value in call.args.items() if key not in _RECEIVER_KEYS}))
-
-
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)
+    return "\n".join(leaves({key: value for key, value in call.args.items() if key not in _RECEIVER_KEYS}))

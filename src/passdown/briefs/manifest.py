@@ -19,7 +19,6 @@ def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]
                     shown[id] = "kept" if intact and piece.is_complete() else "shortened"
             shown.update(dict.fromkeys(piece.quotes, "kept" if intact else "shortened"))
     quoted_from = {view.by_id[id].origin for id in shown}
-    declared = {rule.text for rule in view.of(Rule) if rule.declared}
     shown_rules = {rule.text for rule in view.of(Rule) if shown.get(rule.id) == "kept"}
 
     items = []
@@ -31,7 +30,7 @@ def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]
             fate, why = "withheld", view.withheld[entry.id]
         elif fate != "referenced":
             pass
-        elif isinstance(entry, Rule) and entry.text in declared:
+        elif isinstance(entry, Rule) and entry.text in view.declared_texts:
             fate, why = "kept", "a declared rule has the same words"
         elif isinstance(entry, Statement) and source and shown.get(source.id) == "kept":
             fate, why = "kept", f"inside {source.id}"

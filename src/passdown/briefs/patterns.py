@@ -16,11 +16,10 @@ _INDEX_LINE = 90
 
 
 def _advisory_rules(view: View) -> list[Piece]:
-    declared = {rule.text for rule in view.of(Rule) if rule.declared}
     return [
         Piece(view.text(rule_text(rule)), section="rules", order=rule.seq, entries=(rule.id,))
         for rule in view.of(Rule)
-        if rule.text not in declared
+        if rule.text not in view.declared_texts
     ]
 
 

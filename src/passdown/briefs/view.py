@@ -52,6 +52,8 @@ class View:
             else:
                 self.visible.append(entry)
                 self._by_type.setdefault(type(entry), []).append(entry)
+        self.declared_texts = {rule.text for rule in self.of(Rule) if rule.declared}
+        """A rule found in prose is not shown again if it has the words of one of these."""
         speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
         self.many_agents = len(speakers) > 1
 

@@ -49,9 +49,8 @@ class Voices:
 
     def _offer_rules(self) -> None:
         view = self._view
-        declared = {rule.text for rule in view.of(Rule) if rule.declared}
         # The latest rules are the likeliest to bear on what comes next, after those that opened the work.
-        for rule in _ends_first([rule for rule in view.of(Rule) if not rule.declared and rule.text not in declared]):
+        for rule in _ends_first([rule for rule in view.of(Rule) if rule.text not in view.declared_texts]):
             source = view.by_id.get(rule.origin or "")
             text = view.text(rule_text(rule))
             value = (0.8 + 3 * self._relevance.text_match(text)) * len(text) / 100
