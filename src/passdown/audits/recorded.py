@@ -9,7 +9,7 @@ from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
 from passdown.contract.text import count_of
-from passdown.runs import Attempt, Delegation, Run
+from passdown.runs import Attempt, Delegation, Run, internals
 from passdown.runs.record import ledger
 from passdown.runs.record.view import View, readable
 from passdown.runs.run import RunEvent
@@ -46,7 +46,7 @@ def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Hop]
         nearby = ledger.where(view, before, delegation.seq, _NEARBY_HANDOFFS)
         return [found[seq] for seq in sorted(found)], nearby + ledger.page(view, delegation.seq - 1, _NEARBY_HANDOFFS)
 
-    entries, nearby = run._read(read)
+    entries, nearby = internals.read(run, read)
     record = _Record(run, entries)
     hops, earlier = [], []
     for each, attempt, until in _attempts(nearby):
@@ -99,7 +99,7 @@ class _Record:
         self.ended = {entry.id: 0 for entry in entries if isinstance(entry, Rule) and entry.id not in in_force}
         """For each rule that no longer binds, the event that lifted it. A restated one counts as its successor."""
         if self.ended:
-            self.ended |= {rule: seq for seq, rule, _ in run._read(lambda view: view.facts.values("lifted"))}
+            self.ended |= {rule: seq for seq, rule, _ in internals.read(run, lambda view: view.facts.values("lifted"))}
 
     def hop(self, delegation: Delegation, attempt: Attempt, until: int | None) -> Hop:
         seq, own = attempt.shown[0], self._by_author.get(attempt.receiver, [])

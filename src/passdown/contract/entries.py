@@ -38,7 +38,7 @@ class Entry(Record):
     """The entry that this one quotes, when code found it inside a longer text."""
 
     prefix: ClassVar[str] = "e"
-    required_text: ClassVar[tuple[str, ...]] = ("id", "author")
+    _required_text: ClassVar[tuple[str, ...]] = ("id", "author")
 
     def visible_to(self, agent: str | None) -> bool:
         return not self.audience or agent == self.author or agent in self.audience
@@ -50,7 +50,7 @@ class Statement(Entry):
 
     text: str
 
-    required_text = ("id", "author", "text")
+    _required_text = ("id", "author", "text")
 
 
 @record
@@ -75,7 +75,7 @@ class Message(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_one_of("voice", get_args(Voice))
+        self._require_one_of("voice", get_args(Voice))
 
 
 @record
@@ -107,9 +107,9 @@ class Rule(Statement):
         if self.declared:
             for name in RULE_FIELDS:
                 if not isinstance(getattr(self, name), str) or not getattr(self, name).strip():
-                    self.refuse(name, f"is missing: a declared rule needs {', '.join(RULE_FIELDS)}")
+                    self._refuse(name, f"is missing: a declared rule needs {', '.join(RULE_FIELDS)}")
         if (self.when or self.until) and not self.blocks:
-            self.refuse("blocks", "is missing: a condition needs the tools that it stops")
+            self._refuse("blocks", "is missing: a condition needs the tools that it stops")
 
     @property
     def declared(self) -> bool:
@@ -145,12 +145,12 @@ class Call(Entry):
     """The working folder, where it is known."""
 
     prefix = "c"
-    required_text = ("id", "author", "tool")
+    _required_text = ("id", "author", "tool")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_one_of("outcome", get_args(Outcome))
-        self.freeze("args", "result")
+        self._require_one_of("outcome", get_args(Outcome))
+        self._freeze("args", "result")
 
 
 @record
@@ -171,11 +171,11 @@ class Finding(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_one_of("source", get_args(Source))
+        self._require_one_of("source", get_args(Source))
         if self.confidence is not None and not (
             isinstance(self.confidence, (int, float)) and 0 <= self.confidence <= 1
         ):
-            self.refuse("confidence", f"must be a number from 0 to 1, not {self.confidence!r}")
+            self._refuse("confidence", f"must be a number from 0 to 1, not {self.confidence!r}")
 
 
 @record
@@ -232,7 +232,7 @@ class Step(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_one_of("status", get_args(StepStatus))
+        self._require_one_of("status", get_args(StepStatus))
 
 
 @record
@@ -265,7 +265,7 @@ class StateChange(Entry):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.freeze("changes")
+        self._freeze("changes")
 
 
 ENTRY_TYPES: Mapping[str, type[Entry]] = {

@@ -18,9 +18,9 @@ class Continuation(Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_one_of("then", get_args(Then))
+        self._require_one_of("then", get_args(Then))
         if (self.then == "forward") != bool(self.to):
-            self.refuse("to", "names an agent when the work is forwarded, and only then")
+            self._refuse("to", "names an agent when the work is forwarded, and only then")
 
 
 @record
@@ -37,7 +37,7 @@ class Budget(Record):
         super().__post_init__()
         for name in ("hops", "tokens", "retries"):
             if (getattr(self, name) or 0) < 0:
-                self.refuse(name, "cannot be negative")
+                self._refuse(name, "cannot be negative")
 
 
 @record
@@ -72,17 +72,17 @@ class Handoff(Record):
     """The rules in force. The list may be empty, but a handoff without one is invalid."""
     context: Context = Context()
 
-    required_text = ("id", "intent", "task", "done_when", "sender", "receiver", "trace_id")
+    _required_text = ("id", "intent", "task", "done_when", "sender", "receiver", "trace_id")
 
     def __post_init__(self) -> None:
         check_version(self.version)
         super().__post_init__()
-        self.require_one_of("pattern", get_args(Pattern))
+        self._require_one_of("pattern", get_args(Pattern))
         if not self.chain:
-            self.refuse("chain", "must name the sender at least")
+            self._refuse("chain", "must name the sender at least")
         for name, expected in (("continuation", Continuation), ("budget", Budget)):
             if not isinstance(getattr(self, name), expected):
-                self.refuse(name, f"must be a {expected.__name__}")
+                self._refuse(name, f"must be a {expected.__name__}")
 
 
 @record
@@ -99,7 +99,7 @@ class Receipt(Record):
     first_actions: tuple[str, ...] = ()
     at: float | None = None
 
-    required_text = ("handoff_id", "receiver", "brief_digest")
+    _required_text = ("handoff_id", "receiver", "brief_digest")
 
     def __post_init__(self) -> None:
         check_version(self.version)

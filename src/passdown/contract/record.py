@@ -35,7 +35,7 @@ class Record:
     extra: Mapping[str, Json] = EMPTY
     """Fields that this version does not know. They are written back beside the known ones."""
 
-    required_text: ClassVar[tuple[str, ...]] = ()
+    _required_text: ClassVar[tuple[str, ...]] = ()
 
     # The methods that a dataclass would generate are written once here, as generating them slows every start.
     def __init__(self, **given: Any) -> None:
@@ -43,10 +43,10 @@ class Record:
         values = self.__dict__
         values.update(defaults, **given)
         if len(values) > len(defaults):
-            self.refuse(min(given.keys() - defaults.keys()), "is not one of its fields")
+            self._refuse(min(given.keys() - defaults.keys()), "is not one of its fields")
         for name in _required(type(self)):
             if name not in given:
-                self.refuse(name, "is missing")
+                self._refuse(name, "is missing")
         self.__post_init__()
 
     def __setattr__(self, name: str, value: object = None) -> None:
@@ -56,27 +56,27 @@ class Record:
 
     def __post_init__(self) -> None:
         values = self.__dict__
-        for name in self.required_text:
+        for name in self._required_text:
             if not isinstance(values[name], str) or not values[name].strip():
-                self.refuse(name, "must be text that is not empty")
+                self._refuse(name, "must be text that is not empty")
         for name in _tuple_fields(type(self)):
             if type(values[name]) is not tuple:
                 if not isinstance(values[name], (list, tuple)):
-                    self.refuse(name, f"must be a list, not {values[name]!r}")
+                    self._refuse(name, f"must be a list, not {values[name]!r}")
                 values[name] = tuple(values[name])
         if values["extra"] is not EMPTY:
-            self.freeze("extra")
+            self._freeze("extra")
 
-    def refuse(self, name: str, problem: str) -> None:
+    def _refuse(self, name: str, problem: str) -> None:
         raise ContractError(f"invalid {_noun(type(self))}: {name} {problem}")
 
-    def freeze(self, *names: str) -> None:
+    def _freeze(self, *names: str) -> None:
         for name in names:
             self.__dict__[name] = freeze(self.__dict__[name])
 
-    def require_one_of(self, name: str, choices: tuple[str, ...]) -> None:
+    def _require_one_of(self, name: str, choices: tuple[str, ...]) -> None:
         if self.__dict__[name] not in choices:
-            self.refuse(name, f"must be one of {', '.join(choices)}, not {self.__dict__[name]!r}")
+            self._refuse(name, f"must be one of {', '.join(choices)}, not {self.__dict__[name]!r}")
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and other.__dict__ == self.__dict__

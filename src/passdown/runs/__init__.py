@@ -28,10 +28,20 @@ from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.results import Report
 from passdown.runs.record.searching import Hit
 from passdown.runs.record.verification import Damage
-from passdown.runs.run import Run
+from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store, connect
 from passdown.runs.values.delegation import Attempt, Delegation
 from passdown.runs.values.verdict import Verdict
+from passdown.storage import (
+    StoreClosed,
+    StoreDamaged,
+    StoreError,
+    StoreFull,
+    StoreLocked,
+    StoreTooNew,
+    StoreUnreachable,
+    TooLarge,
+)
 
 if TYPE_CHECKING:
     from passdown.runs.asynchronous import AsyncAgent, AsyncDelivery, AsyncRun, AsyncStore, connect_async
@@ -62,10 +72,19 @@ __all__ = [
     "Report",
     "RuleError",
     "Run",
+    "RunEvent",
     "RunSummary",
     "StateConflict",
     "StateError",
     "Store",
+    "StoreClosed",
+    "StoreDamaged",
+    "StoreError",
+    "StoreFull",
+    "StoreLocked",
+    "StoreTooNew",
+    "StoreUnreachable",
+    "TooLarge",
     "UnknownHandoff",
     "UnknownRun",
     "Verdict",

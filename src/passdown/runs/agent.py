@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from passdown.contract import Budget, Call, Entry, Json, Outcome, Pattern, Rule, UsageError
+from passdown.contract import Budget, Call, Json, Outcome, Pattern, UsageError
 from passdown.runs.errors import DuplicateTask
 from passdown.runs.handoffs import lifecycle, queue, sending
 from passdown.runs.handoffs.sending import HandoffOptions
@@ -132,30 +132,12 @@ class Agent(Recorder):
 
         def send_and_take(journal: Journal) -> Any:
             for sent in self._send(journal, [request]):
-                parcel = (
-                    queue.take(self._engine, journal, sent, wanted) if queue.claimable(journal, sent, wanted) else None
-                )
+                parcel = queue.take(self._engine, journal, sent, wanted)
                 journal.refusal = None if parcel else DuplicateTask(sent)
                 return parcel
             return None
 
         return Delivery(self._engine, self._write(send_and_take), wanted.lease)
-
-    def take(self, handoff: Ref, *, has: Callable[[Entry], bool], lease: float | timedelta = 30) -> "Delivery | None":
-        """Claim a handoff in this run, with a brief that leaves out the ledger and each entry that this agent `has`.
-
-        This is for a receiver that keeps a history of its own. Show it the ledger from `standing`.
-        """
-        from passdown.runs.delivery import Delivery
-
-        wanted = queue.Claim(self.name, inputs.seconds(lease, "lease"), has=has)
-
-        def take(journal: Journal) -> Any:
-            sent = ledger.get(journal, inputs.id_of(handoff))
-            return queue.take(self._engine, journal, sent, wanted) if queue.claimable(journal, sent, wanted) else None
-
-        parcel = self._write(take)
-        return Delivery(self._engine, parcel, wanted.lease) if parcel else None
 
     def inbox(self) -> list[Report]:
         """Its handoffs that need it: results to review, failures, questions, and work that is stuck or overdue."""
@@ -190,12 +172,6 @@ class Agent(Recorder):
         from passdown.runs.handoffs.notices import reminder
 
         return self._read(lambda view: reminder(view, self.name))
-
-    def standing(self) -> tuple[list[Rule], tuple[str, ...]]:
-        """What `reminder` is made from: the rules that bind this agent, and the ledger's lines."""
-        from passdown.runs.handoffs.notices import standing
-
-        return self._read(lambda view: standing(view, self.name))
 
     def brief(
         self,

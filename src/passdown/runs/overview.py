@@ -105,18 +105,24 @@ def find_needs(store: Store, *, only: str | None = None, after: str = "", limit:
         found = []
         for row in tx.all(query, float(at), int(key), int(seq), *([only] if only else []), limit):
             view = View(tx, heads.from_row(row[2:]), store._engine.memo)
-            found.append((f"{row[0]!r}_{view.key}_{row[1]}", need_at(view, row[1])))
+            found.append((f"{row[0]!r}_{view.key}_{row[1]}", _need_at(view, row[1])))
         return found
 
     return store._database.read(find)
 
 
-def need_at(view: View, seq: int) -> Need:
+def need_in(store: Store, tx: Transaction, run_key: int, seq: int) -> Need | None:
+    """None if the run has been deleted."""
+    row = tx.one(f"SELECT {heads.COLUMNS} FROM runs WHERE key = ?", run_key)
+    return _need_at(View(tx, heads.from_row(row), store._engine.memo), seq) if row else None
+
+
+def _need_at(view: View, seq: int) -> Need:
     event = events.get(view.tx, view.key, seq)
-    escalation = escalations._build(view, event)
+    escalation = escalations.of_event(view, event)
     entry = next(iter(view.entries_named([escalation.about])), None)
     handoffs = ledger.where(view, "id IN (?, ?)", escalation.about, view.data(event)["subject"])
-    rules = rulebook._still_stopping(view, escalation.about) if escalation.kind == "denied" else []
+    rules = rulebook.still_stopping(view, escalation.about) if escalation.kind == "denied" else []
     return Need(escalation, view.head.title, entry, rules, next(iter(handoffs), None))
 
 
@@ -125,7 +131,7 @@ def rules_stopping(run: Run, call_id: str) -> list[Rule]:
 
     def find(view: View) -> list[Rule]:
         denied = "$rules" in view.data_at(view.entry(call_id).seq)
-        return rulebook._still_stopping(view, call_id) if denied else []
+        return rulebook.still_stopping(view, call_id) if denied else []
 
     return run._read(find)
 

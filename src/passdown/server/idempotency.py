@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from passdown.contract import Json
 from passdown.runs import Conflict, Store
+from passdown.runs.internals import database_of
 from passdown.storage import StoreUnreachable, Transaction
 
 KEPT_FOR = 24 * 3600
@@ -20,7 +21,7 @@ def once(store: Store, caller: str, key: str, request: Json, work: Callable[[], 
 
     A refusal is not remembered, so the key can be used again. Work that was cut off is never run a second time.
     """
-    database = store._database
+    database = database_of(store)
     slot, digest, holder = _digest([caller, key]), _digest(request), secrets.token_hex(8)
 
     def reserve(tx: Transaction) -> tuple[str, str, float, str | None]:

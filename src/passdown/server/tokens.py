@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from passdown.contract import USER, Json, PassdownError, UsageError
 from passdown.runs import Store
+from passdown.runs.internals import database_of
 from passdown.runs.values import inputs
 from passdown.server.principal import Principal
 from passdown.storage import Transaction
@@ -56,7 +57,7 @@ def create(
     if kind == "agent" and principal.authorities:
         raise UsageError("an agent cannot hold an authority: make a person's token")
     seconds = None if lifetime is None else inputs.seconds(lifetime, "a token's lifetime")
-    return store._database.write(lambda tx: _insert(tx, principal, seconds, None))
+    return database_of(store).write(lambda tx: _insert(tx, principal, seconds, None))
 
 
 def start_session(store: Store, token: Token) -> str:
@@ -67,23 +68,23 @@ def start_session(store: Store, token: Token) -> str:
         lifetime = _SESSION_LASTS if token.expires_at is None else min(_SESSION_LASTS, token.expires_at - tx.now)
         return _insert(tx, token.principal, lifetime, token.id)[1]
 
-    return store._database.write(start)
+    return database_of(store).write(start)
 
 
 def authenticate(store: Store, secret: str, *, session: bool = False) -> Token | None:
     """The active token with this secret. A session's secret is good as a cookie and as nothing else."""
     query = f"SELECT {_COLUMNS} FROM tokens WHERE hash = ? AND parent IS {'NOT NULL' if session else 'NULL'}"
-    found = store._database.read(lambda tx: [_token(tx, row) for row in tx.all(query, _hash(secret))])
+    found = database_of(store).read(lambda tx: [_token(tx, row) for row in tx.all(query, _hash(secret))])
     return found[0] if found and found[0].state == "active" else None
 
 
 def is_active(store: Store, token_id: str) -> bool:
-    return store._database.read(lambda tx: _get(tx, token_id)).state == "active"
+    return database_of(store).read(lambda tx: _get(tx, token_id)).state == "active"
 
 
 def listed(store: Store) -> list[Token]:
     query = f"SELECT {_COLUMNS} FROM tokens WHERE parent IS NULL ORDER BY created_at, id"
-    return store._database.read(lambda tx: [_token(tx, row) for row in tx.all(query)])
+    return database_of(store).read(lambda tx: [_token(tx, row) for row in tx.all(query)])
 
 
 def revoke(store: Store, token: str) -> Token:
@@ -95,7 +96,7 @@ def revoke(store: Store, token: str) -> Token:
         tx.run("UPDATE tokens SET revoked_at = ? WHERE ? IN (id, parent) AND revoked_at IS NULL", tx.now, known)
         return _get(tx, known)
 
-    return store._database.write(end)
+    return database_of(store).write(end)
 
 
 def _insert(tx: Transaction, principal: Principal, lifetime: float | None, parent: str | None) -> tuple[Token, str]:
@@ -103,7 +104,7 @@ def _insert(tx: Transaction, principal: Principal, lifetime: float | None, paren
     secret = f"pd_{token_id}_{secrets.token_hex(24)}"
     tx.run(
         "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        *(token_id, _hash(secret), principal.name, principal.kind, json.dumps(principal.authorities), principal.run),
+        *(token_id, _hash(secret), principal.name, principal.kind, json.dumps(principal.authorities), principal.run_id),
         *(parent, tx.now, None if lifetime is None else tx.now + lifetime),
     )
     return _get(tx, token_id), secret

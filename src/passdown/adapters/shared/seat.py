@@ -12,7 +12,7 @@ from passdown.adapters.shared.prompts.history import Dialect
 from passdown.adapters.shared.prompts.inserts import Inserts
 from passdown.briefs import Brief
 from passdown.contract import Json
-from passdown.runs import Delegation, Delivery, HandoffRefused, IllegalTransition, LeaseLost
+from passdown.runs import Delegation, Delivery, HandoffRefused, IllegalTransition, LeaseLost, internals
 from passdown.runs.values.threads import in_thread
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Seat:
             brief = self._delivery.brief if self._delivery and (arrived or inserts.empty) else None
             if arrived and brief:
                 self._accept(brief)
-            added = inserts.add(brief, *self.agent.standing(), self.notices)
+            added = inserts.add(brief, *internals.standing(self.agent), self.notices)
             self.working, self.notices, self._leaving_for = True, [], None
         self._renew()
         if only_new:
@@ -206,7 +206,9 @@ class Seat:
             holdings = self.inserts.holdings()
             # The call that it is running inside has no outcome yet, and is not something for it to look into.
             enclosing = scope.call.enclosing() if scope.call else ()
-            delivery = self.agent.take(sent, has=lambda entry: entry.id in enclosing or entry in holdings, lease=LEASE)
+            delivery = internals.take(
+                self.agent, sent, has=lambda entry: entry.id in enclosing or entry in holdings, lease=LEASE
+            )
             if delivery is None:
                 raise LeaseLost(f"{sent.id} was canceled or claimed elsewhere before {self.name} could start on it")
         if self._delivery:

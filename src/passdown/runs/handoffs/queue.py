@@ -59,9 +59,9 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
     def take_chosen(journal: Journal) -> Parcel | None:
         # Another worker may have got there before the lock was ours. The run's next handoff is then the best guess.
         mine = [ledger.get(journal, chosen[0])]
-        if not claimable(journal, mine[0], wanted) and wanted.handoff is None:
+        if not _claimable(journal, mine[0], wanted) and wanted.handoff is None:
             mine = ledger.where(journal, "open = 1 AND receiver = ? AND due <= ? LIMIT 1", wanted.receiver, journal.now)
-        return take(engine, journal, mine[0], wanted) if mine and claimable(journal, mine[0], wanted) else None
+        return take(engine, journal, mine[0], wanted) if mine else None
 
     while True:
         # Looking first keeps idle workers from taking the write lock. A busy one has no need to.
@@ -79,12 +79,13 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
 
 
 def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim) -> Parcel | None:
+    """None if it is not there to be claimed."""
     from passdown.runs.handoffs import briefing
 
-    if delegation.status in HELD:
+    if delegation.status in HELD and _claimable(journal, delegation, wanted):
         delegation = _expire(journal, delegation)
-        if not claimable(journal, delegation, wanted):
-            return None
+    if not _claimable(journal, delegation, wanted):
+        return None
     if wanted.has:
         base, changes = briefing.compose_missing(journal, delegation, wanted.has)
     else:
@@ -128,7 +129,7 @@ def _answer_alarm(engine: Engine, run_id: str, handoff_id: str) -> bool:
     return engine.write(run_id, answer)
 
 
-def claimable(journal: Journal, delegation: Delegation, wanted: Claim) -> bool:
+def _claimable(journal: Journal, delegation: Delegation, wanted: Claim) -> bool:
     return delegation.receiver == wanted.receiver and delegation.due is not None and delegation.due <= journal.now
 
 

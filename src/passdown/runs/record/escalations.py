@@ -33,7 +33,7 @@ def escalate(
     """A subject has one open escalation at most, so an agent that keeps trying does not flood anyone."""
     if not _open_on(journal, subject):
         data = {"kind": kind, "subject": subject, "text": text, "about": about, "chain": chain}
-        journal.escalated.append(_build(journal, journal.append("escalated", data)))
+        journal.escalated.append(of_event(journal, journal.append("escalated", data)))
 
 
 def resolve(journal: Journal, subject: str, by: str, note: str = "") -> None:
@@ -49,14 +49,14 @@ def of_run(view: View) -> list[Escalation]:
     if not view.tally.escalations:
         return []
     numbers = view.tx.column("SELECT seq FROM escalations WHERE run = ? ORDER BY seq", view.key)
-    return [_build(view, events.get(view.tx, view.key, seq)) for seq in numbers]
+    return [of_event(view, events.get(view.tx, view.key, seq)) for seq in numbers]
 
 
 def of_store(tx: Transaction, memo: Memo, most: int) -> list[Escalation]:
     """The oldest first."""
     query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
     views = [(row[0], View(tx, heads.from_row(row[1:]), memo)) for row in tx.all(query, most)]
-    return [_build(view, events.get(tx, view.key, seq)) for seq, view in views]
+    return [of_event(view, events.get(tx, view.key, seq)) for seq, view in views]
 
 
 def _open_on(view: View, subject: str) -> list[int]:
@@ -65,7 +65,7 @@ def _open_on(view: View, subject: str) -> list[int]:
     return view.tx.column("SELECT seq FROM escalations WHERE run = ? AND subject = ?", view.key, subject)
 
 
-def _build(view: View, event: Event) -> Escalation:
+def of_event(view: View, event: Event) -> Escalation:
     data = view.data(event)
     return Escalation(
         run_id=view.head.id,

@@ -76,7 +76,7 @@ def lift(journal: Journal, rule_id: str, by: str, reason: str, person: str = "")
         raise IllegalTransition(f"rule {rule.id} is no longer in force")
     journal.append("lifted", {"rule": rule.id, "by": by, "reason": reason, "person": person})
     for waiting in escalations.of_run(journal):
-        if waiting.kind == "denied" and not _still_stopping(journal, waiting.about):
+        if waiting.kind == "denied" and not still_stopping(journal, waiting.about):
             escalations.close(journal, waiting.seq, person or by, f"rule {rule.id} was lifted")
     return rule
 
@@ -86,7 +86,7 @@ def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = 
     notes = journal.data_at(call.seq)
     if not isinstance(call, Call) or "$rules" not in notes:
         raise UsageError(f"{call_id} is not a call that a rule denied, so there is nothing to approve")
-    stopping = _still_stopping(journal, call_id)
+    stopping = still_stopping(journal, call_id)
     if not stopping:
         raise IllegalTransition(f"{call_id} has been approved already, or its rules have been lifted")
     granted = [rule.id for rule in stopping if _same(by, rule.authority)]
@@ -95,7 +95,7 @@ def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = 
         raise NotAuthorized(f"only {authorities} can approve {call_id}, not {by}")
     approval = {"call": call_id, "key": notes["$key"], "rules": granted}
     journal.append("approved", {**approval, "by": by, "reason": reason, "person": person})
-    if not _still_stopping(journal, call_id):
+    if not still_stopping(journal, call_id):
         escalations.resolve(journal, notes["$key"], person or by, "approved")
     return call
 
@@ -105,7 +105,7 @@ def authority_of(rule: Rule) -> str:
     return rule.authority or rule.author
 
 
-def _still_stopping(view: View, call_id: str) -> list[Rule]:
+def still_stopping(view: View, call_id: str) -> list[Rule]:
     notes = view.data_at(view.entry(call_id).seq)
     approved = {*view.facts.get("approved", call_id, []), *view.facts.get("approval", notes["$key"], {})}
     return [rule for rule in policy_of(view).rules if rule.id in notes["$rules"] and rule.id not in approved]

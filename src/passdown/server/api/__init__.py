@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import PydanticJsonSchemaWarning
 
 from passdown.runs import Store
+from passdown.runs.internals import database_of
 from passdown.server.api import claims, decisions, entries, events, gate, handoffs, runs
 from passdown.server.web.problems import MEDIA_TYPE, Refusal
 from passdown.storage import StoreError
@@ -31,7 +32,7 @@ def add_to(app: FastAPI) -> None:
     def health() -> dict[str, str]:
         """Whether this server can reach its store. It needs no token."""
         try:
-            store._database.read(lambda tx: tx.one("SELECT 1"))
+            database_of(store).read(lambda tx: tx.one("SELECT 1"))
         except StoreError:
             raise Refusal(503, "store_unreachable", "the store does not answer") from None
         return {"status": "ok"}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from passdown.contract import USER, Budget, Pattern, Rule, StateChange
+from passdown.runs import internals
 from passdown.runs.overview import entry_page
 from passdown.server.api.acting import Under, agent_in
 from passdown.server.api.bodies import Body, Count
@@ -75,9 +76,9 @@ def read_content(caller: Calling, run: str, entry: str) -> Response:
 
 
 @routes.get("/runs/{run}/search")
-def search(caller: Calling, run: str, q: Annotated[str, Query(min_length=1)], limit: Limit = 10) -> list[Hit]:
+def search(caller: Calling, run: str, query: Annotated[str, Query(min_length=1)], limit: Limit = 10) -> list[Hit]:
     """The entries that best match some plain words, the best first."""
-    return [Hit(**hit.to_json()) for hit in caller.reader(caller.run(run)).search(q, limit=limit)]
+    return [Hit(**hit.to_json()) for hit in caller.reader(caller.run(run)).search(query, limit=limit)]
 
 
 @routes.get("/runs/{run}/rules")
@@ -90,13 +91,13 @@ def list_rules(caller: Calling, run: str) -> list[Rule]:
 def read_state(caller: Calling, run: str) -> State:
     reader = caller.reader(caller.run(run))
     values = reader.state()
-    return State(values if isinstance(values, dict) else values.model_dump(mode="json"), reader._seen)
+    return State(values if isinstance(values, dict) else values.model_dump(mode="json"), internals.state_seen(reader))
 
 
 @routes.add("PATCH", "/runs/{run}/state")
 def update_state(caller: Calling, run: str, body: StateUpdate, claim: Under = None) -> list[StateChange]:
     agent = agent_in(caller, run, claim)
-    agent._seen = body.seen  # The handle lasts for one request, so the caller remembers this for it.
+    internals.resume_state_seen(agent, body.seen)
     return agent.update_state(**body.changes)
 
 
@@ -118,7 +119,7 @@ def read_budget(caller: Calling, run: str, claim: Under = None) -> Budget:
     return agent_in(caller, run, claim).budget()
 
 
-@routes.post("/runs/{run}/spending")
+@routes.post("/runs/{run}/spend")
 def spend(caller: Calling, run: str, body: Spending, claim: Under = None) -> Budget:
     """Count a model call's tokens, and get what is left."""
     return agent_in(caller, run, claim).spend(body.tokens)

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from passdown.runs import Store
-from passdown.runs.overview import Need, need_at
-from passdown.runs.record import head as heads
-from passdown.runs.record.view import View
+from passdown.runs.internals import database_of
+from passdown.runs.overview import Need, need_in
 from passdown.storage import Transaction
 
 _LEASE = 30
@@ -36,21 +35,19 @@ def take(store: Store) -> Notice | None:
             " RETURNING attempts",
             *(*due, tx.now + _LEASE, tx.now),
         )
-        head = tx.one(f"SELECT {heads.COLUMNS} FROM runs WHERE key = ?", due[0])
-        if not (won and head):
-            return None
-        return Notice(due[0], won[0], need_at(View(tx, heads.from_row(head), store._engine.memo), due[1]))
+        need = need_in(store, tx, *due) if won else None
+        return Notice(due[0], won[0], need) if won and need else None
 
-    return store._database.write(lease) if store._database.read(lambda tx: tx.one(_DUE, tx.now)) else None
+    return database_of(store).write(lease) if database_of(store).read(lambda tx: tx.one(_DUE, tx.now)) else None
 
 
 def finish(store: Store, notice: Notice, *, delivered: bool) -> None:
     pause = min(2 ** min(notice.attempts - 1, 20), _LONGEST_PAUSE)
     update = "UPDATE webhook_outbox SET due = ? WHERE run = ? AND seq = ?"
     place = (notice.run, notice.need.escalation.seq)
-    store._database.write(lambda tx: tx.run(update, None if delivered else tx.now + pause, *place))
+    database_of(store).write(lambda tx: tx.run(update, None if delivered else tx.now + pause, *place))
 
 
 def count_failing(store: Store) -> int:
     query = "SELECT count(*) FROM webhook_outbox JOIN escalations USING (run, seq) WHERE due IS NOT NULL"
-    return int(store._database.read(lambda tx: tx.column(query))[0])
+    return int(database_of(store).read(lambda tx: tx.column(query))[0])

@@ -9,6 +9,7 @@ from typing import TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from passdown.runs import Store
+from passdown.runs.internals import database_of
 from passdown.runs.overview import receivers_with_work
 from passdown.runs.record.handoff_projection import inbox_topic
 from passdown.storage import StoreError
@@ -71,7 +72,7 @@ class Waiting:
             async with asyncio.timeout_at(deadline):
                 await line.head.acquire()
             try:
-                with self._store._database.watching(
+                with database_of(self._store).watching(
                     inbox_topic(receiver), lambda: loop.call_soon_threadsafe(line.woken.set)
                 ):
                     while found is None and not self.stopping:
