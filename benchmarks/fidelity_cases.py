@@ -7,7 +7,7 @@ from pathlib import Path
 
 from passdown.briefs.ranking.terms import leaves
 from passdown.contract import PassdownError
-from passdown.extract import describe_call
+from passdown.extract.calls import describe_call
 from passdown.transcripts import ToolCall, Transcript, Turn, list_conversations
 
 NEXT_CALLS = 20

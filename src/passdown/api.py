@@ -44,7 +44,7 @@ def brief(
         model: A model that may find entries that the rules miss. See `passdown.assist.as_model`.
     """
     size = Size(max_tokens, max_chars, count_tokens)
-    transcript = read_transcript(source, format=source_format, conversation=conversation)
+    transcript = read_transcript(source, source_format=source_format, conversation=conversation)
     entries, warnings = extract(transcript), transcript.warnings
     if model is not None:
         from passdown.assist import as_model, find_missed

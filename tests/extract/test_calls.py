@@ -1,6 +1,7 @@
 import pytest
 
-from passdown.extract import call_label, describe_call
+from passdown.extract.calls import describe_call
+from passdown.extract.labels import call_label
 from passdown.transcripts import ToolCall
 
 TRACEBACK = "Traceback (most recent call last):\n  File \"a.py\", line 1\n    raise KeyError(k)\nKeyError: 'total'"

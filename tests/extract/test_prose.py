@@ -1,7 +1,7 @@
 import pytest
 
-from passdown.extract import rule_sentences, sentences
 from passdown.extract.claims import claims
+from passdown.extract.prose import rule_sentences, sentences
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passdown.contract import TranscriptError
-from passdown.transcripts import FORMATS, decoding, list_conversations, read_text, read_transcript
+from passdown.transcripts import FORMATS, decoding, list_conversations, read_transcript
+from passdown.transcripts.decoding import read_text
 from tests.transcripts.samples import (
     EVERY_FORMAT,
     OPENAI,
@@ -67,7 +68,7 @@ def test_a_string_is_always_a_path(path, cause):
 
 def test_an_unknown_format_lists_the_known_ones():
     with pytest.raises(TranscriptError, match="claude-code"):
-        read_transcript(OPENAI, format="klingon")
+        read_transcript(OPENAI, source_format="klingon")
 
 
 def test_nesting_up_to_the_limit_is_read():
@@ -133,7 +134,7 @@ def places(value):
 def reads_or_refuses(source, format=None):
     """Whether the source gives well-typed transcripts or a deliberate error, rather than the last-resort one."""
     try:
-        transcripts = [conversation.read() for conversation in list_conversations(source, format=format)]
+        transcripts = [conversation.read() for conversation in list_conversations(source, source_format=format)]
     except TranscriptError as error:
         return error.__cause__ is None
     turns = [turn for transcript in transcripts for turn in transcript.turns]

@@ -62,7 +62,7 @@ def test_how_a_file_was_saved_makes_no_difference(format):
 def test_naming_the_format_reads_the_same(format):
     records = EVERY_FORMAT[format]
     assert format in FORMATS
-    assert outline(read_transcript(jsonl(records), format=format)) == outline(read_transcript(records))
+    assert outline(read_transcript(jsonl(records), source_format=format)) == outline(read_transcript(records))
 
 
 @pytest.mark.parametrize("format", sorted(EVERY_FORMAT.keys() - {"atif", "otel"}))
@@ -76,8 +76,8 @@ def test_an_unknown_record_costs_only_a_warning(format):
 def test_a_named_format_overrides_detection():
     messages = [{"role": "user", "content": "exitcode: 0 (execution succeeded)\nCode output: hi"}]
     assert read_transcript(messages).format == "ag2"
-    assert said(messages, format="openai")[0][0] == "user"
+    assert said(messages, source_format="openai")[0][0] == "user"
 
 
 def test_a_named_format_reads_what_detection_does_not_know():
-    assert said({"messages": [{"from": "customer", "value": "Hello"}]}, format="openai") == [("user", "Hello")]
+    assert said({"messages": [{"from": "customer", "value": "Hello"}]}, source_format="openai") == [("user", "Hello")]

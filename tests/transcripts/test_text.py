@@ -66,4 +66,4 @@ def test_unlabelled_text_has_no_known_author(text):
 
 
 def test_anything_can_be_read_as_text_on_request():
-    assert said(b'{"a": 1}', format="text") == [("instruction", '{"a": 1}')]
+    assert said(b'{"a": 1}', source_format="text") == [("instruction", '{"a": 1}')]

@@ -10,7 +10,7 @@ from passdown.audits.language.identifiers import identifiers, is_identifier
 from passdown.audits.language.passage import Passage
 from passdown.briefs import redact
 from passdown.contract import Call, Entry, Json, Message, Request, Statement
-from passdown.extract import command_of
+from passdown.extract.calls import command_of
 
 E = TypeVar("E", bound=Entry)
 

@@ -11,8 +11,7 @@ from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
 from passdown.briefs import entry_text
 from passdown.contract import Call, Entry, Message, Request, Rule
-from passdown.extract import command_of
-from passdown.extract.calls import name_words
+from passdown.extract.calls import command_of, name_words
 
 _ACTS = 200
 

@@ -13,7 +13,8 @@ from passdown.audits.tracing import losses_along, placed
 from passdown.briefs import Brief, redact
 from passdown.contract import USER, Json, Request, TranscriptError
 from passdown.extract import extract
-from passdown.transcripts import ManyConversations, Transcript, read_text, read_transcript
+from passdown.transcripts import ManyConversations, Transcript, read_transcript
+from passdown.transcripts.decoding import read_text
 
 
 def read_side(
@@ -26,13 +27,13 @@ def read_side(
         return (
             side
             if isinstance(side, Transcript)
-            else read_transcript(side, format=source_format, conversation=conversation)
+            else read_transcript(side, source_format=source_format, conversation=conversation)
         )
     text = read_text(side)
     if text.lstrip().startswith("# Handoff brief") or source_format == "text":
         return text
     try:
-        transcript = read_transcript(side, format=source_format, conversation=conversation)
+        transcript = read_transcript(side, source_format=source_format, conversation=conversation)
     except TranscriptError as error:
         if source_format or conversation or isinstance(error, ManyConversations):
             raise

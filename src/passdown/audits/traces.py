@@ -49,7 +49,7 @@ def open_trace(
     transcript = (
         source
         if isinstance(source, Transcript)
-        else read_transcript(source, format=source_format, conversation=conversation)
+        else read_transcript(source, source_format=source_format, conversation=conversation)
     )
     entries = extract(transcript)
     name = name or (os.fsdecode(source) if isinstance(source, (str, os.PathLike)) else "transcript")

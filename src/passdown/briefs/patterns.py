@@ -10,7 +10,7 @@ from passdown.briefs.view import View
 from passdown.briefs.whole import compact_json, entry_text, rule_text
 from passdown.contract import USER, Artifact, Call, DeadEnd, Entry, Message, Request, Rule, StateChange
 from passdown.contract.text import clip, count_of, one_line
-from passdown.extract import call_label
+from passdown.extract.labels import call_label
 
 _INDEX_LINE = 90
 

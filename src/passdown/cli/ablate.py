@@ -25,7 +25,7 @@ from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import store_option
 from passdown.contract import UsageError
 from passdown.contract.text import clip, count_of, one_line
-from passdown.transcripts import read_text
+from passdown.transcripts.decoding import read_text
 
 _DEFAULTS = Settings()
 _COUNT = click.IntRange(1)

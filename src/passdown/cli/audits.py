@@ -166,7 +166,9 @@ def _traces(
                 yield load_trace(name, source_format, conversation, store_url)
                 continue
             try:
-                found = list_conversations(sys.stdin.buffer.read() if name == "-" else name, format=source_format)
+                found = list_conversations(
+                    sys.stdin.buffer.read() if name == "-" else name, source_format=source_format
+                )
                 for one in [pick(found, conversation)] if conversation else found:
                     label = "standard input" if name == "-" else name
                     yield open_trace(one.read(), name=f"{label} #{one.number}" if len(found) > 1 else label)

@@ -31,4 +31,4 @@ redact_option = click.option(
 
 def load_transcript(file: str, source_format: str | None, conversation: str | None) -> Transcript:
     source = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file
-    return read_transcript(source, format=source_format, conversation=conversation)
+    return read_transcript(source, source_format=source_format, conversation=conversation)

@@ -37,21 +37,16 @@ _PRIVATE_PREFIX = "p"
 
 def extract(transcript: Transcript) -> list[Entry]:
     """The entries of a transcript, in order. An entry keeps its id as the transcript grows."""
-    return [entry for _, entries in extract_by_turn(transcript) for entry in entries]
-
-
-def extract_by_turn(transcript: Transcript) -> Iterator[tuple[Turn, list[Entry]]]:
-    """Each turn with its entries. A sub-agent's entries come just before the call that started it."""
     extractor = _Extractor()
     for turn in transcript.turns:
-        yield turn, extractor.read(turn, transcript.cwd)
+        extractor.read_turn(turn, transcript.cwd, delegated=False)
+    return extractor.entries
 
 
 class _Extractor:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-        self._seq = 0
-        self._written: list[Entry] = []
+        self.entries: list[Entry] = []
         self._failures = Failures()
         self._todos = Todos()
         self._step_ids: dict[str, str] = {}
@@ -59,29 +54,23 @@ class _Extractor:
         self._awaiting_user: list[str] = []
         self._work_began = False
 
-    def read(self, turn: Turn, cwd: str | None) -> list[Entry]:
-        self._written = []
-        self._read_turn(turn, cwd, delegated=False)
-        return self._written
-
     def _add(self, kind: type[E], turn: Turn, **fields: Any) -> E:
         # What stays with the sender is numbered apart, so two logs of one conversation give the same ids.
         prefix = _PRIVATE_PREFIX if turn.role in _PRIVATE_ROLES and kind in (Message, Rule) else kind.prefix
         self._counts[prefix] += 1
-        self._seq += 1
         fields.setdefault("author", turn.author.strip() or DEFAULT_AGENT)
-        entry = kind(id=f"{prefix}{self._counts[prefix]}", seq=self._seq, at=turn.at, **fields)
-        self._written.append(entry)
+        entry = kind(id=f"{prefix}{self._counts[prefix]}", seq=len(self.entries) + 1, at=turn.at, **fields)
+        self.entries.append(entry)
         return entry
 
-    def _read_turn(self, turn: Turn, cwd: str | None, delegated: bool) -> None:
+    def read_turn(self, turn: Turn, cwd: str | None, delegated: bool) -> None:
         origin = self._read_text(turn, delegated).id if turn.text.strip() else None
         for attachment in turn.attachments:
             self._add_artifact(turn, attachment, origin)
         for call in turn.calls:
-            if call.subagent:
+            if call.subagent:  # Its entries come just before the call that started it.
                 for inner in call.subagent.turns:
-                    self._read_turn(inner, call.subagent.cwd or cwd, delegated=True)
+                    self.read_turn(inner, call.subagent.cwd or cwd, delegated=True)
             self._add_call(turn, call, cwd, delegated)
 
     def _read_text(self, turn: Turn, delegated: bool) -> Entry:

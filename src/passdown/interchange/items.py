@@ -16,7 +16,7 @@ from passdown.contract import (
     Statement,
     thaw,
 )
-from passdown.extract import rule_sentences
+from passdown.extract.prose import rule_sentences
 from passdown.interchange.fields import Fields, timestamp
 
 E = TypeVar("E", bound=Entry)

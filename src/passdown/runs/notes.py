@@ -19,7 +19,7 @@ _SETTLED = ("question", "assumption", "dead_end", "call")
 
 
 def request(journal: Journal, text: str) -> Request:
-    from passdown.extract import rule_sentences
+    from passdown.extract.prose import rule_sentences
 
     entry = journal.add(Request, USER, text=text)
     rulebook.quote(journal, rule_sentences(text), USER, entry.id)

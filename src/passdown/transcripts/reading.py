@@ -18,17 +18,20 @@ from passdown.transcripts.model import Transcript
 from passdown.transcripts.parsing import ParsedFile
 
 
-def read_transcript(source: object, *, format: str | None = None, conversation: str | int | None = None) -> Transcript:
+def read_transcript(
+    source: object, *, source_format: str | None = None, conversation: str | int | None = None
+) -> Transcript:
     """Read one conversation.
 
-    `source` is a path, a file's bytes, parsed JSON, or a framework's own messages or result. `format` is one of
-    `FORMATS`, and is detected by default. `conversation` picks one of several by its number, from 1, or its id.
+    `source` is a path, a file's bytes, parsed JSON, or a framework's own messages or result. `source_format` is one
+    of `FORMATS`, and is detected by default. `conversation` picks one of several by its number, from 1, or its id.
     """
-    return pick(list_conversations(source, format=format), conversation).read()
+    return pick(list_conversations(source, source_format=source_format), conversation).read()
 
 
-def list_conversations(source: object, *, format: str | None = None) -> list[Conversation]:
+def list_conversations(source: object, *, source_format: str | None = None) -> list[Conversation]:
     """Every conversation in the source, which is parsed once. There is at least one."""
+    format = source_format
     if format is not None and format not in FORMATS:
         raise TranscriptError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
     if isinstance(source, (bytearray, memoryview)):

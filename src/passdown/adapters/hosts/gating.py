@@ -54,7 +54,7 @@ def _outcome_shown(event: Event, response: Json) -> Outcome | None:
     """Codex has one event for success and failure, so the response is read as it would be in a log."""
     import json
 
-    from passdown.extract import describe_call
+    from passdown.extract.calls import describe_call
     from passdown.transcripts import ToolCall, Turn
     from passdown.transcripts.readers.shell_output import unwrap_outputs
 

@@ -5,8 +5,7 @@ import re
 from passdown.audits.hops import Hop
 from passdown.audits.language.words import terms
 from passdown.contract import Call
-from passdown.extract import command_of
-from passdown.extract.calls import name_words
+from passdown.extract.calls import command_of, name_words
 
 _RECENT = 40
 _WHOLE_CONTEXT = 200

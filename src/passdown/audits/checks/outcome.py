@@ -6,7 +6,7 @@ from passdown.audits.losses import Difference
 from passdown.briefs import redact
 from passdown.contract import Call
 from passdown.contract.text import clip, one_line
-from passdown.extract import call_label
+from passdown.extract.labels import call_label
 
 
 class Checked(NamedTuple):

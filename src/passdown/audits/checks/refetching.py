@@ -5,7 +5,7 @@ import re
 from passdown.audits.hops import Hop
 from passdown.briefs.whole import result_text
 from passdown.contract import Call
-from passdown.extract import command_of
+from passdown.extract.calls import command_of
 
 _RECENT = 200
 _SOURCES = 8

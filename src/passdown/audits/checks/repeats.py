@@ -14,7 +14,7 @@ from passdown.briefs import estimate_tokens, redact
 from passdown.briefs.whole import result_text
 from passdown.contract import Call
 from passdown.contract.text import count_of
-from passdown.extract import command_of
+from passdown.extract.calls import command_of
 
 _CARRY_ON = re.compile(r"(?:please )?(?:continue|keep|carry on|resume|scroll)\b")
 _PARTICULAR = re.compile(r"(?<=[a-z,] )['\"]?([A-Z]\w*)|(\d+|(?<=/)[\w.-]{1,80}\w)")

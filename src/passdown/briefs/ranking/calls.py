@@ -14,7 +14,8 @@ from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, DeadEnd, Json, Step
 from passdown.contract.text import clip, one_line
-from passdown.extract import call_label, command_of
+from passdown.extract.calls import command_of
+from passdown.extract.labels import call_label
 from passdown.transcripts.fields import too_deep
 from passdown.transcripts.model import DEFAULT_AGENT
 

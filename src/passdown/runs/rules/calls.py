@@ -173,7 +173,7 @@ def _cause(error: BaseException | str) -> str:
 
 
 def _judge(value: Json) -> tuple[str, str]:
-    from passdown.extract import judge_result
+    from passdown.extract.outcomes import judge_result
 
     if isinstance(value, (str, dict)):
         return judge_result(value if isinstance(value, str) else compact_json(value))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from passdown.contract import Json, Message, Rule, Step, StepStatus
-from passdown.extract import rule_sentences
+from passdown.extract.prose import rule_sentences
 from passdown.interchange.disk import Folder, decode, parse_json
 from passdown.interchange.errors import InterchangeError, located
 from passdown.interchange.fields import Fields

@@ -1,0 +1,124 @@
+"""A person's decisions. None of these commands should be in a model's reach."""
+
+from typing import Literal
+
+import click
+
+from passdown.briefs.redaction import Redactor
+from passdown.cli.options import json_option, text_argument
+from passdown.cli.output import note, report
+from passdown.cli.stores import open_store, store_option
+from passdown.cli.wording import standing_text
+from passdown.contract import USER, Call
+from passdown.extract.labels import call_label
+
+_authority_option = click.option("--by", required=True, metavar="WHO", help="The authority that you act as.")
+_actor_option = click.option("--by", default=USER, show_default=True, metavar="WHO", help="Who acts, for the record.")
+_reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the record.")
+
+
+@click.command("approve")
+@click.argument("run_id", metavar="RUN")
+@click.argument("call_id", metavar="CALL")
+@_authority_option
+@_reason_option
+@store_option
+@json_option
+def approve_command(run_id: str, call_id: str, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
+    """Let one denied call through, once, with exactly the same arguments. --by must be the rule's authority."""
+    run = open_store(store_url).run(run_id)
+    call = run.approve(call_id, by=by, reason=reason)
+    pending = any(each.about == call.id for each in run.escalations())
+    effect = "still needs another authority's approval" if pending else "may now run once"
+    report(as_json, Redactor().value(call.to_json()), f"{by} approved {call.id}: {_label(call)} {effect}")
+
+
+@click.command("lift")
+@click.argument("run_id", metavar="RUN")
+@click.argument("rule_id", metavar="RULE")
+@_authority_option
+@_reason_option
+@store_option
+@json_option
+def lift_command(run_id: str, rule_id: str, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
+    """Lift a rule for the rest of the run. --by must be its authority."""
+    rule = open_store(store_url).run(run_id).lift(rule_id, by=by, reason=reason)
+    report(as_json, rule.to_json(), f"{by} lifted {rule.id}: {rule.text}")
+
+
+@click.command("settle")
+@click.argument("run_id", metavar="RUN")
+@click.argument("call_id", metavar="CALL")
+@click.argument("outcome", type=click.Choice(["ok", "failed"]))
+@click.option("--by", required=True, metavar="WHO", help="Who found out, for the record.")
+@click.option("--result", metavar="TEXT", help="What the call returned, if that is known.")
+@store_option
+@json_option
+def settle_command(
+    run_id: str,
+    call_id: str,
+    outcome: Literal["ok", "failed"],
+    by: str,
+    result: str | None,
+    store_url: str | None,
+    as_json: bool,
+) -> None:
+    """Say whether an interrupted call took effect (ok) or not (failed). Until then, a retry is held."""
+    call = open_store(store_url).run(run_id).settle(call_id, outcome, by=by, result=result)
+    report(as_json, Redactor().value(call.to_json()), f"{by} settled {call.id}: {_label(call)} → {call.outcome}")
+
+
+@click.command("dismiss")
+@click.argument("run_id", metavar="RUN")
+@click.argument("seq", type=click.IntRange(1), metavar="ESCALATION")
+@_actor_option
+@_reason_option
+@store_option
+def dismiss_command(run_id: str, seq: int, by: str, reason: str, store_url: str | None) -> None:
+    """Close an escalation without granting anything. This is how a denied call is refused.
+
+    ESCALATION is the number that `passdown escalations` shows.
+    """
+    open_store(store_url).run(run_id).dismiss(seq, by=by, reason=reason)
+    note(f"{by} dismissed escalation {seq}")
+
+
+@click.command("answer")
+@click.argument("run_id", metavar="RUN")
+@click.argument("question", metavar="ID")
+@click.argument("text")
+@_actor_option
+@store_option
+@json_option
+def answer_command(run_id: str, question: str, text: str, by: str, store_url: str | None, as_json: bool) -> None:
+    """Answer a question. A handoff that was waiting on it is queued again."""
+    reply = open_store(store_url).run(run_id).answer(question, text_argument(text), by=by)
+    report(as_json, reply.to_json(), f"{question} is answered in {reply.id}")
+
+
+@click.command("retry")
+@click.argument("handoff")
+@click.option("--to", metavar="AGENT", help="Give it to this agent instead.")
+@_actor_option
+@store_option
+@json_option
+def retry_command(handoff: str, to: str | None, by: str, store_url: str | None, as_json: bool) -> None:
+    """Queue a stuck handoff again with fresh attempts, or give it to another agent."""
+    after = open_store(store_url).run_of(handoff).retry(handoff, to=to, by=by)
+    report(as_json, after.to_json(), standing_text(after))
+
+
+@click.command("cancel")
+@click.argument("handoff")
+@_reason_option
+@_actor_option
+@store_option
+@json_option
+def cancel_command(handoff: str, reason: str, by: str, store_url: str | None, as_json: bool) -> None:
+    """Withdraw a handoff, and whatever was delegated for it."""
+    after = open_store(store_url).run_of(handoff).cancel(handoff, by=by, reason=reason)
+    report(as_json, after.to_json(), standing_text(after))
+
+
+def _label(call: Call) -> str:
+    return call_label(call.tool, Redactor().value(call.args), 200)
