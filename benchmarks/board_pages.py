@@ -17,8 +17,7 @@ from starlette.testclient import TestClient
 import passdown
 from passdown.runs import Store
 from passdown.server import tokens
-from passdown.server.app import create_app
-from passdown.server.settings import Settings
+from passdown.server import Settings, create_app
 
 RUNS, HOPS = 100_000, 1000
 ROUNDS = 40

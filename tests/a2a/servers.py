@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from passdown.server.principal import SCOPE_KEY, Principal
+from passdown.server import SCOPE_KEY, Principal
 
 
 def until(look, seconds=90):
@@ -22,13 +22,13 @@ def until(look, seconds=90):
 
 
 def named_by_token(app):
-    """Stands in for the server's tokens: `NAME`, `NAME/person` or `NAME/agent/RUN`."""
+    """Stands in for the server's tokens: `NAME`, `NAME/person`, `NAME/agent/RUN` or `NAME/person//AUTHORITY`."""
 
     async def authenticate(scope, receive, send):
         token = dict(scope.get("headers", ())).get(b"authorization", b"").decode().removeprefix("Bearer ")
         if token:
-            name, kind, run = [*token.split("/"), None, None][:3]
-            scope[SCOPE_KEY] = Principal(name, kind or "agent", run=run)
+            name, kind, run, *authorities = [*token.split("/"), "", ""]
+            scope[SCOPE_KEY] = Principal(name, kind or "agent", tuple(authorities), run or None)
         await app(scope, receive, send)
 
     return authenticate

@@ -110,7 +110,7 @@ async def test_twenty_copies_of_a_message_make_one_task_for_good(served, address
 
 async def test_files_and_data_reach_the_worker_and_only_a_persons_words_are_a_request(served, address):
     parts = [new_data_part({"amount": 450}), Part(raw=b"\x89PNG", filename="box.png", media_type="image/png")]
-    async with client_of(address) as agent, client_of(address, "dana/person") as person:
+    async with client_of(address) as agent, client_of(address, "dana/person//user") as person:
         task = await send(agent, message("Refund it. Never call me.", *parts))
         delivery = await claimed(served)
         assert '{"amount": 450}' in delivery.brief.text

@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from mcp import Client
 
+from passdown.server import Principal
 from passdown.server.mcp import mcp_server
-from passdown.server.principal import Principal
 
 
 class Model:
@@ -36,4 +36,4 @@ async def connected(server, **options):
 
 
 def acting_as(store, name, run=None, **options):
-    return connected(mcp_server(store, Principal(name, run=run), **options))
+    return connected(mcp_server(store, Principal(name, run_id=run), **options))

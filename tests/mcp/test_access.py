@@ -25,7 +25,7 @@ async def test_what_is_withheld_is_in_no_tool_or_resource(store, run):
             await refunds("read", run=run.id, id="c1"),
             await refunds.error("read", run=run.id, id=hidden.id),
             await resource(refunds, f"passdown://runs/{run.id}/brief"),
-            await resource(refunds, f"passdown://handoffs/{taken['handoff']}/brief"),
+            await resource(refunds, f"passdown://handoffs/{taken['id']}/brief"),
         ]
     assert "heliotrope" not in str(seen)
     assert "Zq8!wx41plum" not in str(seen)
@@ -55,10 +55,10 @@ async def test_nobody_uses_anothers_claim_or_result(store, run):
     async with acting_as(store, "refunds") as refunds, acting_as(store, "billing") as billing:
         assert (await billing("claim", handoff=sent.id))["claim"] is None
         claim = await refunds.take()
-        assert "does not have the claim" in await billing.error("finish", claim=claim, text="Done")
+        assert "does not have the claim" in await billing.error("done", claim=claim, result="Done")
         assert "does not have the claim" in await billing.error("search", claim=claim, query="refund")
-        assert "did not send" in await billing.error("result", handoff=sent.id)
-        assert "did not send" in await billing.error("review", handoff=sent.id, verdict="cancel")
+        assert "did not send" in await billing.error("report", handoff=sent.id)
+        assert "did not send" in await billing.error("cancel", handoff=sent.id)
         assert sent.id not in (await billing("status"))["text"]
     assert run.delegation(sent).status == "processing"
 
@@ -68,12 +68,12 @@ async def test_a_principal_for_one_run_stays_in_it(store, run):
     elsewhere = other.agent("triage").hand_off("refunds", "Other work")
     here = run.agent("triage").hand_off("refunds", "Refund it")
     async with acting_as(store, "refunds", run=run.id) as refunds:
-        assert "limited to the run" in await refunds.error("start_run", conversation="other")
+        assert "limited to the run" in await refunds.error("start_run", key="other")
         assert "limited to the run" in await refunds.error("search", run=other.id, query="something")
         assert "no handoff" in await refunds.error("claim", handoff=elsewhere.id)
-        assert (await refunds("claim"))["handoff"] == here.id
+        assert (await refunds("claim"))["id"] == here.id
         assert (await refunds("claim"))["claim"] is None
         store.claim("refunds")
-        assert "no handoff" in await refunds.error("finish", claim=f"{elsewhere.id}:1", text="Done")
+        assert "no handoff" in await refunds.error("done", claim=f"{elsewhere.id}:1", result="Done")
         assert [each.name for each in (await refunds.client.list_resources()).resources] == [here.id]
-        assert not (await refunds("check_call", tool="issue_refund", args={"amount": 450}))["allowed"]
+        assert not (await refunds("check", tool="issue_refund", args={"amount": 450}))["allowed"]

@@ -11,7 +11,7 @@ from tests.runs.story import LIMIT, REQUEST, TERMS
 
 pytestmark = pytest.mark.anyio
 
-TASK = {"to": "refunds", "task": "Refund order A-1001", "done_when": "it is paid"}
+TASK = {"receiver": "refunds", "task": "Refund order A-1001", "done_when": "it is paid"}
 
 
 async def test_tools_are_described_and_none_names_an_agent_or_grants_anything(store):
@@ -24,18 +24,18 @@ async def test_tools_are_described_and_none_names_an_agent_or_grants_anything(st
         assert all(argument["description"] and argument["type"] for argument in arguments.values())
         assert not {"agent", "author", "by", "sender"} & arguments.keys()
         assert not re.search("lift|approve|settle", tool.name)
-        assert ("key" in arguments) is not tool.annotations.read_only_hint
+        assert ("idempotency_key" in arguments) is not tool.annotations.read_only_hint
 
 
-async def test_a_run_is_found_again_by_its_conversation_and_gets_the_launch_rules(store, tmp_path):
+async def test_a_run_is_found_again_by_its_key_and_gets_the_launch_rules(store, tmp_path):
     rules = tmp_path / "passdown.toml"
     fields = {"text": LIMIT, "blocks": "issue_refund", **TERMS}
     rules.write_text("[[rules]]\n" + "".join(f'{name} = "{value}"\n' for name, value in fields.items()))
     async with acting_as(store, "triage", rules=rules) as triage:
-        assert "no run has the conversation" in await triage.error("start_run", conversation="ticket 7")
-        started = await triage("start_run", request=REQUEST, conversation="ticket 7")
-        found = await triage("start_run", conversation="ticket 7")
-    assert found["run"] == started["run"]
+        assert "no run has the key" in await triage.error("start_run", key="ticket 7")
+        started = await triage("start_run", request=REQUEST, key="ticket 7")
+        found = await triage("start_run", key="ticket 7")
+    assert found["run_id"] == started["run_id"]
     assert LIMIT in found["text"]
 
 
@@ -77,9 +77,9 @@ async def test_each_kind_is_recorded_in_the_callers_name_and_read_back(store, ru
         ("record", {"kind": "finding", "text": "x", "run": "absent"}, "`start_run` makes one"),
         ("record", {"kind": "finding", "text": "x", "claim": "h1"}, "is not a claim"),
         ("record", {"kind": "finding", "text": "x", "claim": "h1:1"}, "`status` lists yours"),
-        ("hand_off", {"to": "refunds", "task": "Refund"}, "done_when is missing"),
+        ("hand_off", {"receiver": "refunds", "task": "Refund"}, "done_when is missing"),
         ("hand_off", {**TASK, "max_tokens": 5}, "raise the limit"),
-        ("check_call", {"tool": "issue_refund", "args": [450]}, "args: Input should be a valid dictionary"),
+        ("check", {"tool": "issue_refund", "args": [450]}, "args: Input should be a valid dictionary"),
         ("read", {"id": "f99"}, "no entry 'f99'"),
         ("read", {"id": "r1", "offset": 9999}, "past the end"),
         ("lift", {"rule": "r1"}, "choose from start_run"),
@@ -94,7 +94,7 @@ async def test_an_error_says_how_to_correct_the_call_and_changes_nothing(store, 
 
 
 async def test_a_key_replays_a_write_in_any_process_and_refuses_other_arguments(store, run):
-    entry = {"run": run.id, "kind": "finding", "text": "It weighs 4 kg", "key": "k"}
+    entry = {"run": run.id, "kind": "finding", "text": "It weighs 4 kg", "idempotency_key": "k"}
     async with acting_as(store, "triage") as one, acting_as(store, "triage") as two:
         replies = await asyncio.gather(*(model("record", **entry) for model in (one, two) * 5))
         assert {reply["ids"][0] for reply in replies} == {"f1"}
@@ -105,17 +105,17 @@ async def test_a_key_replays_a_write_in_any_process_and_refuses_other_arguments(
 
 async def test_a_repeated_claim_takes_one_handoff(store, run):
     async with acting_as(store, "refunds") as refunds:
-        assert (await refunds("claim", key="k"))["claim"] is None
+        assert (await refunds("claim", idempotency_key="k"))["claim"] is None
         run.agent("triage").fan_out([("refunds", "Refund A-1001"), ("refunds", "Refund B-2002")])
-        claims = await asyncio.gather(*(refunds("claim", key="k") for _ in range(2)))
-        assert claims[0] == claims[1] == await refunds("claim", key="k")
+        claims = await asyncio.gather(*(refunds("claim", idempotency_key="k") for _ in range(2)))
+        assert claims[0] == claims[1] == await refunds("claim", idempotency_key="k")
     assert sorted(each.status for each in run.ledger()) == ["delivered", "sent"]
 
 
 async def test_a_claim_waits_for_work(store, run):
     async with acting_as(store, "refunds") as refunds, acting_as(store, "triage") as triage:
         taken, sent = await asyncio.gather(refunds("claim", wait=50), triage("hand_off", run=run.id, **TASK))
-        assert taken["handoff"] == sent["handoff"]
+        assert taken["id"] == sent["id"]
         assert (await triage("hand_off", run=run.id, **TASK))["duplicate"]
 
 
@@ -130,36 +130,36 @@ async def test_writes_renew_a_lease_and_a_lost_claim_cannot_write(store, run, cl
         clock.advance(50)
         second = (await refunds("claim"))["claim"]
         assert "stop work" in await refunds.error("record", claim=first, kind="finding", text="Late")
-        assert "stop work" in await refunds.error("finish", claim=first, text="Late")
-        assert "call `accept`" in await refunds.error("finish", claim=second, text="Unread")
+        assert "stop work" in await refunds.error("done", claim=first, result="Late")
+        assert "call `accept`" in await refunds.error("done", claim=second, result="Unread")
         assert second in (await refunds("status"))["text"]
 
 
 async def test_a_question_goes_to_the_sender_and_its_answer_comes_back(store, run):
     async with acting_as(store, "refunds") as refunds, acting_as(store, "triage") as triage:
-        sent = (await triage("hand_off", run=run.id, **TASK))["handoff"]
-        await refunds("finish", claim=await refunds.take(), outcome="question", text="Card or credit?")
+        sent = (await triage("hand_off", run=run.id, **TASK))["id"]
+        await refunds("ask", claim=await refunds.take(), question="Card or credit?")
         assert "Card or credit?" in (await triage("status", run=run.id))["text"]
-        assert 'settles=["q1"]' in (await triage("result", handoff=sent, wait=30))["text"]
+        assert 'settles=["q1"]' in (await triage("report", handoff=sent, wait=30))["text"]
         await triage("record", run=run.id, kind="finding", text="To the card", settles=["q1"])
         assert "To the card" in (await refunds("claim"))["text"]
 
 
-@pytest.mark.parametrize(("outcome", "status"), [("failed", "sent"), ("rejected", "rejected")])
-async def test_other_endings(store, run, outcome, status):
+@pytest.mark.parametrize(("tool", "status"), [("fail", "sent"), ("reject", "rejected")])
+async def test_other_endings(store, run, tool, status):
     run.agent("triage").hand_off("refunds", "Refund it")
     async with acting_as(store, "refunds") as refunds:
-        assert (await refunds("finish", claim=await refunds.take(), outcome=outcome, text="No"))["status"] == status
+        assert (await refunds(tool, claim=await refunds.take(), reason="No"))["status"] == status
 
 
 async def test_a_sender_declines_and_cancels(store, run):
     async with acting_as(store, "triage") as triage:
-        first = (await triage("hand_off", run=run.id, **TASK))["handoff"]
+        first = (await triage("hand_off", run=run.id, **TASK))["id"]
         store.claim("refunds").done("Half paid")
-        assert "what is unmet" in await triage.error("review", handoff=first, verdict="decline")
-        assert (await triage("review", handoff=first, verdict="decline", reason="the rest"))["accepted"] is False
-        second = (await triage("hand_off", run=run.id, follows=first, **TASK))["handoff"]
-        assert (await triage("review", handoff=second, verdict="cancel"))["status"] == "canceled"
+        assert "not empty" in await triage.error("review", handoff=first, unmet=[" "])
+        assert (await triage("review", handoff=first, unmet=["the rest"]))["accepted"] is False
+        second = (await triage("hand_off", run=run.id, follows=first, **TASK))["id"]
+        assert (await triage("cancel", handoff=second))["status"] == "canceled"
 
 
 async def test_an_escalation_reaches_a_person_whose_answer_is_shown(store, run):
@@ -199,13 +199,13 @@ async def test_long_entries_briefs_results_and_searches_are_paged(store, run):
         assert len({hit["id"] for hit in first["hits"] + second["hits"]}) == 12
         assert second["next_offset"] is None
         store.delivery(sent, 1).done(long)
-        assert (await whole(sender, "result", handoff=sent.id)).endswith(long)
+        assert (await whole(sender, "report", handoff=sent.id)).endswith(long)
 
 
 async def test_a_fault_in_the_store_is_a_denial_that_names_no_path(tmp_path):
     with passdown.connect(tmp_path / "closed.db") as store:
         run = store.start(REQUEST)
     async with acting_as(store, "refunds") as refunds:
-        error = await refunds.error("check_call", run=run.id, tool="issue_refund")
+        error = await refunds.error("check", run=run.id, tool="issue_refund")
     assert "denied" in error
     assert "closed.db" not in error

@@ -26,33 +26,33 @@ async def over_http(address, token, **options):
 
 
 async def play_the_refund(store, triage, refunds):
-    run_id = (await triage("start_run", request=REQUEST))["run"]
+    run_id = (await triage("start_run", request=REQUEST))["run_id"]
     await triage(
         "record", run=run_id, kind="rule", text=LIMIT, blocks=["issue_refund"], when="args.amount > 200", **TERMS
     )
     await triage("record", run=run_id, kind="dead_end", text="Carrier status API", because="503 on every try")
-    sent = await triage("hand_off", run=run_id, to="refunds", task="Refund A-1001", done_when="it is paid", key="one")
+    sent = await triage(
+        "hand_off", run=run_id, receiver="refunds", task="Refund A-1001", done_when="it is paid", idempotency_key="one"
+    )
 
     taken = await refunds("claim", wait=30)
     claim = taken["claim"]
     assert all(words in taken["text"] for words in (REQUEST, LIMIT, "503 on every try"))
     assert LIMIT in await refunds.error("accept", claim=claim, readback="I will refund it")
     assert "[HANDOFF RECEIVED]" in (await refunds("accept", claim=claim, readback="Refund, within r1"))["text"]
-    denied = await refunds("check_call", claim=claim, tool="issue_refund", args={"amount": 450})
+    denied = await refunds("check", claim=claim, tool="issue_refund", args={"amount": 450})
     assert not denied["allowed"]
     assert TERMS["fallback"] in denied["text"]
 
-    store.run(run_id).approve(denied["call"], by="manager")
+    store.run(run_id).approve(denied["id"], by="manager")
     for expected in (True, False):
-        assert (await refunds("check_call", claim=claim, tool="issue_refund", args={"amount": 450}))[
-            "allowed"
-        ] is expected
-    await refunds("finish", claim=claim, text="Refunded $450")
+        assert (await refunds("check", claim=claim, tool="issue_refund", args={"amount": 450}))["allowed"] is expected
+    await refunds("done", claim=claim, result="Refunded $450")
 
-    result = await triage("result", handoff=sent["handoff"], wait=30)
+    result = await triage("report", handoff=sent["id"], wait=30)
     assert (result["status"], result["verified"]) == ("done", False)
     assert result["text"].endswith("Refunded $450")
-    assert (await triage("review", handoff=sent["handoff"], verdict="accept"))["accepted"]
+    assert (await triage("review", handoff=sent["id"]))["accepted"]
 
 
 async def test_a_handoff_between_two_stdio_processes(tmp_path):

@@ -2,13 +2,11 @@ import json
 import sqlite3
 from contextlib import closing
 
-import click
 import pytest
 from click.testing import CliRunner
 
 import passdown
 from passdown.cli import cli as commands
-from passdown.cli.runs import show_run
 from tests.runs.story import LIMIT, REQUEST, hop, refund_limit
 
 
@@ -19,8 +17,8 @@ def store(url, monkeypatch):
         yield store
 
 
-def call(*args, status=0, stdin=None, command=commands):
-    result = CliRunner().invoke(command, args, input=stdin, catch_exceptions=False)
+def call(*args, status=0, stdin=None):
+    result = CliRunner().invoke(commands, args, input=stdin, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return json.loads(result.stdout) if "--json" in args else result.output
 
@@ -45,35 +43,40 @@ def test_a_handoff_that_fails_reaches_a_person_who_can_reassign_it(store):
     assert call("claim", "coder", "--json", status=1) is None
     assert "held for another 3600 s" in call("renew", sent["id"], "--lease", "1h")
     assert call("fail", sent["id"], "The tests hang", "--json")["owner"] == "a person"
-    assert f"passdown retry {sent['id']}" in call("needs", status=1)
+    assert f"passdown retry {sent['id']}" in call("escalations", status=1)
 
     call("retry", sent["id"], "--to", "senior")
     question = store.claim("senior").ask("Which branch?")
     call("answer", sent["run_id"][:8], question.id, "Use main")
     assert "Use main" in call("claim", "senior")
-    assert "give the --attempt" in call("done", sent["id"], "Fixed", status=2)
-    assert "already ended" in call("done", sent["id"], "Fixed", "--attempt", "1", status=2)
+    assert "claimed more than once" in call("done", sent["id"], "Fixed", status=2)
+    assert "already ended" in call("done", sent["id"] + ":1", "Fixed", status=2)
     assert call("cancel", sent["id"], "--json")["status"] == "canceled"
-    assert call("needs", "--json") == []
+    assert call("escalations", "--json") == []
 
 
 def test_a_loop_is_refused_and_shown_with_its_chain(store, run):
-    call("send", "b", "Yours", "--run", run.id, "--from", "a")
-    assert "nothing new" in call("send", "a", "No, yours", "--run", run.id, "--from", "b", status=1)
-    assert "a → b → a" in call("needs", run.id, status=1)
-    call("send", "a", "No, yours", "--run", run.id, "--from", "b", "--request", "Let a do it")
+    call("send", "b", "Yours", "--run", run.id, "--sender", "a")
+    assert "nothing new" in call("send", "a", "No, yours", "--run", run.id, "--sender", "b", status=1)
+    assert "a → b → a" in call("escalations", run.id, status=1)
+    call("send", "a", "No, yours", "--run", run.id, "--sender", "b", "--request", "Let a do it")
     assert run.escalations() == []
 
 
-def test_an_authority_approves_lifts_and_settles(run):
+def test_an_authority_dismisses_approves_lifts_and_settles(run):
     refund_limit(run)
     refunds = run.agent("refunds")
     denied = refunds.begin_call("issue_refund", {"amount": 450})
+    other = refunds.begin_call("issue_refund", {"amount": 900})
+    seq = run.escalations()[-1].seq
+    assert f"passdown dismiss {run.id[:10]} {seq}" in call("escalations", status=1)
+    call("dismiss", run.id, str(seq))
+    assert other.id not in [each.about for each in run.escalations()]
     assert "only manager" in call("approve", run.id, denied.id, "--by", "refunds", status=2)
     assert "issue_refund(amount=450) may now run once" in call("approve", run.id, denied.id, "--by", "manager")
     begun = refunds.begin_call("issue_refund", {"amount": 450})
     assert call("settle", run.id, begun.id, "ok", "--by", "ops", "--json")["settled_by"] == "ops"
-    assert call("lift", run.id, "r1", "--by", "manager", "--json")["rule"]["text"] == LIMIT
+    assert call("lift", run.id, "r1", "--by", "manager", "--json")["text"] == LIMIT
     assert run.rules() == []
 
 
@@ -83,16 +86,16 @@ def test_a_run_can_be_shown_and_searched(store, run):
     triage.record_call("login", {"password": "correct-horse-7"}, "\x1b[2Jwelcome", audience="triage")
     delivery = hop(store, triage, "refunds", "Refund it")
 
-    def show(entry_id=None, as_json=False):
-        return call(command=click.Command("show", callback=lambda: show_run(None, run.id, entry_id, as_json)))
+    def show(*args):
+        return str(call("show", run.id, *args))
 
     assert all(words in show() for words in (LIMIT, REQUEST, "triage → refunds", "with refunds"))
     assert delivery.brief.text.strip() in show(delivery.id)
-    assert json.loads(show(as_json=True))["handoffs"][0]["id"] == delivery.id
-    assert "correct-horse" not in show() + show("c1") + show("c1", True) + call("search", run.id, "welcome")
+    assert call("show", run.id, "--json")["ledger"][0]["id"] == delivery.id
+    assert "correct-horse" not in show() + show("c1") + show("c1", "--json") + call("search", run.id, "welcome")
     assert "\x1b" not in show("c1")
     assert [hit["id"] for hit in call("search", run.id, "welcome", "--json")] == ["c1"]
-    assert call("search", run.id, "welcome", "--as", "refunds", "--json") == []
+    assert call("search", run.id, "welcome", "--agent", "refunds", "--json") == []
 
 
 def test_runs_can_be_exported_imported_verified_and_deleted(store, run, tmp_path):
@@ -102,7 +105,7 @@ def test_runs_can_be_exported_imported_verified_and_deleted(store, run, tmp_path
         assert call("import", "-", *other, "--json", stdin=text)["id"] == run.id
     call("export", run.id, "run.jsonl")
     assert "exists already" in call("export", run.id, "run.jsonl", status=2)
-    assert call("verify", *other, "--json") == {"ok": True, "damage": []}
+    assert call("verify", *other, "--json") == {"damage": []}
     with closing(sqlite3.connect(other[1])) as connection, connection:
         connection.execute("UPDATE events SET body = '{}' WHERE seq = 2")
     assert "event 2" in call("verify", *other, status=1)

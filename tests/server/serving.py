@@ -10,9 +10,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import uvicorn
 
-from passdown.server import tokens
-from passdown.server.app import create_app
-from passdown.server.settings import Settings
+from passdown.server import Settings, create_app, tokens
 
 RULE = {
     "text": "Never refund more than $200 without manager approval.",

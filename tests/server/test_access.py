@@ -22,16 +22,16 @@ API = [
     ("GET /me", None, ALL | ELSEWHERE),
     ("GET /runs", None, ALL | ELSEWHERE),
     ("POST /runs", {}, UNLIMITED),
-    ("POST /imports", {}, {"operator"}),
+    ("POST /import", {}, {"operator"}),
     ("GET /escalations", None, ANY_PERSON),
     ("POST /claims", {}, AGENTS | {"agent elsewhere"}),
     ("GET /runs/{run}", None, ALL),
     ("PATCH /runs/{run}", {"log_only": True}, OPERATOR),
     ("DELETE /runs/{run}", None, OPERATOR),
     ("POST /runs/{run}/finish", None, ALL),
-    ("GET /runs/{run}/verification", None, PEOPLE),
+    ("GET /runs/{run}/verify", None, PEOPLE),
     ("GET /runs/{run}/export", None, PEOPLE),
-    ("POST /runs/{run}/requests", {"text": "Hurry"}, OPERATOR),
+    ("POST /runs/{run}/request", {"text": "Hurry"}, OPERATOR),
     ("POST /runs/{run}/entries", {"kind": "finding", "text": "Hi"}, ALL),
     ("GET /runs/{run}/entries", None, ALL),
     ("GET /runs/{run}/entries/{entry}", None, PEOPLE | RECEIVER),
@@ -43,20 +43,20 @@ API = [
     ("GET /runs/{run}/reminder", None, ALL),
     ("POST /runs/{run}/brief", {}, ALL),
     ("GET /runs/{run}/budget", None, ALL),
-    ("POST /runs/{run}/spending", {"tokens": 1}, ALL),
+    ("POST /runs/{run}/spend", {"tokens": 1}, ALL),
     ("GET /runs/{run}/events", None, ALL),
     ("GET /runs/{run}/stream", None, ALL),
-    ("POST /runs/{run}/checks", REFUND, AGENTS),
-    ("POST /runs/{run}/calls", REFUND, AGENTS),
-    ("POST /runs/{run}/results", "the started call", RECEIVER),
+    ("POST /runs/{run}/check", REFUND, AGENTS),
+    ("POST /runs/{run}/begin-call", REFUND, AGENTS),
+    ("POST /runs/{run}/finish-call", "the started call", RECEIVER),
     ("POST /runs/{run}/calls/{call}/approve", None, OPERATOR | {"manager"}),
     ("POST /runs/{run}/rules/{rule}/lift", None, OPERATOR | {"manager"}),
     ("POST /runs/{run}/calls/{call}/settle", {"outcome": "ok"}, PEOPLE),
     ("POST /runs/{run}/escalations/{seq}/dismiss", None, PEOPLE),
     ("POST /runs/{run}/questions/{question}/answer", {"text": "Yes"}, PEOPLE),
     ("POST /runs/{run}/handoffs", {"receiver": "x", "task": "Go"}, ALL),
-    ("POST /runs/{run}/fan-outs", {"tasks": [{"receiver": "x", "task": "Go"}]}, ALL),
-    ("GET /runs/{run}/handoffs", None, ALL),
+    ("POST /runs/{run}/fan-out", {"tasks": [{"receiver": "x", "task": "Go"}]}, ALL),
+    ("GET /runs/{run}/ledger", None, ALL),
     ("GET /runs/{run}/inbox", None, ALL),
     ("GET /handoffs/{handoff}", None, ALL),
     ("GET /handoffs/{handoff}/contract", None, ALL),
@@ -132,7 +132,7 @@ def test_who_is_let_through(site, route, body, allowed):
             sending = {"data": {"action": "approve", "about": places["call"]}}
         elif route == "POST /audit":
             sending = {"files": {"file": b'[{"role": "user", "content": "Hi"}]'}}
-        params = {"token": secret} if path == "/signin" else {"q": "vault"} if path.endswith("search") else None
+        params = {"token": secret} if path == "/signin" else {"query": "vault"} if path.endswith("search") else None
         headers = {"Authorization": f"Bearer {secret}"} if secret and path != "/signin" else {}
         client.cookies.clear()
         reply = client.request(method, path.format(**places), params=params, headers=headers, **sending)

@@ -19,39 +19,39 @@ def test_the_refund_story_needs_nothing_but_http(any_site):
     run = "/runs/" + ok(triage.post("/runs", json={"request": "Refund order A-1001.", "max_tokens": 900}))["id"]
     assert ok(manager.post(f"{run}/entries", json={"kind": "rule", **RULE}))["author"] == "user"
     lookup = {"tool": "lookup_order", "args": {"order": "A-1001"}, "read_only": True}
-    began = ok(triage.post(f"{run}/calls", json=lookup))
-    ok(triage.post(f"{run}/results", json={"verdict": began, "result": {"total": 450}}))
+    began = ok(triage.post(f"{run}/begin-call", json=lookup))
+    ok(triage.post(f"{run}/finish-call", json={"verdict": began, "result": {"total": 450}}))
     sent = ok(triage.post(f"{run}/handoffs", json={"receiver": "refunds", "task": "Refund it"}))
     handoff = f"/handoffs/{sent['id']}"
 
     claim = ok(refunds.post("/claims", json={"worker": "w1"}))
-    held = f"/claims/{claim['id']}"
+    held = f"/claims/{claim['claim']}"
     assert RULE["text"] in claim["brief"]["text"]
     assert ok(refunds.get(held)) == claim
     assert refused(refunds.post(f"{held}/accept", json={"digest": "sha256:0"})) == (409, "receipt_refused")
     assert ok(refunds.post(f"{held}/accept", json={"digest": claim["brief"]["digest"]}))["receipt"]["rules"] == ["r1"]
-    assert ok(refunds.post(f"{run}/calls", json=lookup))["result"] == {"total": 450}
-    assert ok(refunds.post(f"{run}/spending", json={"tokens": 100}))["tokens"] == 800
-    denial = ok(refunds.post(f"{run}/calls", json=REFUND, params={"claim": claim["id"]}))
+    assert ok(refunds.post(f"{run}/begin-call", json=lookup))["result"] == {"total": 450}
+    assert ok(refunds.post(f"{run}/spend", json={"tokens": 100}))["tokens"] == 800
+    denial = ok(refunds.post(f"{run}/begin-call", json=REFUND, params={"claim": claim["claim"]}))
     assert (denial["allowed"], denial["rules"]) == (False, ["r1"])
-    assert refused(refunds.post(f"{run}/results", json={"verdict": denial})) == (409, "illegal_transition")
+    assert refused(refunds.post(f"{run}/finish-call", json={"verdict": denial})) == (409, "illegal_transition")
 
     (waiting,) = ok(manager.get("/escalations"))["items"]
     ok(manager.post(f"{run}/calls/{waiting['about']}/approve", json={"reason": "I saw the photo"}))
-    allowed = ok(refunds.post(f"{run}/calls", json=REFUND))
-    call = ok(refunds.post(f"{run}/results", json={"verdict": allowed, "result": "RF-77"}))
-    assert not ok(refunds.post(f"{run}/checks", json={**REFUND, "dry_run": True}))["allowed"]
+    allowed = ok(refunds.post(f"{run}/begin-call", json=REFUND))
+    call = ok(refunds.post(f"{run}/finish-call", json={"verdict": allowed, "result": "RF-77"}))
+    assert not ok(refunds.post(f"{run}/check", json={**REFUND, "dry_run": True}))["allowed"]
     ok(refunds.post(f"{held}/done", json={"result": "Refunded", "evidence": [call["id"]]}))
 
     assert [each["text"] for each in ok(triage.get(f"{run}/inbox"))] == ["Refunded"]
     assert ok(triage.get(f"{handoff}/report", params={"wait": 30}))["verified"]
     assert ok(triage.post(f"{handoff}/review", json={}))["accepted"]
-    assert ok(triage.get(f"{run}/search", params={"q": "RF-77"}))[0]["id"] == call["id"]
+    assert ok(triage.get(f"{run}/search", params={"query": "RF-77"}))[0]["id"] == call["id"]
     assert ok(manager.get(f"{handoff}/brief"))["text"] == claim["brief"]["text"]
     approval = next(each["data"] for each in ok(manager.get(f"{run}/events"))["items"] if each["type"] == "approved")
     assert (approval["by"], approval["person"], approval["reason"]) == ("manager", "dana", "I saw the photo")
     assert ok(triage.post(f"{run}/finish"))["status"] == "done"
-    assert ok(manager.get(f"{run}/verification")) == {"damage": []}
+    assert ok(manager.get(f"{run}/verify")) == {"damage": []}
 
 
 def test_every_kind_of_entry_is_recorded_in_the_tokens_name(site, run):
@@ -79,10 +79,10 @@ def test_every_kind_of_entry_is_recorded_in_the_tokens_name(site, run):
 def test_a_receiver_can_ask_fail_pass_on_and_reject(site, run):
     lead, worker, expert, person = site.agent("lead"), site.agent("worker"), site.agent("expert"), site.person()
     tasks = [{"receiver": "worker", "task": "Translate the manual"}]
-    ok(lead.post(f"/runs/{run.id}/fan-outs", json={"tasks": tasks, "backoff": 0}))
+    ok(lead.post(f"/runs/{run.id}/fan-out", json={"tasks": tasks, "backoff": 0}))
 
     def held(client):
-        return "/claims/" + ok(client.post("/claims"))["id"]
+        return "/claims/" + ok(client.post("/claims"))["claim"]
 
     question = ok(worker.post(f"{held(worker)}/ask", json={"question": "Into which language?"}))
     assert worker.post("/claims").status_code == 204
@@ -101,7 +101,7 @@ def test_a_receiver_can_ask_fail_pass_on_and_reject(site, run):
 
 def test_a_lost_claim_fences_its_holder(site, run):
     sent, worker = run.agent("lead").hand_off("worker", "Count the stock"), site.agent("worker")
-    claim = ok(worker.post("/claims"))["id"]
+    claim = ok(worker.post("/claims"))["claim"]
     ok(site.person().post(f"/handoffs/{sent.id}/retry", json={"to": "other"}))
     late = worker.post(f"/runs/{run.id}/entries", params={"claim": claim}, json={"kind": "finding", "text": "12"})
     assert refused(late) == refused(worker.post(f"/claims/{claim}/done", json={"result": 12})) == (409, "lease_lost")
@@ -141,7 +141,7 @@ def test_an_export_can_be_imported_after_a_delete(site, run):
     exported = operator.get(f"/runs/{run.id}/export").content
     ok(operator.delete(f"/runs/{run.id}"))
     assert refused(operator.get(f"/runs/{run.id}")) == (404, "unknown_run")
-    assert ok(operator.post("/imports", content=exported))["id"] == run.id
+    assert ok(operator.post("/import", content=exported))["id"] == run.id
 
 
 def test_a_run_whose_id_has_a_slash_can_be_reached(site):
@@ -165,11 +165,11 @@ def test_cursors_give_each_item_once(any_site):
         return [item[field] for item in page["items"]] + rest
 
     first = f"/runs/{runs[0].id}"
-    assert everything("/runs", "id") == everything("/runs", "id", q="100% TASK") == [each.id for each in runs[::-1]]
-    assert everything("/runs", "id", q=runs[3].id[:12]) == [runs[3].id]
-    assert everything("/runs", "id", q="t_sk") == []
+    assert everything("/runs", "id") == everything("/runs", "id", query="100% TASK") == [each.id for each in runs[::-1]]
+    assert everything("/runs", "id", query=runs[3].id[:12]) == [runs[3].id]
+    assert everything("/runs", "id", query="t_sk") == []
     assert everything("/runs", "id", status="sent", owner="z") == [runs[0].id]
-    assert everything(f"{first}/handoffs", "receiver") == list("vwxyz")
+    assert everything(f"{first}/ledger", "receiver") == list("vwxyz")
     assert everything(f"{first}/entries", "id") == [entry.id for entry in runs[0].entries()]
     assert everything(f"{first}/entries", "id", kind="question") == ["q1", "q2", "q3"]
     assert everything(f"{first}/events", "seq") == [event.seq for event in runs[0].events()]
@@ -256,16 +256,21 @@ def test_odd_text_in_any_field_is_recorded_or_refused_and_the_board_still_draws(
     post(agent, f"{at}/entries", kind="call", tool="t", args={odd: odd}, result=odd, error=odd)
     for field in ("text", "authority", "when"):
         post(agent, f"{at}/entries", kind="rule", **RULE | {field: odd})
-    post(agent, f"{at}/calls", tool="issue_refund", args={"amount": 999, odd: odd})
+    post(agent, f"{at}/begin-call", tool="issue_refund", args={"amount": 999, odd: odd})
     post(agent, f"{at}/handoffs", receiver="x", task=odd, done_when=odd, reason=odd, key=odd)
     post(agent, f"{at}/brief", task=odd)
     post(agent, f"{held}/accept", readback=odd, first_actions=[odd])
     post(agent, f"{held}/done", result=odd)
     post(person, f"{at}/calls/{places['call']}/approve", reason=odd)
     post(person, f"{at}/rules/r1/lift", reason=odd)
-    post(person, f"{at}/requests", text=odd)
+    post(person, f"{at}/request", text=odd)
     quoted = quote(odd[:100], errors="surrogatepass")
-    for path in (f"/runs?q={quoted}", f"/runs/{quoted}", f"{at}/entries/{quoted}", f"/handoffs/{quoted}"):
+    for path in (
+        f"/runs?q={quoted}&query={quoted}",
+        f"/runs/{quoted}",
+        f"{at}/entries/{quoted}",
+        f"/handoffs/{quoted}",
+    ):
         assert max(agent.get(path).status_code, board.get(path).status_code) < 500
     for path in ("/", "/runs", at, f"{at}/entries", f"/handoffs/{places['handoff']}", "/metrics"):
         assert board.get(path).status_code == 200

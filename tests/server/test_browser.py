@@ -53,15 +53,15 @@ def test_a_person_approves_a_denied_call_and_sees_the_owner_change(page, site, r
     for each in (page, watching):
         each.evaluate("window.sameLoad = true")
 
-    assert not ok(refunds.post(f"/runs/{run.id}/calls", json=REFUND))["allowed"]
+    assert not ok(refunds.post(f"/runs/{run.id}/begin-call", json=REFUND))["allowed"]
     expect(page.locator(".need")).to_contain_text(RULE["text"])
     expect(page).to_have_title(re.compile(r"^\(1\)"))
     page.get_by_role("button", name="Approve once").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
 
-    retry = ok(refunds.post(f"/runs/{run.id}/calls", json=REFUND))
+    retry = ok(refunds.post(f"/runs/{run.id}/begin-call", json=REFUND))
     assert retry["should_run"]
-    ok(refunds.post(f"/runs/{run.id}/results", json={"verdict": retry, "result": "RF-77"}))
+    ok(refunds.post(f"/runs/{run.id}/finish-call", json={"verdict": retry, "result": "RF-77"}))
     ok(refunds.post(f"/claims/{claim}/done", json={"result": "Refunded"}))
     expect(watching.locator("#owner")).to_have_text("triage")
     expect(watching.locator("#stepped-in")).to_contain_text("dana approved call c1 once as manager")

@@ -15,7 +15,7 @@ def signed_in(site, *authorities):
 
 
 def test_only_known_hosts_and_the_boards_own_origin_are_answered(store):
-    with serving(store, public_url="https://board.example", hosts=("Inside.example",)) as site:
+    with serving(store, public_url="https://board.example", allowed_hosts=("Inside.example",)) as site:
         client = site.agent("a")
         for host in ("localhost:1", "[::1]:80", "board.example", "inside.example:8750"):
             ok(client.get("/me", headers={"Host": host}))
@@ -107,4 +107,4 @@ def test_a_store_that_is_down_fails_the_health_check_and_the_gate(site, run):
     agent = site.agent("refunds")
     site.store.close()
     assert refused(site.client().get("/healthz")) == (503, "store_unreachable")
-    assert refused(agent.post(f"/runs/{run.id}/checks", json={"tool": "anything"}))[0] == 503
+    assert refused(agent.post(f"/runs/{run.id}/check", json={"tool": "anything"}))[0] == 503

@@ -11,8 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import passdown
 from passdown.contract import UsageError
-from passdown.server.app import create_app
-from passdown.server.settings import Settings
+from passdown.server import Settings, create_app
 from tests.server.serving import REFUND, RULE, metric, serving, until
 
 KEY = b"0123456789abcdef0123456789abcdef"

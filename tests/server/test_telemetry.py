@@ -53,10 +53,10 @@ def test_a_refused_handoff_leaves_no_span(spans, store):
 
 def test_spans_go_under_the_trace_of_an_http_caller(spans, site, run):
     client, parent = site.agent("triage"), {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
-    ok(client.post(f"/runs/{run.id}/checks", json={"tool": "search"}, headers=parent))
+    ok(client.post(f"/runs/{run.id}/check", json={"tool": "search"}, headers=parent))
     ok(client.post(f"/runs/{run.id}/handoffs", json={"receiver": "triage", "task": "Go"}, headers=parent))
     ok(client.post("/claims", json={"wait": 1}, headers=parent))
-    ok(client.get(f"/runs/{run.id}/search", params={"q": "private words"}))
+    ok(client.get(f"/runs/{run.id}/search", params={"query": "private words"}))
     assert [(f"{each.context.trace_id:x}", f"{each.parent.span_id:x}") for each in spans()] == [
         ("ab" * 16, "cd" * 8)
     ] * 3

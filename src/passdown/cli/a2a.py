@@ -5,15 +5,16 @@ from contextlib import suppress
 
 import click
 
-from passdown.cli.output import note
-from passdown.cli.stores import Duration, json_option, open_store, report, store_option
+from passdown.cli.options import Duration, json_option
+from passdown.cli.output import note, report
+from passdown.cli.stores import open_store, store_option
 from passdown.contract import UsageError
 
 _TOKEN = "PASSDOWN_A2A_TOKEN"
 
 
 @click.command("a2a", epilog=f"If ${_TOKEN} is set, it is sent as a bearer token.")
-@click.argument("name", metavar="AGENT")
+@click.argument("receiver", metavar="AGENT")
 @click.argument("url")
 @click.option("--handoff", metavar="ID", help="Carry just this one, print its result, and exit.")
 @click.option("--trust-host", "hosts", multiple=True, metavar="HOST", help="Another host that the card may point to.")
@@ -22,7 +23,7 @@ _TOKEN = "PASSDOWN_A2A_TOKEN"
 @store_option
 @json_option
 def a2a_command(
-    name: str,
+    receiver: str,
     url: str,
     handoff: str | None,
     hosts: tuple[str, ...],
@@ -47,15 +48,15 @@ def a2a_command(
     remote = RemoteAgent(url, token=os.environ.get(_TOKEN), trusted_hosts=hosts, lease=lease, patience=patience)
     store = open_store(store_url, create=handoff is None)
     if handoff is None:
-        note(f"carrying handoffs for {name} until interrupted")
+        note(f"carrying handoffs for {receiver} until interrupted")
         # A process started in the background inherits an ignored SIGINT, and a service manager sends SIGTERM.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            asyncio.run(remote.serve(store, name, on_attempt=tell))
+            asyncio.run(remote.serve(store, receiver, on_attempt=tell))
         return
-    if (receiver := store.run_of(handoff).delegation(handoff).receiver) != name:
-        raise UsageError(f"{handoff} is for {receiver}, not {name}")
+    if (meant := store.run_of(handoff).delegation(handoff).receiver) != receiver:
+        raise UsageError(f"{handoff} is for {meant}, not {receiver}")
     result = asyncio.run(remote.send(store, handoff))
     report(as_json, result.to_json(), result.text)
     if question := result.delegation.question:

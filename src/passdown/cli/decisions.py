@@ -6,7 +6,7 @@ import click
 
 from passdown.briefs.redaction import Redactor
 from passdown.cli.options import json_option, text_argument
-from passdown.cli.output import note, report
+from passdown.cli.output import report
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
 from passdown.contract import USER, Call
@@ -74,13 +74,14 @@ def settle_command(
 @_actor_option
 @_reason_option
 @store_option
-def dismiss_command(run_id: str, seq: int, by: str, reason: str, store_url: str | None) -> None:
+@json_option
+def dismiss_command(run_id: str, seq: int, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
     """Close an escalation without granting anything. This is how a denied call is refused.
 
     ESCALATION is the number that `passdown escalations` shows.
     """
     open_store(store_url).run(run_id).dismiss(seq, by=by, reason=reason)
-    note(f"{by} dismissed escalation {seq}")
+    report(as_json, {"dismissed": seq}, f"{by} dismissed escalation {seq}")
 
 
 @click.command("answer")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import click
 
-from passdown.cli.output import say, say_json
+from passdown.cli.options import json_option
+from passdown.cli.output import say, say_json, table
 from passdown.cli.serve import port_option, run_server
-from passdown.cli.stores import json_option, table
 from passdown.contract.text import count_of
 from passdown.runs import Agent, Denied, Run, Store, connect
-from passdown.server.settings import Settings
+from passdown.server import Settings
 from passdown.storage import TEMPORARY
 
 REQUEST = "Order A-1001 arrived damaged. Refund it and arrange pickup."

@@ -4,16 +4,16 @@ from typing import Any, get_args
 
 import click
 
-from passdown.cli.output import note
-from passdown.cli.stores import Duration, json_option, open_store, report, short, store_option, text_argument
+from passdown.cli.options import Duration, json_option, text_argument
+from passdown.cli.output import note, report, short
+from passdown.cli.stores import open_store, store_option
+from passdown.cli.wording import standing_text
 from passdown.contract import USER, Pattern, UsageError
-from passdown.runs import Delegation, Delivery, HandoffRefused, Store
+from passdown.runs import Delivery, HandoffRefused, Store
 from passdown.runs.handoffs import sending
+from passdown.server.claim_ids import ids_of, split_claim
 
-_attempt_option = click.option(
-    "--attempt", type=click.IntRange(1), metavar="N", help="The attempt that `claim` printed. The default is 1."
-)
-_by_option = click.option("--by", default=USER, show_default=True, metavar="WHO", help="Who is acting, for the record.")
+_CLAIM = "CLAIM is what `passdown claim` printed. For a handoff that was claimed just once, its id will do."
 _lease_option = click.option("--lease", type=Duration(), default="10m", show_default=True, help="How long to hold it.")
 
 
@@ -21,7 +21,7 @@ _lease_option = click.option("--lease", type=Duration(), default="10m", show_def
 @click.argument("receiver", metavar="AGENT")
 @click.argument("task")
 @click.option("--run", "run_id", metavar="RUN", help="The run to continue. Without it, a new one is started.")
-@click.option("--from", "sender", default=USER, show_default=True, metavar="AGENT", help="The sender.")
+@click.option("--sender", default=USER, show_default=True, metavar="AGENT", help="Who hands it off.")
 @click.option("--request", metavar="TEXT", help="The user's own words. A task that the user sends counts as those.")
 @click.option("--rules", metavar="FILE", help="A passdown.toml to load into the run.")
 @click.option("--done-when", metavar="TEXT", help="How the receiver knows that it has finished.")
@@ -91,100 +91,54 @@ def claim_command(
         raise SystemExit(1)
     delivery.accept()
     claimed = {
-        "id": delivery.id,
-        "run_id": delivery.run_id,
-        "attempt": delivery.attempt,
+        **ids_of(delivery),
         "handoff": delivery.handoff.to_json(),
         "brief": delivery.brief.to_json(),
         "receipt": delivery.receipt and delivery.receipt.to_json(),
     }
     report(as_json, claimed, delivery.brief.text.rstrip())
-    note(f"run {short(delivery.run_id)}. Finish with: passdown done {delivery.id} RESULT --attempt {delivery.attempt}")
+    note(f"run {short(delivery.run_id)}. Finish with: passdown done {claimed['claim']} RESULT")
 
 
-@click.command("done")
-@click.argument("handoff")
+@click.command("done", epilog=_CLAIM)
+@click.argument("claim")
 @click.argument("result")
-@_attempt_option
-@click.option("--evidence", multiple=True, metavar="ID", help="A recorded call that backs the result.")
+@click.option("--evidence", multiple=True, metavar="ID", help="A recorded call that backs the result. Repeatable.")
 @store_option
 @json_option
-def done_command(
-    handoff: str, result: str, attempt: int | None, evidence: tuple[str, ...], store_url: str | None, as_json: bool
-) -> None:
+def done_command(claim: str, result: str, evidence: tuple[str, ...], store_url: str | None, as_json: bool) -> None:
     """Finish a claimed handoff with its result. RESULT may be - for standard input."""
-    _moved(_held(open_store(store_url), handoff, attempt).done(text_argument(result), evidence=evidence), as_json)
+    after = _held(open_store(store_url), claim).done(text_argument(result), evidence=evidence)
+    report(as_json, after.to_json(), standing_text(after))
 
 
-@click.command("fail")
-@click.argument("handoff")
+@click.command("fail", epilog=_CLAIM)
+@click.argument("claim")
 @click.argument("reason")
-@_attempt_option
-@click.option("--retry/--no-retry", default=True, help="Whether another attempt may follow. By default one may.")
+@click.option("--no-retry", is_flag=True, help="Fail the handoff for good.")
 @store_option
 @json_option
-def fail_command(
-    handoff: str, reason: str, attempt: int | None, retry: bool, store_url: str | None, as_json: bool
-) -> None:
-    """Report that an attempt failed."""
-    _moved(_held(open_store(store_url), handoff, attempt).fail(text_argument(reason), retry=retry), as_json)
+def fail_command(claim: str, reason: str, no_retry: bool, store_url: str | None, as_json: bool) -> None:
+    """Report that an attempt failed. REASON may be - for standard input."""
+    after = _held(open_store(store_url), claim).fail(text_argument(reason), retry=not no_retry)
+    report(as_json, after.to_json(), standing_text(after))
 
 
-@click.command("renew")
-@click.argument("handoff")
-@_attempt_option
+@click.command("renew", epilog=_CLAIM)
+@click.argument("claim")
 @_lease_option
 @store_option
 @json_option
-def renew_command(handoff: str, attempt: int | None, lease: float, store_url: str | None, as_json: bool) -> None:
+def renew_command(claim: str, lease: float, store_url: str | None, as_json: bool) -> None:
     """Extend a claim's lease from now."""
-    until = _held(open_store(store_url), handoff, attempt).renew(lease)
-    report(as_json, {"id": handoff, "until": until}, f"{handoff} is held for another {lease:g} s")
+    delivery = _held(open_store(store_url), claim)
+    report(as_json, {"until": delivery.renew(lease)}, f"{delivery.id} is held for another {lease:g} s")
 
 
-@click.command("answer")
-@click.argument("run_id", metavar="RUN")
-@click.argument("question", metavar="ID")
-@click.argument("text")
-@_by_option
-@store_option
-@json_option
-def answer_command(run_id: str, question: str, text: str, by: str, store_url: str | None, as_json: bool) -> None:
-    """Answer a question. A handoff that was waiting on it is queued again."""
-    reply = open_store(store_url).run(run_id).answer(question, text_argument(text), by=by)
-    report(as_json, reply.to_json(), f"{question} is answered in {reply.id}")
-
-
-@click.command("retry")
-@click.argument("handoff")
-@click.option("--to", metavar="AGENT", help="Give it to this agent instead.")
-@_by_option
-@store_option
-@json_option
-def retry_command(handoff: str, to: str | None, by: str, store_url: str | None, as_json: bool) -> None:
-    """Queue a stuck handoff again with fresh attempts, or give it to another agent."""
-    _moved(open_store(store_url).run_of(handoff).retry(handoff, to=to, by=by), as_json)
-
-
-@click.command("cancel")
-@click.argument("handoff")
-@click.option("--reason", default="", metavar="TEXT")
-@_by_option
-@store_option
-@json_option
-def cancel_command(handoff: str, reason: str, by: str, store_url: str | None, as_json: bool) -> None:
-    """Withdraw a handoff, and whatever was delegated for it."""
-    _moved(open_store(store_url).run_of(handoff).cancel(handoff, by=by, reason=reason), as_json)
-
-
-def _held(store: Store, handoff: str, attempt: int | None) -> Delivery:
+def _held(store: Store, claim: str) -> Delivery:
+    if ":" in claim:
+        return store.delivery(*split_claim(claim))
     # Assuming the latest attempt would let a worker that lost its lease finish its successor's.
-    if attempt is None and len(store.run_of(handoff).delegation(handoff).attempts) > 1:
-        raise UsageError(f"{handoff} has been claimed more than once: give the --attempt that `claim` printed")
-    return store.delivery(handoff, attempt or 1)
-
-
-def _moved(delegation: Delegation, as_json: bool) -> None:
-    owner = "" if delegation.then != "return" and delegation.status == "done" else f", and with {delegation.owner}"
-    status = "queued again" if delegation.status == "sent" else delegation.status
-    report(as_json, delegation.to_json(), f"{delegation.id} is {status}{owner}")
+    if len(store.run_of(claim).delegation(claim).attempts) > 1:
+        raise UsageError(f"{claim} has been claimed more than once: give the claim that you were given, as {claim}:N")
+    return store.delivery(claim, 1)

@@ -2,7 +2,8 @@
 
 import click
 
-from passdown.cli.stores import Duration, open_store, store_option
+from passdown.cli.options import Duration
+from passdown.cli.stores import open_store, store_option
 from passdown.contract import USER, UsageError
 
 
@@ -18,7 +19,7 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
 
     from passdown.runs.rules.rules_file import read_rules
     from passdown.runs.values import inputs
-    from passdown.server.principal import Principal
+    from passdown.server import Principal
 
     # A mistake in the launch is for the person who set it up, and would reach only the model if it were found later.
     name, lease = inputs.name(agent, "--agent"), inputs.seconds(lease, "--lease")
@@ -27,10 +28,12 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
     if rules:
         read_rules(rules)
 
-    from passdown.server.mcp import mcp_server, serve_stdio
+    from passdown.server.mcp.transports import mcp_server, serve_stdio
 
     store = open_store(store_url, create=run_id is None)
     run = store.run(run_id) if run_id else None
     if run and rules:
         run.configure(rules=rules)
-    asyncio.run(serve_stdio(mcp_server(store, Principal(name, run=run.id if run else None), rules=rules, lease=lease)))
+    asyncio.run(
+        serve_stdio(mcp_server(store, Principal(name, run_id=run.id if run else None), rules=rules, lease=lease))
+    )

@@ -1,11 +1,16 @@
 """Writing to the terminal. Everything printed passes through here, so users' text stays text."""
 
 import json
+import re
+import time
+from collections.abc import Sequence
 
 import click
 
 from passdown.contract import Json
-from passdown.contract.text import printable
+from passdown.contract.text import one_line, printable
+
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def say(text: str) -> None:
@@ -21,3 +26,28 @@ def say_json(value: Json) -> None:
 def note(text: str) -> None:
     """Print a warning, an error or a remark, apart from the result."""
     click.echo(f"passdown: {printable(text)}", err=True)
+
+
+def report(as_json: bool, value: Json, text: str) -> None:
+    if as_json:
+        say_json(value)
+    elif text:
+        say(text)
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Aligned columns, one line for each row."""
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def short(run_id: str) -> str:
+    """Enough of a generated id to name its run."""
+    return run_id[:10] if re.fullmatch(r"[0-9a-f]{32}", run_id) else run_id
+
+
+def age(moment: float) -> str:
+    seconds = max(0.0, time.time() - moment)
+    unit = next((unit for unit in "dhm" if seconds >= SECONDS_IN[unit]), "s")
+    return f"{seconds // SECONDS_IN[unit]:.0f}{unit}"

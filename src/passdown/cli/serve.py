@@ -27,7 +27,7 @@ port_option = click.option(
 @click.option("--operator", metavar="NAME", default="operator", show_default=True, help="Whom the link signs in.")
 @click.option("--no-link", is_flag=True, help="Print no sign-in link, for when others can read the output.")
 @click.option(
-    "--webhook",
+    "--webhook-url",
     metavar="URL",
     default="",
     envvar="PASSDOWN_WEBHOOK_URL",
@@ -59,7 +59,7 @@ def serve_command(
     hosts: tuple[str, ...],
     operator: str,
     no_link: bool,
-    webhook: str,
+    webhook_url: str,
     max_body: int,
     rate_limit: int,
 ) -> None:
@@ -69,11 +69,11 @@ def serve_command(
     """
     settings = Settings(
         public_url=public_url,
-        hosts=hosts,
+        allowed_hosts=hosts,
         rules=rules,
         max_body=max_body,
         rate_limit=rate_limit,
-        webhook_url=webhook,
+        webhook_url=webhook_url,
         webhook_secret=os.environ.get("PASSDOWN_WEBHOOK_SECRET", ""),
     )
     import passdown.server.running  # noqa: F401  A missing extra should not leave a new store behind.

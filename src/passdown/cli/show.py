@@ -9,13 +9,11 @@ import click
 from passdown.briefs import entry_text
 from passdown.briefs.redaction import Redactor
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
-from passdown.cli.output import say, say_json
+from passdown.cli.output import report, say, say_json, table
 from passdown.cli.stores import open_store, store_option
-from passdown.contract import Artifact, Call, Entry, Json, Message, UnknownEntry, UsageError
-from passdown.contract.text import clip, one_line
-from passdown.extract import call_label, extract
-
-_LINE = 110
+from passdown.cli.wording import Hide, entry_row, whole_entry
+from passdown.contract import Artifact, Entry, UnknownEntry, UsageError
+from passdown.extract import extract
 
 
 @click.command("show")
@@ -38,42 +36,34 @@ def show_command(
 ) -> None:
     """List the entries of a transcript or run, or print one whole.
 
-    ID is what a brief shows in brackets, such as c12.
+    ID is what a brief shows in brackets, such as c12. In a run it can also be a handoff's id, for what its
+    receiver was shown.
     """
+    hide: Hide = Redactor().value if redact else lambda value: value
+    wanted = entry_id and entry_id.strip("[] ").lower()
     if _names_a_run(source):
-        if as_bytes:
-            _write_bytes(open_store(store_url).run(source).content(entry_id) if entry_id else None)
-        else:
-            from passdown.cli.runs import show_run
+        from passdown.cli import show_run
 
-            show_run(store_url, source, entry_id, as_json, redact)
+        run = open_store(store_url).run(source)
+        if as_bytes:
+            _write_bytes(run.content(wanted) if wanted else None)
+            return
+        value, text = show_run.entry_or_handoff(run, wanted, hide) if wanted else show_run.overview(run, hide)
+        report(as_json, hide(value), hide(text))
         return
     entries = extract(load_transcript(source, source_format, conversation))
-    chosen = [_find(entries, entry_id)] if entry_id else entries
+    chosen = _find(entries, wanted) if wanted else None
     if as_bytes:
-        data = chosen[0].data if entry_id and isinstance(chosen[0], Artifact) else None
-        _write_bytes(base64.b64decode(data) if data else None)
+        _write_bytes(base64.b64decode(chosen.data) if isinstance(chosen, Artifact) and chosen.data else None)
         return
-    redactor = Redactor()
     for entry in entries if redact else ():
-        # A secret is named in one entry and may be repeated in another without its name.
-        redactor.text(entry_text(entry))
-
-    def hidden(value: Json) -> Json:
-        return redactor.value(value) if redact else value
-
-    if as_json:
-        shown = [hidden(entry.to_json()) for entry in chosen]
-        say_json(shown[0] if entry_id else shown)
-    elif entry_id:
-        say(f"{_heading(chosen[0])}\n{hidden(entry_text(chosen[0]))}")
+        hide(entry_text(entry))  # A secret is named in one entry and may be repeated in another without its name.
+    if chosen:
+        report(as_json, hide(chosen.to_json()), whole_entry(chosen, hide))
+    elif as_json:
+        say_json([hide(entry.to_json()) for entry in entries])
     else:
-        for entry in chosen:
-            if isinstance(entry, Call):
-                gist = f"{call_label(entry.tool, hidden(entry.args), _LINE // 2)} → {entry.outcome}"
-            else:
-                gist = clip(one_line(hidden(entry_text(entry)[:5000])), _LINE)
-            say(f"{entry.id:<6}{_kind(entry):<12}{clip(one_line(entry.author), 15):<16}{gist}")
+        say(table([entry_row(entry, hide) for entry in entries]))
 
 
 def _names_a_run(source: str) -> bool:
@@ -82,21 +72,11 @@ def _names_a_run(source: str) -> bool:
     return source != "-" and path.name == source and not path.suffix and not path.exists()
 
 
-def _find(entries: list[Entry], entry_id: str) -> Entry:
-    wanted = entry_id.strip("[] ").lower()
+def _find(entries: list[Entry], wanted: str) -> Entry:
     for entry in entries:
         if entry.id == wanted:
             return entry
-    raise UnknownEntry(f"there is no entry {entry_id!r} here: leave the id off to list all {len(entries):,}")
-
-
-def _kind(entry: Entry) -> str:
-    return entry.voice if isinstance(entry, Message) and entry.voice != "agent" else entry.kind.replace("_", " ")
-
-
-def _heading(entry: Entry) -> str:
-    origin = f", from {entry.origin}" if entry.origin else ""
-    return f"[{entry.id}] {_kind(entry)} by {one_line(entry.author)}{origin}"
+    raise UnknownEntry(f"there is no entry {wanted!r} here: leave the id off to list all {len(entries):,}")
 
 
 def _write_bytes(content: bytes | None) -> None:

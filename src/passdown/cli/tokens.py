@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import click
 
-from passdown.cli.output import note
-from passdown.cli.stores import Duration, json_option, open_store, report, short, store_option, table
+from passdown.cli.options import Duration, json_option
+from passdown.cli.output import note, report, short, table
+from passdown.cli.stores import open_store, store_option
 from passdown.server import tokens
 
 
@@ -73,7 +74,7 @@ def _row(token: tokens.Token) -> tuple[str, ...]:
         who.name,
         who.kind,
         ", ".join(who.authorities),
-        short(who.run or "any"),
+        short(who.run_id or "any"),
         ends or "never",
         token.state,
     )

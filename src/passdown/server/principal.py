@@ -15,7 +15,7 @@ class Principal:
     kind: Literal["agent", "person"] = "agent"
     authorities: tuple[str, ...] = ()
     """Whose rules a person may lift or approve."""
-    run: str | None = None
+    run_id: str | None = None
     """The one run that it is limited to."""
 
     def holds(self, authority: str) -> bool:

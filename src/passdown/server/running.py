@@ -38,7 +38,7 @@ def serve(
         reached_at = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
         own = f"http://{f'[{reached_at}]' if ':' in reached_at else reached_at}:{listener.getsockname()[1]}"
         url = settings.public_url.rstrip("/") or own
-        app = create_app(store, replace(settings, public_url=url, hosts=(*settings.hosts, reached_at)))
+        app = create_app(store, replace(settings, public_url=url, allowed_hosts=(*settings.allowed_hosts, reached_at)))
         # No access log: it would hold the sign-in link.
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=_GRACE

@@ -1,5 +1,6 @@
 """What the operator decides when starting a server."""
 
+import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -12,15 +13,16 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class Settings:
     public_url: str = ""
     """The address at which people reach the board, for links in webhooks and for a proxy in front."""
-    hosts: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
     """Names that requests may be addressed to, besides loopback and that of `public_url`."""
-    rules: str | None = None
+    rules: str | os.PathLike[str] | None = None
     """A rules file for every run that is started through the server."""
     max_body: int = 16 * 2**20
     """In bytes."""
     rate_limit: int = 6000
     """Requests a minute for each token, on each server."""
     webhook_url: str = ""
+    """Where to post whatever needs a person, signed with `webhook_secret`."""
     webhook_secret: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
@@ -31,11 +33,17 @@ class Settings:
                 raise UsageError(f"{what} must start with http:// or https://, name a host and hold no password")
         if urlsplit(self.public_url).path.strip("/"):
             raise UsageError("the public URL cannot have a path: give the board a host name of its own")
+        for name in ("max_body", "rate_limit"):
+            if not isinstance(value := getattr(self, name), int) or value < 1:
+                raise UsageError(f"{name} must be a whole number, 1 or more, not {value!r}")
+        if isinstance(self.allowed_hosts, str):  # Each of its letters would become a host.
+            raise UsageError("allowed_hosts must be a tuple of names, not one name")
 
-    @property
-    def allowed_hosts(self) -> frozenset[str]:
-        named = [host_of(f"//{host}") or host for host in self.hosts]
-        return frozenset(filter(None, (*LOOPBACK, *named, host_of(self.public_url))))
+
+def host_names(settings: Settings) -> frozenset[str]:
+    """Every name that the server answers to."""
+    named = [host_of(f"//{host}") or host for host in settings.allowed_hosts]
+    return frozenset(filter(None, (*LOOPBACK, *named, host_of(settings.public_url))))
 
 
 def host_of(url: str) -> str:

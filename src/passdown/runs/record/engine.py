@@ -71,7 +71,7 @@ class Engine:
                 self.on_escalation(escalation)
         except Exception:
             # The write has been committed, and the caller must not be told that it failed.
-            warn("on_escalation raised; the escalation is still listed by `passdown needs`")
+            warn("on_escalation raised; the escalation is still listed by `passdown escalations`")
 
 
 def warn(message: str) -> None:

@@ -37,7 +37,7 @@ class Report:
 
     def to_json(self) -> dict[str, Json]:
         return {
-            "handoff": self.delegation.to_json(),
+            "delegation": self.delegation.to_json(),
             "text": self.text,
             "verified": self.verified,
             "entries": [entry.to_json() for entry in self.entries],

@@ -9,7 +9,7 @@ from passdown.contract import Json, Question, Receipt
 from passdown.runs import Delegation
 from passdown.runs.delivery import DEFAULT_LEASE
 from passdown.server.access import require_agent
-from passdown.server.api.acting import ClaimId, delivery_of
+from passdown.server.api.acting import ClaimId
 from passdown.server.api.bodies import Body, HandoffTerms, Lease, Name, Text
 from passdown.server.api.replies import Brief, Claim
 from passdown.server.api.routing import LONGEST_WAIT, Routes, perform
@@ -88,7 +88,7 @@ async def claim(caller: Calling, body: Wanted | None = None) -> Claim | None:
     wanted = body or Wanted()
 
     def take() -> Claim:
-        run = caller.run(wanted.run).id if wanted.run else caller.principal.run
+        run = caller.run(wanted.run).id if wanted.run else caller.principal.run_id
         if wanted.handoff:
             caller.run_of(wanted.handoff)
         held = caller.store.claim(
@@ -107,20 +107,20 @@ async def claim(caller: Calling, body: Wanted | None = None) -> Claim | None:
             return None
 
     return await caller.waiting.for_work(
-        caller.name, (wanted.run or caller.principal.run, wanted.handoff), look, wanted.wait
+        caller.name, (wanted.run or caller.principal.run_id, wanted.handoff), look, wanted.wait
     )
 
 
 @routes.get("/claims/{claim}")
 def get_claim(caller: Calling, claim: ClaimId) -> Claim:
     """Take up a claim that was made earlier, perhaps by another process."""
-    return Claim.of(delivery_of(caller, claim))
+    return Claim.of(caller.delivery(claim))
 
 
 @routes.post("/claims/{claim}/accept")
 def accept(caller: Calling, claim: ClaimId, body: Acceptance | None = None) -> Accepted:
     """Give the receipt."""
-    delivery = delivery_of(caller, claim)
+    delivery = caller.delivery(claim)
     delivery.accept(**(body.given() if body else {}))
     assert delivery.receipt is not None
     return Accepted(delivery.receipt, delivery.acknowledgement)
@@ -129,40 +129,40 @@ def accept(caller: Calling, claim: ClaimId, body: Acceptance | None = None) -> A
 @routes.post("/claims/{claim}/renew")
 def renew(caller: Calling, claim: ClaimId, body: Renewal | None = None) -> Renewed:
     """Extend the lease from now."""
-    return Renewed(delivery_of(caller, claim).renew((body or Renewal()).lease))
+    return Renewed(caller.delivery(claim).renew((body or Renewal()).lease))
 
 
 @routes.post("/claims/{claim}/changes", responses={204: {"description": "Nothing is new."}})
 def take_changes(caller: Calling, claim: ClaimId) -> Brief | None:
     """What others have added since this attempt was last shown anything, to append to its prompt."""
-    changes = delivery_of(caller, claim).changes()
+    changes = caller.delivery(claim).changes()
     return None if changes is None else Brief.of(changes)
 
 
 @routes.post("/claims/{claim}/done")
 def done(caller: Calling, claim: ClaimId, body: Result) -> Delegation:
-    return delivery_of(caller, claim).done(body.result, evidence=body.evidence or (), inherited=body.inherited)
+    return caller.delivery(claim).done(body.result, evidence=body.evidence or (), inherited=body.inherited)
 
 
 @routes.post("/claims/{claim}/fail")
 def fail(caller: Calling, claim: ClaimId, body: Failure) -> Delegation:
     """End this attempt. Without `retry`, the handoff fails for good."""
-    return delivery_of(caller, claim).fail(body.reason, retry=body.retry)
+    return caller.delivery(claim).fail(body.reason, retry=body.retry)
 
 
 @routes.post("/claims/{claim}/reject")
 def reject(caller: Calling, claim: ClaimId, body: Rejection) -> Delegation:
     """Turn the task down. It goes back to its sender."""
-    return delivery_of(caller, claim).reject(body.reason)
+    return caller.delivery(claim).reject(body.reason)
 
 
 @routes.post("/claims/{claim}/ask")
 def ask(caller: Calling, claim: ClaimId, body: Asking) -> Question:
     """Ask the sender, and give up the lease. The handoff is queued again once the question is answered."""
-    return delivery_of(caller, claim).ask(body.question)
+    return caller.delivery(claim).ask(body.question)
 
 
 @routes.post("/claims/{claim}/pass-on")
 def pass_on(caller: Calling, claim: ClaimId, body: Onward) -> Delegation:
     """Give this work to another agent for good."""
-    return delivery_of(caller, claim).pass_on(**body.given())
+    return caller.delivery(claim).pass_on(**body.given())

@@ -31,7 +31,7 @@ def list_escalations(
 ) -> Page[Escalation]:
     """What is waiting for a person, the oldest first."""
     require_person(caller.principal)
-    only = caller.run(run).id if run else caller.principal.run
+    only = caller.run(run).id if run else caller.principal.run_id
     page = page_of(find_needs(caller.store, only=only, after=cursor, limit=limit + 1), limit, lambda each: each[0])
     return Page([need.escalation for _, need in page.items], page.next_cursor)
 
@@ -72,7 +72,7 @@ def retry(caller: Calling, handoff: str, body: Retry | None = None) -> Delegatio
     return caller.decisions(caller.run_of(handoff)).retry(handoff, body.to if body else None)
 
 
-@routes.post("/runs/{run}/requests", 201)
+@routes.post("/runs/{run}/request", 201)
 def add_request(caller: Calling, run: str, body: Statement) -> Request:
     """Record a later turn of the user's, which starts the hop count again. It takes the authority `user`."""
     return caller.decisions(caller.run(run)).request(body.text)

@@ -55,21 +55,21 @@ class CallEnd(Body):
     """By default, it is judged from the result and the error."""
 
 
-@routes.post("/runs/{run}/checks")
-def check_call(caller: Calling, run: str, body: Check, claim: Under = None) -> Verdict:
+@routes.post("/runs/{run}/check")
+def check(caller: Calling, run: str, body: Check, claim: Under = None) -> Verdict:
     """Whether a call may go ahead. A denial is recorded so that a person can approve it, and an approval is used up."""
     require_agent(caller.principal)
     return Verdict.of(agent_in(caller, run, claim).check(**body.given()))
 
 
-@routes.post("/runs/{run}/calls")
+@routes.post("/runs/{run}/begin-call")
 def begin_call(caller: Calling, run: str, body: CallStart, claim: Under = None) -> Verdict:
-    """Check a call and record that it has started. If `should_run`, run it and then send its result."""
+    """Check a call and record that it has started. If `should_run`, run it and then use `finish-call`."""
     require_agent(caller.principal)
     return Verdict.of(agent_in(caller, run, claim).begin_call(**body.given()))
 
 
-@routes.post("/runs/{run}/results")
+@routes.post("/runs/{run}/finish-call")
 def finish_call(caller: Calling, run: str, body: CallEnd) -> Call:
     """Record how a call ended. This works even after the claim is lost, because the call did happen."""
     require_agent(caller.principal)

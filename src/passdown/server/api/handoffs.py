@@ -9,8 +9,8 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from passdown.contract import Handoff, Receipt
-from passdown.runs import Delegation, WaitTimeout
-from passdown.server.api.acting import Under, agent_in, require_receiver
+from passdown.runs import Delegation, NotAuthorized, WaitTimeout
+from passdown.server.api.acting import Under, agent_in
 from passdown.server.api.bodies import Body, HandoffTerms, Name, Reason, Text
 from passdown.server.api.replies import Brief, Report
 from passdown.server.api.routing import LONGEST_WAIT, Cursor, Limit, Page, Routes, page_of
@@ -46,7 +46,7 @@ def hand_off(caller: Calling, run: str, body: NewHandoff, claim: Under = None) -
     return agent_in(caller, run, claim).hand_off(**body.given())
 
 
-@routes.post("/runs/{run}/fan-outs", 201)
+@routes.post("/runs/{run}/fan-out", 201)
 def fan_out(caller: Calling, run: str, body: FanOut, claim: Under = None) -> list[Delegation]:
     """Queue a task for each of several receivers, all or none."""
     return agent_in(caller, run, claim).fan_out(
@@ -54,7 +54,7 @@ def fan_out(caller: Calling, run: str, body: FanOut, claim: Under = None) -> lis
     )
 
 
-@routes.get("/runs/{run}/handoffs")
+@routes.get("/runs/{run}/ledger")
 def read_ledger(caller: Calling, run: str, cursor: Cursor = 0, limit: Limit = 100) -> Page[Delegation]:
     """Each delegation, in the order sent."""
     return page_of(caller.run(run).ledger(after=cursor, limit=limit + 1), limit, lambda each: each.seq)
@@ -83,7 +83,13 @@ def read_contract(caller: Calling, handoff: str) -> Handoff:
 def read_brief(caller: Calling, handoff: str, attempt: Attempt = None) -> Brief:
     """Exactly what an attempt was shown, with its manifest. For its receiver or a person."""
     run = caller.run_of(handoff)
-    return Brief.of(run.shown(handoff, require_receiver(caller, run, handoff, attempt)))
+    delegation = run.delegation(handoff)
+    receivers = {each.number: each.receiver for each in delegation.attempts}
+    number = attempt or len(receivers)
+    # A brief can hold what is withheld from everyone else.
+    if not caller.is_person and receivers.get(number, delegation.receiver) != caller.name:
+        raise NotAuthorized(f"this attempt at {handoff} is not {caller.name}'s")
+    return Brief.of(run.shown(handoff, number))
 
 
 @routes.get("/handoffs/{handoff}/receipt")

@@ -9,6 +9,7 @@ from passdown import briefs, contract, runs
 from passdown.briefs.brief import Fate
 from passdown.contract import Handoff, Pattern
 from passdown.runs.values.verdict import Action
+from passdown.server.claim_ids import ids_of
 
 AnyEntry: TypeAlias = Annotated[
     contract.Request
@@ -60,8 +61,10 @@ class Brief:
 class Claim:
     """One attempt at a handoff, held on a lease."""
 
-    id: str
+    claim: str
     """The handoff's id, a colon and the attempt's number."""
+    id: str
+    """The handoff's."""
     run_id: str
     attempt: int
     handoff: Handoff
@@ -69,9 +72,7 @@ class Claim:
 
     @classmethod
     def of(cls, held: runs.Delivery) -> Self:
-        return cls(
-            f"{held.id}:{held.attempt}", held.run_id, held.attempt, held.handoff, Brief.of(held.brief, manifest=False)
-        )
+        return cls(**ids_of(held), handoff=held.handoff, brief=Brief.of(held.brief, manifest=False))
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Hit:
 class Report:
     """How a handoff stands, with what its receivers recorded."""
 
-    handoff: runs.Delegation
+    delegation: runs.Delegation
     text: str
     verified: bool
     """Whether the result cites a call that succeeded."""

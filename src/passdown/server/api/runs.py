@@ -70,17 +70,17 @@ def start_run(caller: Calling, body: NewRun) -> RunSummary:
 @routes.get("/runs")
 def list_runs(
     caller: Calling,
-    q: Words = "",
+    query: Words = "",
     status: Words = "",
     owner: Words = "",
     key: Words = "",
     cursor: Words = "",
     limit: Limit = 50,
 ) -> Page[RunSummary]:
-    """The newest first. Each word of `q` must be in the title or the owner, or start the id."""
-    before, only = cursor and caller.run(cursor).id, caller.principal.run
+    """The newest first. Each word of `query` must be in the title or the owner, or start the id."""
+    before, only = cursor and caller.run(cursor).id, caller.principal.run_id
     found = find_runs(
-        caller.store, words=q, status=status, owner=owner, key=key, only=only, before=before, limit=limit + 1
+        caller.store, words=query, status=status, owner=owner, key=key, only=only, before=before, limit=limit + 1
     )
     return page_of([each.summary for each in found], limit, lambda summary: summary.id)
 
@@ -116,7 +116,7 @@ def finish_run(caller: Calling, run: str) -> RunSummary:
     return opened.summary()
 
 
-@routes.get("/runs/{run}/verification")
+@routes.get("/runs/{run}/verify")
 def verify_run(caller: Calling, run: str) -> Verification:
     """Check that its events are undamaged. For a person."""
     require_person(caller.principal)
@@ -130,7 +130,7 @@ def export_run(caller: Calling, run: str) -> Response:
     return Response("".join(f"{line}\n" for line in caller.run(run).export()), media_type="application/x-ndjson")
 
 
-@routes.post("/imports", 201, openapi_extra={"requestBody": {"required": True, "content": _LINES}})
+@routes.post("/import", 201, openapi_extra={"requestBody": {"required": True, "content": _LINES}})
 async def import_run(caller: Calling) -> RunSummary:
     """Read an export. For a person with every authority, in every run."""
     require_authority(caller.principal, "*")

@@ -23,7 +23,7 @@ Place = Annotated[int, Query(ge=0, lt=2**53)]
 
 @router.get("/")
 def needs_page(caller: Calling, after: Annotated[str, Query(pattern=overview.NEEDS_CURSOR)] = "") -> Response:
-    only = caller.principal.run
+    only = caller.principal.run_id
     found = overview.find_needs(caller.store, only=only, after=after, limit=NEEDS_SHOWN + 1)
     return render(
         caller,
@@ -42,7 +42,7 @@ def runs_page(caller: Calling, q: Words = "", status: Words = "", owner: Words =
         status="" if status == "needs" else status,
         needing=status == "needs",
         owner=owner,
-        only=caller.principal.run,
+        only=caller.principal.run_id,
         before=before and caller.run(before).id,
         limit=RUNS_SHOWN + 1,
     )

@@ -50,7 +50,7 @@ def render(caller: Caller, template: str, status: int = 200, /, **values: Any) -
     html = _templates.get_template(f"{template}.html").render(
         me=caller.principal,
         form_key=sessions.form_key(request),
-        need_count=count_needs(caller.store, caller.principal.run),
+        need_count=count_needs(caller.store, caller.principal.run_id),
         here=request.scope["raw_path"].decode("latin-1"),
         now=time.time(),
         **values,

@@ -3,6 +3,6 @@
 from passdown.contract.extras import needs_extra
 
 with needs_extra("mcp"):
-    from passdown.server.mcp.transports import mcp_app, mcp_server, serve_stdio
+    from passdown.server.mcp.transports import mcp_app, mcp_server
 
-__all__ = ["mcp_app", "mcp_server", "serve_stdio"]
+__all__ = ["mcp_app", "mcp_server"]

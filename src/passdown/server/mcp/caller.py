@@ -1,12 +1,13 @@
 """One caller's way into the store. Every tool and resource gets its handles here, in the caller's own name."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from passdown.contract import Json, UsageError
 from passdown.runs import Agent, Delivery, NotAuthorized, Run, Store, UnknownHandoff, UnknownRun
-from passdown.server.access import open_run, open_run_of, require_agent
+from passdown.server.access import open_claim, open_run, open_run_of, require_agent
 from passdown.server.idempotency import once
 from passdown.server.principal import Principal
 
@@ -30,7 +31,7 @@ class Caller:
         return self.principal.name
 
     def run(self, run_id: str | None) -> Run:
-        chosen = run_id or self.principal.run
+        chosen = run_id or self.principal.run_id
         if chosen is None:
             raise UsageError("say where: pass `claim` if you are working on a handoff, or else `run` from start_run")
         try:
@@ -39,19 +40,12 @@ class Caller:
             raise UnknownRun(f"there is no run {chosen!r}: `status` lists yours, and `start_run` makes one") from None
 
     def run_of(self, handoff_id: str) -> Run:
-        try:
+        with _pointing_to_status(handoff_id):
             return open_run_of(self.store, self.principal, handoff_id)
-        except UnknownHandoff:
-            raise UnknownHandoff(f"you have no handoff {handoff_id!r}: `status` lists yours") from None
 
     def delivery(self, claim: str) -> Delivery:
-        """The attempt that a claim names. The number is what stops an earlier holder from writing."""
-        handoff_id, _, number = claim.rpartition(":")
-        if not (handoff_id and number.isascii() and number.isdigit()):
-            raise UsageError(f"{claim!r} is not a claim: pass the `claim` value that the claim tool returned")
-        if int(number) not in self._attempts(self.run_of(handoff_id), handoff_id):
-            raise NotAuthorized(f"{self.name} does not have the claim {claim!r}: call `claim` to take your next task")
-        return self.store.delivery(handoff_id, int(number))
+        with _pointing_to_status(claim):
+            return open_claim(self.store, self.principal, claim)
 
     def reader(self, run_id: str | None, claim: str | None) -> Agent:
         return self._delivery_in(run_id, claim).agent if claim else self.run(run_id).agent(self.name)
@@ -67,14 +61,14 @@ class Caller:
     def brief(self, handoff_id: str) -> str:
         """What this caller was shown. A sender may not read it, since it can hold what is withheld from the sender."""
         run = self.run_of(handoff_id)
-        mine = self._attempts(run, handoff_id)
+        mine = [each.number for each in run.delegation(handoff_id).attempts if each.receiver == self.name]
         if not mine:
             raise NotAuthorized(f"{self.name} has not claimed {handoff_id}, and a brief is for its receiver alone")
         return run.shown(handoff_id, mine[-1]).text
 
     def once(self, key: str | None, request: Json, work: Callable[[], Json]) -> Json:
         # A replay skips every check, so a token for one run must not share keys with a token for another.
-        return once(self.store, f"mcp {(self.name, self.principal.run)}", key, request, work) if key else work()
+        return once(self.store, f"mcp {(self.name, self.principal.run_id)}", key, request, work) if key else work()
 
     def _delivery_in(self, run_id: str | None, claim: str) -> Delivery:
         delivery = self.delivery(claim)
@@ -82,9 +76,10 @@ class Caller:
             raise UsageError(f"the claim {claim} is in run {delivery.run_id}, not {run_id!r}: pass one or the other")
         return delivery
 
-    def _attempts(self, run: Run, handoff_id: str) -> list[int]:
-        return [each.number for each in run.delegation(handoff_id).attempts if each.receiver == self.name]
 
-
-def claim_of(handoff_id: str, attempt: int) -> str:
-    return f"{handoff_id}:{attempt}"
+@contextmanager
+def _pointing_to_status(handoff: str) -> Iterator[None]:
+    try:
+        yield
+    except UnknownHandoff:
+        raise UnknownHandoff(f"you have no handoff {handoff!r}: `status` lists yours") from None

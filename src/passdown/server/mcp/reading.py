@@ -8,7 +8,8 @@ from passdown.briefs import entry_text, redact
 from passdown.contract import USER, Artifact, Entry, Finding, Question
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs import Agent, Delegation
-from passdown.server.mcp.caller import Caller, claim_of
+from passdown.server.claim_ids import claim_id
+from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import InRun, Name, Reply, page
 
 _LISTED = 20
@@ -28,7 +29,7 @@ class Status(InRun):
     """Where a long answer goes on."""
 
     def call(self, caller: Caller) -> Reply:
-        if not (self.run or self.claim or caller.principal.run):
+        if not (self.run or self.claim or caller.principal.run_id):
             return page(_overview(caller), self.offset, 'status(run=""')
         agent = caller.reader(self.run, self.claim)
         run = caller.run(agent.run_id)
@@ -39,11 +40,11 @@ class Status(InRun):
             f"You are {caller.name}. Run {run.id} is {summary.status}, and with {summary.owner}.",
             agent.reminder(),
             _section("Your tasks", [_line(each, caller.name) for each in held]),
-            _section("Awaiting you (call `result` on each)", inbox),
+            _section("Awaiting you (call `report` on each)", inbox),
             _section("Your questions to a person", _questions(agent)),
         ]
         text = "\n\n".join(filter(None, blocks))
-        return page(text, self.offset, f'status(run="{run.id}"') | {"run": run.id, "owner": summary.owner}
+        return page(text, self.offset, f'status(run="{run.id}"') | {"run_id": run.id, "owner": summary.owner}
 
 
 class Search(InRun):
@@ -90,7 +91,7 @@ class Read(InRun):
 
 def own_handoffs(caller: Caller, role: str) -> list[Delegation]:
     """The newest in which the caller is the `sender` or the `receiver`."""
-    if caller.principal.run:
+    if caller.principal.run_id:
         return [each for each in caller.run(None).ledger()[::-1] if getattr(each, role) == caller.name][:_LISTED]
     if role == "sender":
         return caller.store.handoffs(sender=caller.name, limit=_LISTED)
@@ -108,7 +109,7 @@ def _overview(caller: Caller) -> str:
 
 def _line(handoff: Delegation, reader: str) -> str:
     held = handoff.status in ("delivered", "processing") and handoff.receiver == reader
-    claim = f", claim {claim_of(handoff.id, len(handoff.attempts))}" if held else ""
+    claim = f", claim {claim_id(handoff.id, len(handoff.attempts))}" if held else ""
     return f"{handoff.id} {handoff.sender} → {handoff.receiver}, {handoff.status}{claim}: {_short(handoff.task)}"
 
 

@@ -1,11 +1,11 @@
-"""The receiver's tools: claim, accept and finish."""
+"""The receiver's tools: claim, accept, and the four ways to end a claim."""
 
 from contextlib import suppress
-from typing import Literal
 
 from passdown.runs import AsyncStore, Delivery, IllegalTransition
 from passdown.runs.values.threads import in_thread
-from passdown.server.mcp.caller import Caller, claim_of
+from passdown.server.claim_ids import ids_of
+from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import Name, Reply, Seconds, Write, page
 
 _WORKER = "mcp"
@@ -31,8 +31,7 @@ class Claim(Write):
     async def answer(self, caller: Caller) -> Reply:
         # The wait is outside the key's reservation, so that it holds no thread and a retry is not kept waiting.
         with suppress(_NotYet):
-            replayed: Reply = await in_thread(lambda: caller.once(self.key, self.as_request(), _not_yet))
-            return replayed
+            return await in_thread(lambda: self.once(caller, _not_yet))
         run_id = await in_thread(lambda: self._run_id(caller))
         delivery = await AsyncStore(caller.store).claim(
             caller.name, lease=caller.lease, wait=self.wait, run=run_id, handoff=self.handoff, worker=_WORKER
@@ -44,16 +43,14 @@ class Claim(Write):
     def _run_id(self, caller: Caller) -> str | None:
         if self.handoff:
             return caller.run_of(self.handoff).id
-        return caller.run(self.run).id if self.run or caller.principal.run else None
+        return caller.run(self.run).id if self.run or caller.principal.run_id else None
 
     def _keep(self, caller: Caller, delivery: Delivery) -> Reply:
-        claim = claim_of(delivery.id, delivery.attempt)
+        ids = ids_of(delivery)
+        claim = ids["claim"]
         brief = page(delivery.brief.text.rstrip(), 0, f'read(id="{delivery.id}"')
         onward = f'Your claim is {claim}. Next, call accept(claim="{claim}", readback=...) with the id of every rule.'
-        ids = {"claim": claim, "handoff": delivery.id, "run": delivery.run_id}
-        reply: Reply = caller.once(
-            self.key, self.as_request(), lambda: brief | ids | {"text": f"{brief['text']}\n\n{onward}"}
-        )
+        reply = self.once(caller, lambda: brief | ids | {"text": f"{brief['text']}\n\n{onward}"})
         if reply["claim"] != claim:
             delivery.fail("it was claimed by a repeat of an earlier request, and given back")
         return reply
@@ -79,33 +76,73 @@ class Accept(Write):
         return {"text": delivery.acknowledgement, "rules": list(delivery.receipt.rules if delivery.receipt else ())}
 
 
-class Finish(Write):
-    """End your work on a handoff. Always call this: until you do, its sender waits."""
-
-    tool_name = "finish"
-
+class _Ending(Write):
     claim: Name
     """Your claim."""
-    outcome: Literal["done", "failed", "rejected", "question"] = "done"
-    """failed: it may be tried again. rejected: this task is not for you. question: you need the sender's answer
-    first, and can claim the task again once it is given."""
-    text: str
-    """The result, the reason or the question."""
-    evidence: list[Name] | None = None
-    """Ids of the entries that a result rests on."""
 
     def call(self, caller: Caller) -> Reply:
         delivery = caller.delivery(self.claim)
-        if self.outcome == "done":
-            attempt = delivery.agent.delegation(delivery.id).attempts[delivery.attempt - 1]
-            if attempt.receipt is None and attempt.ending is None:
-                raise IllegalTransition("you have not accepted this brief: call `accept` with your readback first")
-            delivery.done(self.text, evidence=self.evidence or ())
-        else:
-            {"failed": delivery.fail, "rejected": delivery.reject, "question": delivery.ask}[self.outcome](self.text)
+        self.end(delivery)
         after = delivery.agent.delegation(delivery.id)
         status = "queued again" if after.status == "sent" else after.status
-        return {"text": f"{after.id} is {status}. Your claim has ended.", "handoff": after.id, "status": after.status}
+        return {"text": f"{after.id} is {status}. Your claim has ended.", "id": after.id, "status": after.status}
+
+    def end(self, delivery: Delivery) -> None:
+        raise NotImplementedError
+
+
+class Done(_Ending):
+    """Finish your task with its result. Always end a claim, with this or with `fail`, `reject` or `ask`: until you do,
+    its sender waits."""
+
+    tool_name = "done"
+
+    result: str
+    """What you did or found, with exact names and numbers."""
+    evidence: list[Name] | None = None
+    """Ids of the entries that it rests on."""
+
+    def end(self, delivery: Delivery) -> None:
+        attempt = delivery.agent.delegation(delivery.id).attempts[delivery.attempt - 1]
+        if attempt.receipt is None and attempt.ending is None:
+            raise IllegalTransition("you have not accepted this brief: call `accept` with your readback first")
+        delivery.done(self.result, evidence=self.evidence or ())
+
+
+class Fail(_Ending):
+    """End your claim because you could not do the task. It may be tried again, by you or another worker."""
+
+    tool_name = "fail"
+
+    reason: str
+    """What went wrong."""
+
+    def end(self, delivery: Delivery) -> None:
+        delivery.fail(self.reason)
+
+
+class Reject(_Ending):
+    """End your claim because this task is not for you. It goes back to its sender, and is not tried again."""
+
+    tool_name = "reject"
+
+    reason: str
+    """Why you turn it down."""
+
+    def end(self, delivery: Delivery) -> None:
+        delivery.reject(self.reason)
+
+
+class Ask(_Ending):
+    """End your claim with a question for the task's sender. Once it is answered, you can claim the task again."""
+
+    tool_name = "ask"
+
+    question: str
+    """What you need to know first."""
+
+    def end(self, delivery: Delivery) -> None:
+        delivery.ask(self.question)
 
 
 def _not_yet() -> Reply:

@@ -6,7 +6,7 @@ from passdown.briefs import redact
 from passdown.contract import RULE_FIELDS, USER, Entry, Json, StepStatus, UsageError
 from passdown.runs import Agent, NotAuthorized
 from passdown.server.mcp.caller import Caller
-from passdown.server.mcp.tool import InRun, Name, Reply, Write
+from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Write
 
 # For each kind, the agent's method that records it and the arguments that it takes besides the text.
 _KINDS = {
@@ -23,28 +23,26 @@ _KINDS = {
 
 
 class StartRun(Write):
-    """Start a run, the shared record of one piece of work, or find the one with the same `conversation`.
+    """Start a run, the shared record of one piece of work, or find the one with the same `key`.
     Not needed for a task that you claimed, which has its run already."""
 
     tool_name = "start_run"
 
     request: str | None = None
     """The user's own words, copied exactly. Every later agent is shown them."""
-    conversation: Name | None = None
-    """Your own name for this work. Using it again finds the same run."""
+    key: Name | None = None
+    """A name for this conversation that no other has. Any agent that gives it again finds the same run."""
 
     def call(self, caller: Caller) -> Reply:
-        if caller.principal.run:
-            raise NotAuthorized(f"you are limited to the run {caller.principal.run}: call `status` to see it")
-        found = caller.store.find(self.conversation) if self.conversation else None
+        if caller.principal.run_id:
+            raise NotAuthorized(f"you are limited to the run {caller.principal.run_id}: call `status` to see it")
+        found = caller.store.find(self.key) if self.key else None
         if found is None and self.request is None:
-            missing = (
-                f"no run has the conversation {self.conversation!r}" if self.conversation else "request is missing"
-            )
+            missing = f"no run has the key {self.key!r}" if self.key else "request is missing"
             raise UsageError(f"{missing}: pass the user's words as `request` to start one")
-        run = caller.run((found or caller.store.start(self.request, key=self.conversation, rules=caller.rules)).id)
+        run = caller.run((found or caller.store.start(self.request, key=self.key, rules=caller.rules)).id)
         verb = "Found" if found else "Started"
-        return {"text": f"{verb} run {run.id}.\n\n{run.agent(caller.name).reminder()}".rstrip(), "run": run.id}
+        return {"text": f"{verb} run {run.id}.\n\n{run.agent(caller.name).reminder()}".rstrip(), "run_id": run.id}
 
 
 class Record(Write, InRun):
@@ -96,7 +94,7 @@ class Record(Write, InRun):
 
     def call(self, caller: Caller) -> Reply:
         allowed = _KINDS[self.kind][1]
-        given = self.model_dump(exclude={"kind", "text", "run", "claim", "key"}, exclude_none=True)
+        given = self.model_dump(exclude={"kind", "text", *ADDRESSING}, exclude_none=True)
         given = {name: value for name, value in given.items() if value not in ("", [], {})}
         if unused := [name for name in given if name not in allowed]:
             raise UsageError(f"kind {self.kind} has no {unused[0]}: it takes {', '.join(('text', *allowed))}")
@@ -114,11 +112,11 @@ class Record(Write, InRun):
         return [getattr(agent, _KINDS[self.kind][0])(self.text, **given)]
 
 
-class CheckCall(Write, InRun):
+class Check(Write, InRun):
     """Call this before you use any other tool that changes something. It checks that call against the run's rules.
     If it is denied, do not make it: follow the rule's fallback. A person is told, and may approve it."""
 
-    tool_name = "check_call"
+    tool_name = "check"
 
     tool: Name
     """The name of the tool that you mean to use."""
@@ -133,13 +131,13 @@ class CheckCall(Write, InRun):
             "allowed": verdict.allowed,
             "action": verdict.action,
             "rules": [rule.id for rule in verdict.rules],
-            "call": verdict.id or None,
+            "id": verdict.id,
         }
 
 
 class Escalate(Write, InRun):
     """Ask a person, when you need a decision or permission that no agent can give. The question stays open in every
-    brief until it is answered. To ask the agent that sent your task, use `finish` with the outcome question."""
+    brief until it is answered. To ask the agent that sent your task, use `ask`."""
 
     tool_name = "escalate"
 

@@ -1,18 +1,18 @@
-"""The sender's tools: hand off, get the result, and say whether it will do."""
+"""The sender's tools: hand off, get the report, and review or cancel."""
 
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from passdown.briefs import redact
-from passdown.contract import Pattern, UsageError
+from passdown.contract import Pattern
 from passdown.contract.text import printable
 from passdown.runs import Agent, AsyncAgent, NotAuthorized, Report, WaitTimeout
 from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Offset
-from passdown.server.mcp.tool import InRun, Name, Reply, Seconds, Tool, Write, page
+from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Seconds, Tool, Write, page
 
 
 class HandOff(Write, InRun):
@@ -21,7 +21,7 @@ class HandOff(Write, InRun):
 
     tool_name = "hand_off"
 
-    to: Name
+    receiver: Name
     """The receiver's name."""
     task: str
     """What it should do."""
@@ -39,18 +39,18 @@ class HandOff(Write, InRun):
     """The handoff whose result you declined, if this one is meant to complete it."""
 
     def call(self, caller: Caller) -> Reply:
-        options = self.model_dump(exclude={"to", "task", "run", "claim", "key"})
-        sent = caller.writer(self.run, self.claim).hand_off(self.to, self.task, **options)
+        options = self.model_dump(exclude={"receiver", "task", *ADDRESSING})
+        sent = caller.writer(self.run, self.claim).hand_off(self.receiver, self.task, **options)
         what = f"Not sent again: {sent.id} is this same task, and is {sent.status}"
         what = what if sent.duplicate else f"Sent to {sent.receiver} as {sent.id}"
-        text = f'{what}. To see how it goes, call result(handoff="{sent.id}").'
-        return {"text": text, "handoff": sent.id, "run": sent.run_id, "duplicate": sent.duplicate}
+        text = f'{what}. To see how it goes, call report(handoff="{sent.id}").'
+        return {"text": text, "id": sent.id, "run_id": sent.run_id, "duplicate": sent.duplicate}
 
 
-class Result(Tool):
+class ReadReport(Tool):
     """See how a handoff that you sent stands, with its result or its receiver's question."""
 
-    tool_name = "result"
+    tool_name = "report"
 
     handoff: Name
     """The handoff's id."""
@@ -68,34 +68,41 @@ class Result(Tool):
 
     def call(self, caller: Caller) -> Reply:
         report = _sender(caller, self.handoff).report(self.handoff)
-        reply = page(redact(printable(_describe(report))), self.offset, f'result(handoff="{self.handoff}"')
-        return reply | {"handoff": report.id, "status": report.status, "verified": report.verified}
+        reply = page(redact(printable(_describe(report))), self.offset, f'report(handoff="{self.handoff}"')
+        return reply | {"id": report.id, "status": report.status, "verified": report.verified}
 
 
 class Review(Write):
-    """Close a handoff that you sent: accept its result, decline it by naming what is unmet, or cancel it while it is
-    still open. For one that failed, accept just clears it from your status."""
+    """Close a handoff that you sent: accept its result, or decline it by naming what is `unmet`. For one that failed,
+    this just clears it from your status."""
 
     tool_name = "review"
 
     handoff: Name
     """The handoff's id."""
-    verdict: Literal["accept", "decline", "cancel"]
-    """What you have decided."""
-    reason: str = ""
-    """What is unmet, or why you cancel."""
+    unmet: list[str] | None = None
+    """What the result lacks. Leave it out to accept the result."""
 
     def call(self, caller: Caller) -> Reply:
-        sender = _sender(caller, self.handoff)
-        if self.verdict == "cancel":
-            after = sender.cancel(sender.report(self.handoff).id, reason=self.reason)
-        elif self.verdict == "decline" and not self.reason.strip():
-            raise UsageError("to decline a result, say what is unmet in `reason`")
-        else:
-            after = sender.review(self.handoff, unmet=[self.reason] if self.verdict == "decline" else ())
+        after = _sender(caller, self.handoff).review(self.handoff, unmet=self.unmet or ())
         review = {True: ", and accepted", False: f', and declined. To go on, hand off with follows="{after.id}"'}
         text = f"{after.id} is {after.status}{'' if after.accepted is None else review[after.accepted]}."
-        return {"text": text, "handoff": after.id, "status": after.status, "accepted": after.accepted}
+        return {"text": text, "id": after.id, "status": after.status, "accepted": after.accepted}
+
+
+class Cancel(Write):
+    """Withdraw a handoff that you sent and that is still open, with whatever was delegated for it."""
+
+    tool_name = "cancel"
+
+    handoff: Name
+    """The handoff's id."""
+    reason: str = ""
+    """Why."""
+
+    def call(self, caller: Caller) -> Reply:
+        after = _sender(caller, self.handoff).cancel(self.handoff, reason=self.reason)
+        return {"text": f"{after.id} is {after.status}.", "id": after.id, "status": after.status}
 
 
 def _sender(caller: Caller, handoff_id: str) -> Agent:

@@ -1,6 +1,6 @@
 """What a tool is: a model of its arguments, whose docstring describes it and whose `call` does it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from mcp import types
@@ -62,14 +62,18 @@ class Tool(BaseModel):
 
 
 class Write(Tool):
-    key: Name | None = None
-    """An idempotency key: any new text. Repeating the call with it returns the first result and changes nothing."""
-
-    def as_request(self) -> Json:
-        return [self.tool_name, self.model_dump(mode="json", exclude={"key", "wait"}, exclude_defaults=True)]
+    idempotency_key: Name | None = None
+    """Any new text. Repeating the call with it returns the first result and changes nothing."""
 
     async def answer(self, caller: Caller) -> Reply:
-        reply: Reply = await in_thread(lambda: caller.once(self.key, self.as_request(), lambda: self.call(caller)))
+        return await in_thread(lambda: self.once(caller, lambda: self.call(caller)))
+
+    def once(self, caller: Caller, work: Callable[[], Reply]) -> Reply:
+        request = [
+            self.tool_name,
+            self.model_dump(mode="json", exclude={"idempotency_key", "wait"}, exclude_defaults=True),
+        ]
+        reply: Reply = caller.once(self.idempotency_key, request, work)
         return reply
 
 
@@ -78,6 +82,10 @@ class InRun(Tool):
     """The run's id. Not needed with `claim`."""
     claim: Name | None = None
     """Your claim, while you work on a handoff."""
+
+
+ADDRESSING = {"run", "claim", "idempotency_key"}
+"""The arguments that say where and how often, and are not passed on to the Python API."""
 
 
 def page(text: str, offset: int, more: str) -> Reply:

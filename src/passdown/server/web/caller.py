@@ -7,7 +7,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from passdown.contract import Entry
-from passdown.runs import Agent, Run, Store
+from passdown.runs import Agent, Delivery, Run, Store
 from passdown.runs.record.view import readable
 from passdown.server import access, tokens
 from passdown.server.decisions import Decisions
@@ -33,6 +33,9 @@ class Caller:
 
     def run_of(self, handoff_id: str) -> Run:
         return access.open_run_of(self.store, self.principal, handoff_id)
+
+    def delivery(self, claim: str) -> Delivery:
+        return access.open_claim(self.store, self.principal, claim)
 
     def reader(self, run: Run) -> Run | Agent:
         return run if self.is_person else run.agent(self.name)

@@ -14,7 +14,7 @@ from passdown.contract import PassdownError
 from passdown.runs import Store
 from passdown.server import tokens
 from passdown.server.principal import SCOPE_KEY
-from passdown.server.settings import Settings, host_of
+from passdown.server.settings import Settings, host_names, host_of
 from passdown.server.web import sessions
 from passdown.server.web.limits import RateLimit, read_body
 from passdown.server.web.problems import Refusal
@@ -53,7 +53,7 @@ class Guard:
         self._app = app
         self._store = store
         self._settings = settings
-        self._hosts = settings.allowed_hosts
+        self._hosts = host_names(settings)
         self._explain = explain
         self._requests = RateLimit(settings.rate_limit)
         self._failures = RateLimit(FAILURES_A_MINUTE)

@@ -40,8 +40,8 @@ class Caller:
         raise TaskNotFoundError
 
     def find_context(self, context_id: str) -> Run | None:
-        if self.principal.run:
-            return open_run(self.store, self.principal, self.principal.run)
+        if self.principal.run_id:
+            return open_run(self.store, self.principal, self.principal.run_id)
         return self.store.find(self._conversation(context_id))
 
     def open_context(self, context_id: str) -> Run:

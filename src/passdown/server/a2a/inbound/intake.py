@@ -7,7 +7,7 @@ from a2a.types import Message, Part, Role
 from a2a.utils.errors import InvalidParamsError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
-from passdown.contract import RULE_FIELDS, Handoff, Json, digest
+from passdown.contract import RULE_FIELDS, USER, Handoff, Json, digest
 from passdown.runs import Agent, Run
 from passdown.runs.record.policy import DEFAULT_HOPS
 from passdown.server.a2a.extension import unseal
@@ -34,7 +34,7 @@ def take_in(caller: Caller, message: Message) -> str:
         raise InvalidParamsError("the message is empty")
     handoff = unseal(message)
     # Some clients reuse an id for other content. That is no retry, and dropping it would lose work.
-    key = digest([caller.principal.run, caller.agent, MessageToDict(message)])[7:39]
+    key = digest([caller.principal.run_id, caller.agent, MessageToDict(message)])[7:39]
     act = _continue if message.task_id else _start
     task_id: str = once(caller.store, f"a2a {caller.name}", key, None, lambda: act(caller, message, handoff, key))
     return task_id
@@ -55,7 +55,7 @@ def _start(caller: Caller, message: Message, handoff: Handoff | None, key: str) 
         sender.say(f"{_FOREIGN_BRIEF}\n{text}", voice="instruction", to=caller.agent)
         sent = sender.hand_off(caller.agent, handoff.task, key=key, force=True, **_terms(caller, handoff))
     else:
-        if caller.principal.kind == "person":
+        if caller.principal.holds(USER):
             run.request(text)
         sent = sender.hand_off(caller.agent, text, key=key, force=True, max_hops=DEFAULT_HOPS)
     memo = {"task": sent.id, "agent": caller.agent, "context": context_id, "key": key, "rules": rules}
@@ -88,10 +88,9 @@ def _continue(caller: Caller, message: Message, handoff: Handoff | None, key: st
 
 
 def _tell(caller: Caller, run: Run, text: str, question: str | None, receiver: str) -> None:
-    is_person = caller.principal.kind == "person"
     if question:
-        run.agent(caller.name).find(text, settles=question, inherited=not is_person)
-    elif is_person:
+        run.agent(caller.name).find(text, settles=question, inherited=caller.principal.kind != "person")
+    elif caller.principal.holds(USER):
         run.request(text)
     else:
         run.agent(caller.name).say(text, voice="instruction", to=receiver)
@@ -122,7 +121,7 @@ def _terms(caller: Caller, handoff: Handoff) -> dict[str, Any]:
         "done_when": handoff.done_when,
         "reason": handoff.reason,
         # The sender's brief is shown whole, not summarised again. A run that is shared with others may be too long.
-        "pattern": "summary" if caller.principal.run else "full",
+        "pattern": "summary" if caller.principal.run_id else "full",
         "max_hops": DEFAULT_HOPS if budget.hops is None else min(budget.hops, DEFAULT_HOPS),
         "token_budget": None if budget.tokens is None else max(budget.tokens, 1),
         "deadline": budget.deadline,

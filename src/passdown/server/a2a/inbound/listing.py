@@ -46,7 +46,7 @@ def list_tasks(caller: Caller, asked: ListTasksRequest) -> ListTasksResponse:
 
 
 def _candidates(caller: Caller, context_id: str) -> list[tuple[Run, Delegation]]:
-    if context_id or caller.principal.run:
+    if context_id or caller.principal.run_id:
         runs = list(filter(None, [caller.find_context(context_id)]))
     else:
         newest = caller.store.handoffs(sender=caller.name, limit=MOST_LISTED)

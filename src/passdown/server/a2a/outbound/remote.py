@@ -50,19 +50,19 @@ class RemoteAgent:
     async def serve(
         self,
         store: Store | AsyncStore,
-        name: str,
+        receiver: str,
         *,
         at_once: int = 16,
         on_attempt: Callable[[Delegation], object] | None = None,
     ) -> None:
-        """Carry every handoff to `name` until cancelled. `on_attempt` is told how each attempt left its handoff."""
+        """Carry every handoff to `receiver` until cancelled. `on_attempt` is told how each attempt left its handoff."""
         store, slots = _as_async(store), asyncio.Semaphore(at_once)
 
         async def attempt(delivery: AsyncDelivery, peer: Peer) -> None:
             try:
                 await carry(store.sync, delivery, peer, self.patience)
                 after = await delivery.agent.delegation(delivery.id)
-                await _withdraw(store, after, name, peer)
+                await _withdraw(store, after, receiver, peer)
                 if on_attempt:
                     on_attempt(after)
             except Exception:  # One handoff's trouble must not stop the others.
@@ -71,10 +71,10 @@ class RemoteAgent:
                 slots.release()
 
         async with self._connect() as peer:
-            running = {asyncio.create_task(_keep_tidy(store, name, peer))}
+            running = {asyncio.create_task(_keep_tidy(store, receiver, peer))}
             try:
                 while await slots.acquire():
-                    running.add(task := asyncio.create_task(attempt(await self._next(store, name), peer)))
+                    running.add(task := asyncio.create_task(attempt(await self._next(store, receiver), peer)))
                     task.add_done_callback(running.discard)
             finally:
                 for task in running:
