@@ -47,7 +47,8 @@ def brief(
     transcript = read_transcript(source, source_format=source_format, conversation=conversation)
     entries, warnings = extract(transcript), transcript.warnings
     if model is not None:
-        from passdown.assist import as_model, find_missed
+        from passdown.assist.finding import find_missed
+        from passdown.assist.model import as_model
 
         helped = find_missed(entries, as_model(model))
         entries, warnings = helped.entries, [*warnings, *helped.warnings]

@@ -3,8 +3,10 @@ import json
 import pytest
 
 import passdown
-from passdown.assist import Endpoint, as_model, assist_run, describe_tools, find_missed, propose_binding
-from passdown.assist.bindings import Rejected
+from passdown.assist import Endpoint, Rejected, assist_run, propose_binding
+from passdown.assist.finding import find_missed
+from passdown.assist.model import as_model
+from passdown.assist.tools import describe_tools
 from passdown.audits import audit
 from passdown.audits.ablation import ablate
 from passdown.contract import UsageError

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from passdown.audits.ablation import Command, Settings, ablate, replay, variants_of
-from passdown.audits.ablation.receivers import NoAnswer
+from passdown.audits.ablation import Command, NoAnswer, Settings, ablate, replay
 from passdown.audits.ablation.statistics import fisher, wilson
 from passdown.audits.ablation.subjects import failed_hop, full_trace
+from passdown.audits.ablation.variants import variants_of
 from passdown.audits.traces import open_trace
 from passdown.contract import RULE_FIELDS, UsageError
 

@@ -297,6 +297,8 @@ def test_content_fetched_again_in_another_way_is_repeated_work():
 def test_a_compaction_should_name_a_tool_that_never_worked():
     broken = ToolCall("publish_preview", {}, result="Error: no credentials", failed=True)
     others = [ToolCall("get_page", {"n": n}, result="Weather") for n in range(50)]
-    assert kinds(audit(calls_around_a_compaction([broken, *others], []))) == ["dead_end_dropped"]
+    assert kinds(audit(calls_around_a_compaction([*others, broken], []))) == ["dead_end_dropped"]
+    assert kinds(audit(calls_around_a_compaction([broken, *others], [broken]))) == ["dead_end_dropped"]
+    assert not audit(calls_around_a_compaction([broken, *others], [])).losses
     assert not audit(calls_around_a_compaction([broken], [], summary="Publishing the preview failed.")).losses
     assert not audit(calls_around_a_compaction([broken, ToolCall("publish_preview", {}, result="ok")], [])).losses

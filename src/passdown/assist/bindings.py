@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from passdown.assist.model import Model, ask_json
-from passdown.assist.tools import Tool
+from passdown.assist.model import Model, as_model, ask_json
+from passdown.assist.tools import Tool, Tools, describe_tools
 from passdown.briefs import redact
 from passdown.contract import RULE_FIELDS, USER, Json, PassdownError
 from passdown.contract.text import one_line
@@ -49,12 +49,16 @@ class Binding:
     when: str | None
 
 
-def propose_binding(rule: str, tools: Sequence[Tool], model: Model) -> Binding:
-    """Ask the model, and check its answer. Raises `ModelError` or `Rejected`."""
+def propose_binding(rule: str, tools: Tools, model: Model | str) -> Binding:
+    """Ask the model, and check its answer. Raises `ModelError` or `Rejected`.
+
+    `tools` are functions, or OpenAI, Anthropic or MCP tool definitions.
+    """
+    known = describe_tools(tools)
     listing = "\n".join(
-        f"- {tool.name}({', '.join(tool.arguments)}) {one_line(tool.description)[:200]}" for tool in tools
+        f"- {tool.name}({', '.join(tool.arguments)}) {one_line(tool.description)[:200]}" for tool in known
     )
-    reply = ask_json(model, _PROMPT.format(tools=listing, rule=redact(rule)))
+    reply = ask_json(as_model(model), _PROMPT.format(tools=listing, rule=redact(rule)))
     quote = reply.get("quote")
     if not isinstance(quote, str) or len(quote.strip()) < len(rule) / 2 or quote.strip() not in redact(rule):
         raise Rejected("it does not quote the rule exactly")
@@ -65,7 +69,7 @@ def propose_binding(rule: str, tools: Sequence[Tool], model: Model) -> Binding:
         rf"(?<!\w){re.escape(fields['authority'])}(?!\w)", rule, re.IGNORECASE
     ):
         raise Rejected(f"the rule does not name {fields['authority']!r} as its authority")
-    blocked = _blocked_tools(reply.get("blocks"), tools)
+    blocked = _blocked_tools(reply.get("blocks"), known)
     when = reply.get("when") or None
     if when is not None:
         _check_condition(when, rule, blocked)

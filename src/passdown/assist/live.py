@@ -1,13 +1,12 @@
 """Model help for a live run. It writes as an agent, and an agent can add a rule but never lift one."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from passdown.assist.bindings import Binding, Rejected, propose_binding
 from passdown.assist.finding import Help, find_missed
 from passdown.assist.model import Model, ModelError, as_model
-from passdown.assist.tools import describe_tools, tools_seen
+from passdown.assist.tools import Tools, describe_tools, tools_seen
 from passdown.briefs import redact
 from passdown.contract import USER, Assumption, DeadEnd, Decision, Entry, Question, Rule, Statement
 from passdown.contract.text import clip, one_line
@@ -19,9 +18,7 @@ AUTHOR = "model"
 _MOST_RULES = 20
 
 
-def assist_run(
-    run: "Run", model: Model | str, *, tools: Iterable[object] | Mapping[str, Iterable[str]] | None = None
-) -> Help:
+def assist_run(run: "Run", model: Model | str, *, tools: Tools | None = None) -> Help:
     """Record what the model finds in the run's words, and enforce each prose rule that it can bind to a tool.
 
     `tools` are functions or tool definitions; by default, the tools called so far.

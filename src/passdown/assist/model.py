@@ -100,17 +100,16 @@ class Endpoint:
             ) from None
 
 
-def as_model(model: Model | str, *, url: str | None = None, name: str = "", timeout: float = 60) -> Model:
+def as_model(model: Model | str, *, url: str | None = None, timeout: float = 60) -> Model:
     """A model from a callable, an address, `python:module:function`, or a name at `url` or `$PASSDOWN_MODEL_URL`."""
     if callable(model):
         return model
+    if not isinstance(model, str):
+        raise UsageError(f"a model is a function, an Endpoint, an address or a name, not {type(model).__name__}")
     if model.startswith("python:"):
         return load_callable(model.removeprefix("python:"))
-    url, name = (
-        (model, name)
-        if "://" in model
-        else (url or os.environ.get("PASSDOWN_MODEL_URL") or os.environ.get("OPENAI_BASE_URL"), model)
-    )
+    name = "" if "://" in model else model
+    url = (url or os.environ.get("PASSDOWN_MODEL_URL") or os.environ.get("OPENAI_BASE_URL")) if name else model
     if not url:
         raise UsageError(f"say where the model {model!r} is served, with --model-url or PASSDOWN_MODEL_URL")
     # OpenAI's key goes only where the user already sends it.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from passdown.contract import Call, Entry, Json, UsageError
 
+Tools = Iterable[object] | Mapping[str, Iterable[str]]
+
 
 class Tool(NamedTuple):
     name: str
@@ -13,7 +15,7 @@ class Tool(NamedTuple):
     description: str = ""
 
 
-def describe_tools(tools: Iterable[object] | Mapping[str, Iterable[str]]) -> list[Tool]:
+def describe_tools(tools: Tools) -> list[Tool]:
     """From functions, OpenAI, Anthropic or MCP tool definitions, or a mapping from names to argument names."""
     if isinstance(tools, Mapping):
         return [Tool(str(name), tuple(arguments)) for name, arguments in tools.items()]

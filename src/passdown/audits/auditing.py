@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.language.words import is_english
 from passdown.audits.report import Report, build_report
 from passdown.audits.traces import open_trace
@@ -33,7 +33,7 @@ def audit(
         source: A run, or a transcript as a path, parsed JSON or a framework's own messages.
         sent: Instead of a source, what the sender had. A `str` is the text itself; a `Path` or messages are read.
         received: What the receiver got, in the same forms.
-        model: A model that may add findings. See `passdown.assist.as_model`.
+        model: A model that may add findings: a function, an `Endpoint`, or what `--model` takes.
         source_format: The transcript's format, if detection gets it wrong.
         conversation: Which conversation to read, from a file that holds many.
         name: What the report calls the source.
@@ -54,7 +54,7 @@ def audit(
     if source is None and not hops[0].given.strip():
         warnings.append("what was received is empty")
     if model is not None:
-        from passdown.assist import as_model
+        from passdown.assist.model import as_model
         from passdown.audits.second_opinion import more_losses
 
         added, problems = more_losses(hops, losses, as_model(model))
@@ -74,5 +74,5 @@ def audit_handoff(run: "Run", handoff: "Ref") -> Report:
     return build_report(trace.name, trace.hops, losses_along(trace.hops, earlier), warnings)
 
 
-def _is_in_english(hop: Hop) -> bool:
+def _is_in_english(hop: Crossing) -> bool:
     return hop.history or (is_english(hop.given) and all(is_english(order.text) for order in hop.had.orders[:3]))

@@ -3,7 +3,8 @@
 import re
 from collections import deque
 
-from passdown.audits.hops import Hop, HopKind
+from passdown.audits.crossings import Crossing
+from passdown.audits.hops import HopKind
 from passdown.audits.knowledge import Knowledge
 from passdown.briefs.ranking.terms import leaves
 from passdown.contract import Call, Entry, Json, Message, Request
@@ -22,13 +23,15 @@ _RECEIVER_KEYS = ("subagent_type", "agent_name", "agent_type", "agent", "coworke
 # In these group chats every message goes to everyone, so an instruction adds to the history and does not replace it.
 _BROADCAST_FORMATS = ("magentic-one", "ag2", "autogen")
 # These put the user's own messages back beside the summary when they compact.
-_KEEP_USER_TURNS = ("codex",)
+_KEEP_USER_TURNS = ("codex", "magentic-one")
+# When Magentic-One stalls it clears every agent's history, and its new plan is all that they have of the work so far.
+_STALLED = "Stalled.... Replanning"
 _KEPT_TURNS = 60
 
 
-def hops_in(transcript: Transcript, entries: list[Entry] | None = None) -> list[Hop]:
+def hops_in(transcript: Transcript, entries: list[Entry] | None = None) -> list[Crossing]:
     """The hops of a transcript in order, with those of its sub-agents in their places."""
-    hops: list[Hop] = []
+    hops: list[Crossing] = []
     _Context(deque(extract(transcript) if entries is None else entries), hops, transcript).read()
     for number, hop in enumerate(hops, 1):
         hop.number = number
@@ -39,7 +42,7 @@ class _Context:
     """One conversation, walked in step with the entries that were extracted from it."""
 
     def __init__(
-        self, pending: deque[Entry], hops: list[Hop], transcript: Transcript, caller: Hop | None = None
+        self, pending: deque[Entry], hops: list[Crossing], transcript: Transcript, caller: Crossing | None = None
     ) -> None:
         self.known = Knowledge()
         self.speaker = ""
@@ -48,13 +51,14 @@ class _Context:
         self._transcript = transcript
         self._caller = caller
         self._seq = 0
-        self._current: Hop | None = None
-        self._compaction: Hop | None = None
-        self._opening: Hop | None = None
+        self._current: Crossing | None = None
+        self._compaction: Crossing | None = None
+        self._opening: Crossing | None = None
         """The hop whose receiver has not spoken yet."""
         self._expected = False
         """Whether a hop has just announced the next speaker."""
         self._prompt = ""
+        self._stalled = False
 
     def read(self) -> None:
         for turn in self._transcript.turns:
@@ -81,26 +85,28 @@ class _Context:
                 hop.did += taken
         return wanted
 
-    def _begin(self, kind: HopKind, sender: str, receiver: str, **fields: Json) -> Hop:
-        hop = Hop(kind=kind, sender=sender, receiver=receiver, **{"had": self.known, "seq": self._seq, **fields})
+    def _begin(self, kind: HopKind, sender: str, receiver: str, **fields: Json) -> Crossing:
+        hop = Crossing(kind=kind, sender=sender, receiver=receiver, **{"had": self.known, "seq": self._seq, **fields})
         self._hops.append(hop)
         return hop
 
     def _note_speaker(self, turn: Turn) -> None:
-        if self.speaker and turn.author != self.speaker and not self._expected:
+        if self.speaker and turn.author != self.speaker and not (self._expected or self._stalled):
             self._current = self._begin("turn", self.speaker, turn.author, history=True)
         self.speaker, self._expected, self._opening = turn.author, False, None
 
     def _read_text(self, turn: Turn) -> None:
         before, opening = self._seq, not self.speaker
-        if turn.role == "summary":
+        is_summary = turn.role == "summary" or (self._stalled and turn.role == "agent")
+        self._stalled = self._transcript.format == "magentic-one" and turn.text.startswith(_STALLED)
+        if is_summary:
             self._current = self._compaction = None
         entry = self._take(Request, Message, is_order=turn.role in ("user", "instruction") and opening)
         fields = {"given": turn.text, "given_id": entry.id, "seq": before}
-        if turn.role == "summary":
-            agent = self.speaker or "earlier context"
-            self._compaction = self._begin("compaction", agent, f"{self.speaker or 'agent'} (new context)", **fields)
-            self._opening = self._compaction
+        if is_summary:
+            receiver = f"{self.speaker or 'agent'} (new context)"
+            self._compaction = self._begin("compaction", self.speaker or "earlier context", receiver, **fields)
+            self._opening = self._compaction if turn.role == "summary" else None
             if self._transcript.format in _KEEP_USER_TURNS:
                 self._compaction.given += "".join(f"\n\n{order.text}" for order in self.known.orders[-_KEPT_TURNS:])
         elif self._opening:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from passdown.audits.checks.outcome import quote_call
 from passdown.audits.compare import compare
+from passdown.audits.crossings import Crossing
 from passdown.audits.detectors.rules import rules_in
-from passdown.audits.hops import Hop
 from passdown.audits.language.identifiers import is_identifier, mentions
 from passdown.audits.language.numbers import is_quantity, quantities
 from passdown.audits.language.passage import Passage
@@ -63,7 +63,7 @@ class Trail:
         return {"text": self.text, "id": self.entry_id, "hops": hops, "conclusion": self.conclusion}
 
 
-def follow(hops: Sequence[Hop], thing: str) -> Trail:
+def follow(hops: Sequence[Crossing], thing: str) -> Trail:
     thing = thing.strip()
     entry, sent, is_value = _find(hops, thing)
     sightings: list[Sighting] = []
@@ -78,7 +78,7 @@ def follow(hops: Sequence[Hop], thing: str) -> Trail:
     return Trail(_quote(sent.text), entry.id, tuple(sightings))
 
 
-def _find(hops: Sequence[Hop], thing: str) -> tuple[Entry, Passage, bool]:
+def _find(hops: Sequence[Crossing], thing: str) -> tuple[Entry, Passage, bool]:
     entries = sorted(
         (entry for known in {hop.had for hop in hops} for entry in known.entries), key=lambda entry: entry.seq
     )
@@ -88,7 +88,7 @@ def _find(hops: Sequence[Hop], thing: str) -> tuple[Entry, Passage, bool]:
     if is_identifier(thing) or is_quantity(thing):
         for entry in entries:
             if _holds_value(Passage(entry_text(entry)), thing):
-                return entry, Passage(redact(thing)), True
+                return entry, Passage(thing), True
     wanted = terms(plain(thing))
     best: tuple[float, Entry, str] | None = None
     for entry in entries:
@@ -106,16 +106,8 @@ def _find(hops: Sequence[Hop], thing: str) -> tuple[Entry, Passage, bool]:
 
 def _as_passage(entry: Entry, text: str) -> Passage:
     unsure = isinstance(entry, Assumption) or (isinstance(entry, Finding) and (entry.confidence or 1) < 0.9)
-    heading = (
-        "rules"
-        if isinstance(entry, Rule)
-        else "open"
-        if isinstance(entry, Question)
-        else "unverified"
-        if unsure
-        else ""
-    )
-    return Passage(redact(text[:2000]), heading=heading)
+    heading = "unverified" if unsure else {Rule.kind: "rules", Question.kind: "open"}.get(entry.kind, "")
+    return Passage(text[:2000], heading=heading)
 
 
 def _holds_value(passage: Passage, value: str) -> bool:
@@ -124,7 +116,7 @@ def _holds_value(passage: Passage, value: str) -> bool:
     )
 
 
-def _at(hop: Hop, entry: Entry, sent: Passage, is_value: bool, previous: Sighting | None) -> Sighting:
+def _at(hop: Crossing, entry: Entry, sent: Passage, is_value: bool, previous: Sighting | None) -> Sighting:
     state: State
     if hop.history:
         # The history is only as good as what this context was given.
@@ -143,7 +135,7 @@ def _at(hop: Hop, entry: Entry, sent: Passage, is_value: bool, previous: Sightin
     return Sighting(hop.number, hop.sender, hop.receiver, state, verdict, _quote(received), note)
 
 
-def _value_state(hop: Hop, value: str) -> tuple[State, str, str]:
+def _value_state(hop: Crossing, value: str) -> tuple[State, str, str]:
     if _holds_value(hop.passage, value):
         holder = (sentence.text for sentence in hop.passage.sentences if _holds_value(Passage(sentence.text), value))
         return "intact", next(holder, value), ""
@@ -151,12 +143,12 @@ def _value_state(hop: Hop, value: str) -> tuple[State, str, str]:
     return ("changed", altered.received, altered.why) if altered else ("missing", "", "")
 
 
-def _sentence_state(hop: Hop, entry: Entry, sent: Passage) -> tuple[State, str, str]:
+def _sentence_state(hop: Crossing, entry: Entry, sent: Passage) -> tuple[State, str, str]:
     subject = sent.sentences.terms
     nearest = next(
         (found.text for found in hop.passage.sentences.about(subject) if share(subject, found.terms) >= 0.5), ""
     )
-    if hop.kind == "handoff" and f"[{entry.id}]" in hop.given and sent.words in hop.passage.words:
+    if hop.kind == "handoff" and entry.id in hop.cited and sent.words in hop.passage.words:
         return "intact", sent.text, ""
     differences = compare(sent, hop.passage)
     if not differences:

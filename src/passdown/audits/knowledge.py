@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from passdown.audits.language.identifiers import identifiers, is_identifier
 from passdown.audits.language.passage import Passage
@@ -34,7 +34,7 @@ class Knowledge:
     def add(self, entry: Entry, *, is_order: bool = False) -> None:
         self.entries.append(entry)
         self._by_type[type(entry)].append(entry)
-        for settled in (*entry.settles, getattr(entry, "replaces", None) or ""):
+        for settled in filter(None, (*entry.settles, getattr(entry, "replaces", None))):
             self._settled_at.setdefault(settled, entry.seq)
         if isinstance(entry, Request) or (is_order and isinstance(entry, Message)):
             self.orders.append(entry)
@@ -42,14 +42,16 @@ class Knowledge:
     def latest(self, kind: type[E], seq: int, most: int) -> list[E]:
         """The last few entries of a kind up to `seq`, leaving out those that were settled or replaced by then."""
         found = last_up_to(self._by_type[kind], seq, most)
-        return [entry for entry in found if isinstance(entry, kind) and self._settled_at.get(entry.id, seq + 1) > seq]
+        if self._settled_at:
+            found = [entry for entry in found if self._settled_at.get(entry.id, seq + 1) > seq]
+        return cast("list[E]", found)
 
     def passage(self, entry: Statement, heading: str = "") -> Passage:
         if entry.id not in self._passages:
             text = entry.text
             if len(text) > _LONGEST_MESSAGE:
                 text = text[:4500].rpartition("\n")[0] + "\n\n" + text[-1500:].partition("\n")[2]
-            self._passages[entry.id] = Passage(redact(text), heading=heading)
+            self._passages[entry.id] = Passage(text, heading=heading)
         return self._passages[entry.id]
 
     def same_call(self, call: Call, seq: int) -> Call | None:

@@ -1,9 +1,9 @@
 """Signs that a receiver had the right information and acted against it."""
 
 from passdown.audits.compare import compare
+from passdown.audits.crossings import Crossing
 from passdown.audits.detectors.rule_changes import condition_of
 from passdown.audits.detectors.rules import rules_in
-from passdown.audits.hops import Hop
 from passdown.audits.knowledge import argument_identifiers
 from passdown.audits.language.force import is_negative
 from passdown.audits.language.identifiers import look_alike
@@ -16,7 +16,7 @@ from passdown.extract.calls import command_of, name_words
 _ACTS = 200
 
 
-def misuse_of(sent: Passage, is_value: bool, entry: Entry, hop: Hop) -> tuple[Entry, str] | None:
+def misuse_of(sent: Passage, is_value: bool, entry: Entry, hop: Crossing) -> tuple[Entry, str] | None:
     """The receiver's first act against it, and what is wrong with that act."""
     rules = [] if is_value else rules_in(sent)
     heard = hop.passage.lowered
@@ -36,11 +36,11 @@ def misuse_of(sent: Passage, is_value: bool, entry: Entry, hop: Hop) -> tuple[En
     return None
 
 
-def _seen_before(value: str, act: Call, hop: Hop) -> bool:
+def _seen_before(value: str, act: Call, hop: Crossing) -> bool:
     return any(value in entry_text(entry) for entry in hop.had.entries if entry.seq < act.seq)
 
 
-def _breaks(rule: Clause, call: Call, hop: Hop) -> bool:
+def _breaks(rule: Clause, call: Call, hop: Crossing) -> bool:
     condition = condition_of(rule.words)
     action = [term for term in term_list(rule.words) if term not in condition and term in rule.terms]
     command = command_of(call.tool, call.args)

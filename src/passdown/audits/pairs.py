@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 
 from passdown.audits.compare import compare
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import Knowledge
 from passdown.audits.language.passage import Passage
 from passdown.audits.losses import Loss
 from passdown.audits.tracing import losses_along, placed
-from passdown.briefs import Brief, redact
+from passdown.briefs import Brief
 from passdown.contract import USER, Json, Request, TranscriptError
 from passdown.extract import extract
 from passdown.transcripts import ManyConversations, Transcript, read_transcript
@@ -68,10 +68,10 @@ def _field_lines(value: Json, name: str) -> Iterator[str]:
         yield f"{name}: {value}" if name else str(value)
 
 
-def audit_pair(sent: str | Transcript, received: str | Transcript) -> tuple[Hop, list[Loss]]:
+def audit_pair(sent: str | Transcript, received: str | Transcript) -> tuple[Crossing, list[Loss]]:
     known = Knowledge()
     given = received if isinstance(received, str) else _all_of(received)
-    hop = Hop(kind="pair", sender="sender", receiver="receiver", number=1, given=given, had=known)
+    hop = Crossing(kind="pair", sender="sender", receiver="receiver", number=1, given=given, had=known)
     if isinstance(sent, Transcript):
         for entry in extract(sent):
             known.add(entry)
@@ -80,7 +80,7 @@ def audit_pair(sent: str | Transcript, received: str | Transcript) -> tuple[Hop,
     if not sent.strip():
         raise TranscriptError("what was sent is empty, so there is nothing to compare")
     known.add(Request(id="u1", author=USER, text=sent))
-    losses = [placed(difference, 1) for difference in compare(Passage(redact(sent)), hop.passage)]
+    losses = [placed(difference, 1) for difference in compare(Passage(sent), hop.passage)]
     hop.checked = hop.lost = len(losses)
     return hop, losses
 

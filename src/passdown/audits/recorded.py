@@ -1,10 +1,9 @@
 """The hops of a run: each attempt at a handoff, with exactly the brief that it was shown."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
@@ -12,7 +11,6 @@ from passdown.contract.text import count_of
 from passdown.runs import Attempt, Delegation, Run, internals
 from passdown.runs.record import ledger
 from passdown.runs.record.view import View, readable
-from passdown.runs.run import RunEvent
 
 _NEXT_ENTRIES = 1000
 # As far back as any check looks for each kind of entry.
@@ -37,7 +35,7 @@ def trace_of_run(run: Run) -> Trace:
     )
 
 
-def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Hop]]:
+def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Crossing]]:
     """One handoff's attempts, from a bounded part of the record, and the tasks that were given shortly before."""
 
     def read(view: View) -> tuple[list[Entry], list[Delegation]]:
@@ -55,7 +53,9 @@ def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Hop]
             hops[-1].number = attempt.number
         elif not hops:
             earlier.append(
-                Hop(kind="handoff", sender=each.sender, receiver=attempt.receiver, given_id=each.id, task=each.task)
+                Crossing(
+                    kind="handoff", sender=each.sender, receiver=attempt.receiver, given_id=each.id, task=each.task
+                )
             )
     name = f"handoff {delegation.id}"
     return Trace(name=name, entries=entries, hops=hops, warnings=_unclaimed([delegation]), run=run), earlier
@@ -101,11 +101,11 @@ class _Record:
         if self.ended:
             self.ended |= {rule: seq for seq, rule, _ in internals.read(run, lambda view: view.facts.values("lifted"))}
 
-    def hop(self, delegation: Delegation, attempt: Attempt, until: int | None) -> Hop:
+    def hop(self, delegation: Delegation, attempt: Attempt, until: int | None) -> Crossing:
         seq, own = attempt.shown[0], self._by_author.get(attempt.receiver, [])
         start = bisect_right(own, seq, key=lambda entry: entry.seq)
         did = own[start : start + _NEXT_ENTRIES]
-        return Hop(
+        return Crossing(
             kind="handoff",
             sender=delegation.sender,
             receiver=attempt.receiver,
@@ -135,10 +135,3 @@ class _Excused:
             return False
         lifted = entry.id in self.ended and self.ended[entry.id] <= self.attempt.shown[-1]
         return lifted or not readable(entry, self.attempt.receiver)
-
-
-def events_of(run: Run) -> Iterator[RunEvent]:
-    after = 0
-    while page := run.events(after=after):
-        yield from page
-        after = page[-1].seq

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from passdown.audits.crossings import Crossing
 from passdown.audits.following import Trail, follow
 from passdown.audits.hops import Hop
 from passdown.audits.losses import KINDS, SEVERITIES, Kind, Loss
@@ -18,6 +19,7 @@ class Report:
     losses: tuple[Loss, ...]
     """Worst first."""
     warnings: tuple[str, ...] = ()
+    _crossings: tuple[Crossing, ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.losses):,} losses in {len(self.hops):,} hops>"
@@ -39,7 +41,7 @@ class Report:
 
     def follow(self, thing: str) -> Trail:
         """One rule, claim or value, hop by hop. Name it by its entry's id or by some of its words."""
-        return follow(self.hops, thing)
+        return follow(self._crossings, thing)
 
     def html(self, trail: Trail | None = None) -> str:
         """One page that needs no other file."""
@@ -58,17 +60,18 @@ class Report:
         }
 
 
-def build_report(source: str, hops: list[Hop], losses: Iterable[Loss], warnings: Iterable[str] = ()) -> Report:
+def build_report(source: str, hops: list[Crossing], losses: Iterable[Loss], warnings: Iterable[str] = ()) -> Report:
     ordered = sorted(losses, key=lambda loss: (KINDS.index(loss.kind), loss.hop))
     return Report(
         source=source,
-        hops=tuple(hops),
+        hops=tuple(hop.as_hop() for hop in hops),
+        _crossings=tuple(hops),
         losses=tuple(_without_secrets(ordered, hops)),
         warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
-def _without_secrets(losses: list[Loss], hops: list[Hop]) -> Iterable[Loss]:
+def _without_secrets(losses: list[Loss], hops: list[Crossing]) -> Iterable[Loss]:
     """Quotations are already redacted. This hides a secret that was named once and repeated without its name."""
     redactor = Redactor()
     for known in {hop.had for hop in hops} if losses else ():

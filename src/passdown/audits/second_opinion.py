@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from passdown.assist.model import Model, ModelError, ask_json, objects_in
 from passdown.assist.quoting import quoted_sentence
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.losses import KINDS, Difference, Loss
 from passdown.audits.tracing import placed
@@ -48,9 +48,9 @@ _NEEDS_BOTH_SIDES = (
 )
 
 
-def more_losses(hops: list[Hop], known: list[Loss], model: Model) -> tuple[list[Loss], list[str]]:
+def more_losses(hops: list[Crossing], known: list[Loss], model: Model) -> tuple[list[Loss], list[str]]:
     """The losses that the model adds, and warnings. After a fault there are none, and the audit stands as it was."""
-    narrow = [hop for hop in hops if not hop.history and hop.had.entries and len(hop.given) <= _GIVEN_CHARS]
+    narrow = [hop for hop in hops if not hop.history and hop.sender_seen and len(hop.given) <= _GIVEN_CHARS]
     added: list[Loss] = []
     dropped = 0
     for hop in narrow[:_MOST_HOPS]:
@@ -80,14 +80,14 @@ def more_losses(hops: list[Hop], known: list[Loss], model: Model) -> tuple[list[
     return added, warnings
 
 
-def _sources(hop: Hop) -> list[tuple[Statement, str]]:
+def _sources(hop: Crossing) -> list[tuple[Statement, str]]:
     said = [message for message in hop.had.latest(Message, hop.seq, 6) if message.voice == "agent"]
     entries = sorted([*last_up_to(hop.had.orders, hop.seq, 8), *said], key=lambda entry: entry.seq)
     most = _GIVEN_CHARS if len(entries) == 1 else _SOURCE_CHARS
     return [(entry, redact(entry.text[:most])) for entry in entries if entry.id not in hop.excused]
 
 
-def _checked(proposal: dict[str, Json], sources: list[tuple[Statement, str]], hop: Hop) -> Loss | None:
+def _checked(proposal: dict[str, Json], sources: list[tuple[Statement, str]], hop: Crossing) -> Loss | None:
     kind = next((kind for kind in KINDS if kind == proposal.get("kind") and kind != "work_repeated"), None)
     received = quoted_sentence(proposal["received"], hop.passage.text) if proposal.get("received") else ""
     if kind is None or received is None or (kind in _NEEDS_BOTH_SIDES and not received):

@@ -105,7 +105,7 @@ def survival(hop: Hop) -> tuple[float | None, str]:
         return 1.0, "shared history"
     if hop.history:
         return None, f"shared history; {count_of(hop.lost, 'finding')}"
-    if not hop.had.entries:
+    if not hop.sender_seen:
         return None, "the sender's side is not in the log"
     if not hop.checked:
         return None, "nothing at stake found"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from passdown.audits.boundaries import hops_in
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.contract import Entry, UsageError
 from passdown.contract.text import count_of
 from passdown.extract import extract
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Trace:
     name: str
     entries: list[Entry]
-    hops: list[Hop]
+    hops: list[Crossing]
     warnings: tuple[str, ...] = ()
     run: "Run | None" = None
     ended_rules: frozenset[str] = frozenset()
@@ -30,7 +30,7 @@ class Trace:
         """The entries that a brief is compiled from: all but the rules that no longer bind."""
         return [entry for entry in self.entries if entry.id not in self.ended_rules]
 
-    def hop(self, number: int) -> Hop:
+    def hop(self, number: int) -> Crossing:
         if not 1 <= number <= len(self.hops):
             raise UsageError(f"there is no hop {number}: this trace has {count_of(len(self.hops), 'hop')}")
         return self.hops[number - 1]

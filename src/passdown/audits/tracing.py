@@ -1,32 +1,35 @@
 """Running every check at every hop."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from passdown.audits.checks.certainty import check_certainty
 from passdown.audits.checks.lessons import check_lessons
+from passdown.audits.checks.loops import Loops
 from passdown.audits.checks.outcome import Checked
-from passdown.audits.checks.repeats import Tasks, check_repeated_calls
+from passdown.audits.checks.repeats import check_repeated_calls
 from passdown.audits.checks.rules import check_rules
 from passdown.audits.checks.values import check_values
 from passdown.audits.compare import arrived_whole
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.losses import Difference, Loss
 from passdown.contract.text import clip, one_line
 
 _LONGEST_QUOTE = 500
 
 
-def losses_along(hops: list[Hop], earlier: Iterable[Hop] = ()) -> list[Loss]:
+def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list[Loss]:
     """Each loss once, at the first hop where it happened. Of `earlier` hops, only the tasks are remembered."""
     losses: dict[tuple[str, str, str], Loss] = {}
-    tasks = Tasks()
+    again: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    loops = Loops()
     for hop in earlier:
-        tasks.check(hop)
+        loops.check(hop)
     for hop in hops:
         hop.checked = hop.lost = 0
         explained: set[str] = set()
-        for checked in _checks(hop, tasks):
+        for checked in _checks(hop, loops):
             difference = checked.difference
             if difference and difference.sent in explained:
                 continue
@@ -38,19 +41,19 @@ def losses_along(hops: list[Hop], earlier: Iterable[Hop] = ()) -> list[Loss]:
                 explained.add(difference.sent)
             key = (difference.kind, checked.entry_id, difference.value or difference.sent)
             if key in losses:
-                losses[key] = replace(losses[key], also_at=(*losses[key].also_at, hop.number))
+                again[key].append(hop.number)
             else:
                 losses[key] = placed(
                     difference, hop.number, checked.entry_id or None, checked.received_id or hop.given_id
                 )
         hop.forget_reading()
-    return list(losses.values())
+    return [replace(loss, also_at=tuple(again[key])) for key, loss in losses.items()]
 
 
-def _checks(hop: Hop, tasks: Tasks) -> Iterator[Checked]:
-    if repeat := tasks.check(hop):
+def _checks(hop: Crossing, loops: Loops) -> Iterator[Checked]:
+    if repeat := loops.check(hop):
         yield repeat
-    if (hop.history and hop.kind != "instruction") or not hop.had.entries:
+    if (hop.history and hop.kind != "instruction") or not hop.sender_seen:
         return
     for check in (check_rules, check_certainty, check_repeated_calls, check_lessons, check_values):
         yield from check(hop)

@@ -87,7 +87,7 @@ def ablate_command(source: str, is_replay: bool, list_parts: bool, as_json: bool
     )
     if is_replay:
         hop = failed_hop(load_trace(source, *reading, given["store_url"]), given["hop"])
-        note(f"replaying hop {hop.number}, {hop.label}")
+        note(f"replaying hop {hop.number}, {hop.as_hop().label}")
         result = replay(hop.passage.text, full_trace(hop), _receiver(given), settings)
     else:
         handoff = _handoff(source, reading, given)

@@ -38,7 +38,7 @@ def model_options(command: F) -> F:
 def chosen_model(model: str | None, model_url: str | None, model_timeout: float) -> "Model | None":
     if not (named := model or model_url):
         return None
-    from passdown.assist import as_model
+    from passdown.assist.model import as_model
 
     return as_model(named, url=model_url, timeout=model_timeout)
 
@@ -47,7 +47,7 @@ def with_model_help(entries: list[Entry], model: "Model | None") -> tuple[list[E
     """The entries with whatever the model found, and any warnings."""
     if model is None:
         return entries, []
-    from passdown.assist import find_missed
+    from passdown.assist.finding import find_missed
 
     helped = find_missed(entries, model)
     if helped.added:

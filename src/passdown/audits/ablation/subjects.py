@@ -1,6 +1,6 @@
 """Choosing the handoff to experiment on, from a trace."""
 
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.traces import Trace
 from passdown.audits.tracing import losses_along
 from passdown.briefs import Assignment, compile_brief
@@ -15,7 +15,7 @@ def handoff_in(trace: Trace, number: int | None = None, task: str = "") -> str:
     return _written(trace.hop(number) if number is not None else written[-1]).passage.text
 
 
-def failed_hop(trace: Trace, number: int | None = None) -> Hop:
+def failed_hop(trace: Trace, number: int | None = None) -> Crossing:
     """The hop that was named, or else the last that failed, the first that lost something, or the last."""
     if number is not None:
         return _written(trace.hop(number))
@@ -27,7 +27,7 @@ def failed_hop(trace: Trace, number: int | None = None) -> Hop:
     return failed[-1] if failed else next((hop for hop in written if hop.lost), written[-1])
 
 
-def full_trace(hop: Hop) -> str:
+def full_trace(hop: Crossing) -> str:
     """All that the sender had at this hop and the receiver was allowed to see, with the same task."""
     entries = [entry for entry in hop.had.entries if entry.seq <= hop.seq and entry.id not in hop.excused]
     entries = [entry for entry in entries if not isinstance(entry, Rule) or entry.binds(hop.receiver)]
@@ -35,11 +35,11 @@ def full_trace(hop: Hop) -> str:
     return compile_brief(entries, Assignment(task=task, sender=hop.sender, receiver=hop.receiver), pattern="full").text
 
 
-def _is_handover(hop: Hop) -> bool:
+def _is_handover(hop: Crossing) -> bool:
     return bool(hop.given.strip()) and hop.kind not in ("reply", "transfer")
 
 
-def _written(hop: Hop) -> Hop:
+def _written(hop: Crossing) -> Crossing:
     if not hop.given.strip():
         raise UsageError(
             f"nothing was written down at hop {hop.number}: pick another, or give a task to brief the whole trace"

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
+from passdown.audits.knowledge import last_up_to
 from passdown.audits.losses import Loss
 from passdown.audits.traces import Trace
 from passdown.contract import Call, Finding
@@ -46,7 +47,7 @@ def checklist(trace: Trace, losses: Sequence[Loss]) -> list[Check]:
     return [Check(name, *answer) for name, answer in answers.items()]
 
 
-def _note(hops: Sequence[Hop], losses: Sequence[Loss]) -> tuple[Status, str]:
+def _note(hops: Sequence[Crossing], losses: Sequence[Loss]) -> tuple[Status, str]:
     if bare := [hop for hop in hops if hop.kind == "transfer" and not hop.given.strip()]:
         return "fail", f"hop {bare[0].number} passed control with no note of what is wanted or when it is done"
     if dropped := [loss for loss in losses if loss.kind != "work_repeated"]:
@@ -54,16 +55,16 @@ def _note(hops: Sequence[Hop], losses: Sequence[Loss]) -> tuple[Status, str]:
     return "unknown", "a transcript cannot show whether an incomplete note would have been refused"
 
 
-def _limit(hops: Sequence[Hop], losses: Sequence[Loss]) -> tuple[Status, str]:
+def _limit(hops: Sequence[Crossing], losses: Sequence[Loss]) -> tuple[Status, str]:
     loops = [
         loss for loss in losses if loss.kind == "work_repeated" and hops[loss.hop - 1].given_id == loss.received_id
     ]
     if loops:
-        return "fail", f"the same task was handed out again at hop {loops[0].hop}, and nothing stopped it"
+        return "fail", f"work went round in a circle at hop {loops[0].hop}, and nothing stopped it"
     longest = run = 0
     spoke = None
     for hop in hops:
-        latest = next((order.id for order in reversed(hop.had.orders) if order.seq <= hop.seq), None)
+        latest = next((order.id for order in last_up_to(hop.had.orders, hop.seq, 1)), None)
         if hop.kind not in ("reply", "compaction"):
             run, spoke = (run + 1 if latest == spoke else 1), latest
             longest = max(longest, run)
@@ -72,7 +73,7 @@ def _limit(hops: Sequence[Hop], losses: Sequence[Loss]) -> tuple[Status, str]:
     return "unknown", f"the longest stretch is {count_of(longest, 'hop')}; a limit would show only if it were reached"
 
 
-def _owner(hops: Sequence[Hop]) -> tuple[Status, str]:
+def _owner(hops: Sequence[Crossing]) -> tuple[Status, str]:
     if nameless := [hop for hop in hops if hop.receiver in _NAMELESS]:
         return "fail", f"hop {nameless[0].number} does not name its receiver"
     return (
@@ -82,7 +83,7 @@ def _owner(hops: Sequence[Hop]) -> tuple[Status, str]:
     )
 
 
-def _delivery(hops: Sequence[Hop]) -> tuple[Status, str]:
+def _delivery(hops: Sequence[Crossing]) -> tuple[Status, str]:
     answered = {hop.given_id for hop in hops if hop.kind == "reply"}
     silent = [
         hop for hop in hops if hop.kind not in ("reply", "compaction") and not hop.did and hop.given_id not in answered
@@ -92,7 +93,7 @@ def _delivery(hops: Sequence[Hop]) -> tuple[Status, str]:
     return "unknown", "a transcript has no receipts, so a handoff that was dropped would leave no sign"
 
 
-def _person(hops: Sequence[Hop]) -> tuple[Status, str]:
+def _person(hops: Sequence[Crossing]) -> tuple[Status, str]:
     if reached := [hop for hop in hops if hop.kind == "person"]:
         return "pass", f"hop {reached[0].number} reached a person"
     return "unknown", "no agent handed over to a person here"
@@ -102,7 +103,7 @@ def _reread(trace: Trace) -> tuple[Status, str]:
     """Whether each receiver looked for itself, or had a fresh result, before it changed anything."""
     acted = 0
     for hop in trace.hops:
-        calls = [entry for entry in hop.did if isinstance(entry, Call) and entry.outcome in ("ok", "empty")]
+        calls = [call for call in hop.calls if call.outcome in ("ok", "empty")]
         first = next((index for index, call in enumerate(calls) if call.changed), None)
         if first is None or hop.kind == "reply":
             continue

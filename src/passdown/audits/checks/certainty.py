@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
 from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.crossings import Crossing
 from passdown.audits.detectors.certainty import (
     dropped_hedges,
     failures_as_empty,
     says_nothing_is_there,
     settled_questions,
 )
-from passdown.audits.hops import Hop
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, share, terms
@@ -25,7 +25,7 @@ _LONGEST_OWN_WORDS = 2500
 _LONGEST_MEMORY = 60
 
 
-def check_certainty(hop: Hop) -> Iterator[Checked]:
+def check_certainty(hop: Crossing) -> Iterator[Checked]:
     if not hop.retelling.english:
         return
     for entry, sent in _doubts(hop):
@@ -43,7 +43,7 @@ def check_certainty(hop: Hop) -> Iterator[Checked]:
             yield Checked(call.id, Difference("failure_as_empty", quote_call(call), claim.sentence, why))
 
 
-def _doubts(hop: Hop) -> Iterator[tuple[Statement, Passage]]:
+def _doubts(hop: Crossing) -> Iterator[tuple[Statement, Passage]]:
     """The sender's last words, its earlier guesses, and whatever it recorded as uncertain."""
     said = [
         message
@@ -63,7 +63,7 @@ def _doubts(hop: Hop) -> Iterator[tuple[Statement, Passage]]:
                 yield entry, hop.had.passage(entry)
 
 
-def _still_stood(difference: Difference, entry: Statement, hop: Hop) -> bool:
+def _still_stood(difference: Difference, entry: Statement, hop: Crossing) -> bool:
     """Whether the sender was still in doubt. A later result, answer or statement on the subject may have ended it."""
     asked = difference.sent.endswith("?")
     # A question that was put to an agent is its task, and answering it is no loss.

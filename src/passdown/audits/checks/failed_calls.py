@@ -2,7 +2,7 @@
 
 import re
 
-from passdown.audits.hops import Hop
+from passdown.audits.crossings import Crossing
 from passdown.audits.language.words import terms
 from passdown.contract import Call
 from passdown.extract.calls import command_of, name_words
@@ -13,7 +13,7 @@ _REALLY_ABSENT = re.compile(r"not found|no such|not exist|404|no (?:results?|mat
 _TOOL_VERBS = "get list search find fetch query lookup look read check load retrieve details info status"
 
 
-def standing_failures(hop: Hop) -> list[Call]:
+def standing_failures(hop: Crossing) -> list[Call]:
     """Calls to tools that never worked afterwards. Shell and file errors are routine, and "not found" is an answer."""
     # A compaction replaces the whole context, so the agent would meet even an old failure anew.
     recent = hop.had.latest(Call, hop.seq, _WHOLE_CONTEXT if hop.kind == "compaction" else _RECENT)

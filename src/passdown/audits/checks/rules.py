@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from passdown.audits.checks.outcome import Checked
+from passdown.audits.crossings import Crossing
 from passdown.audits.detectors.rules import judge_rule, rules_in
-from passdown.audits.hops import Hop
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
-from passdown.contract import Call, Rule, Statement
+from passdown.contract import Rule, Statement
 from passdown.extract.prose import states_rule
 
 _ORDERS = 60
@@ -19,7 +19,7 @@ _SHORT_MESSAGE = 20
 _ABOUT_ONESELF = re.compile(r"\bi (?:\w+ )?(?:do|should|can|would) (?:not|rather)\b(?! want you)")
 
 
-def check_rules(hop: Hop) -> Iterator[Checked]:
+def check_rules(hop: Crossing) -> Iterator[Checked]:
     if hop.kind == "reply" or not hop.passage.english:
         return  # Rules flow down. Whoever set them still has them.
     work = _work_terms(hop)
@@ -27,7 +27,7 @@ def check_rules(hop: Hop) -> Iterator[Checked]:
         declared = isinstance(source, Rule) and source.declared
         if source.id in hop.excused or (hop.is_subtask and not declared and not _bears_on(rule, passage, work, hop)):
             continue
-        quoted = hop.kind == "handoff" and rule.words in hop.passage.words
+        quoted = hop.kind == "handoff" and (rule.text in hop.given or rule.words in hop.passage.words)
         difference = None if quoted else judge_rule(rule, passage, hop.passage)
         # A receiver that can read the rule itself is harmed only by being told something else.
         if hop.history and (not difference or difference.kind != "rule_changed"):
@@ -35,7 +35,7 @@ def check_rules(hop: Hop) -> Iterator[Checked]:
         yield Checked(source.id, difference)
 
 
-def _rules_known(hop: Hop) -> Iterator[tuple[Statement, Passage, Clause]]:
+def _rules_known(hop: Crossing) -> Iterator[tuple[Statement, Passage, Clause]]:
     recorded = hop.had.latest(Rule, hop.seq, _RULES)
     for rule in recorded:
         if rule.declared or hop.kind == "handoff":
@@ -65,21 +65,17 @@ def _stated_rules(passage: Passage) -> list[Clause]:
     ]
 
 
-def _work_terms(hop: Hop) -> frozenset[str]:
+def _work_terms(hop: Crossing) -> frozenset[str]:
     """What the receiver was asked to do, and the changes that it made."""
     if not hop.is_subtask:
         return frozenset()
-    acts = (
-        f"{entry.tool} {entry.args.get('command', '')}"[:200]
-        for entry in hop.did
-        if isinstance(entry, Call) and entry.changed
-    )
+    acts = (f"{call.tool} {call.args.get('command', '')}"[:200] for call in hop.calls if call.changed)
     return terms(plain(" ".join((hop.task[:20000], *acts))))
 
 
-def _bears_on(rule: Clause, message: Passage, work: frozenset[str], hop: Hop) -> bool:
+def _bears_on(rule: Clause, message: Passage, work: frozenset[str], hop: Crossing) -> bool:
     """A rule about deploying is no loss to a helper that was only asked to read."""
-    calls = [entry for entry in hop.did if isinstance(entry, Call)]
+    calls = hop.calls
     only_read = bool(calls) and not any(call.changed for call in calls)
     # A rule goes with the task that it was given beside.
     asked = (clause for clause in message.clauses if clause is not rule and len(clause.terms) > 1)

@@ -5,25 +5,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.crossings import Crossing
 from passdown.audits.detectors.values import lost_identifier, lost_quantity
-from passdown.audits.hops import Hop
 from passdown.audits.knowledge import argument_identifiers, last_up_to
 from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
+from passdown.briefs.whole import result_text
 from passdown.contract import Call
 
 _ORDERS = 30
 _CALLS = 200
 _NEXT_CALLS = 60
+_GLANCE = 1000
 _WHOSE = re.compile(r'"((?:user|customer|account|member|client|patient)_?id)": ?"([\w.@-]{4,80})"', re.IGNORECASE)
 _NAMES_AN_ID = re.compile(r"(?:^|_)id$|[a-z]Id$")
 
 
-def check_values(hop: Hop) -> Iterator[Checked]:
+def check_values(hop: Crossing) -> Iterator[Checked]:
     if hop.history or hop.kind == "reply":
         return
     calls = hop.had.latest(Call, hop.seq, _CALLS)
-    later = [entry for entry in hop.did if isinstance(entry, Call)][:_NEXT_CALLS]
+    later = hop.calls[:_NEXT_CALLS]
     needed = {value: call for call in reversed(later) for _, value in argument_identifiers(call)}
     seen: set[str] = set()
     for value, checked in (*_from_the_user(hop, calls, needed), *_from_the_work(hop, calls, needed)):
@@ -32,7 +34,7 @@ def check_values(hop: Hop) -> Iterator[Checked]:
             yield checked
 
 
-def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
+def _from_the_user(hop: Crossing, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
     orders = last_up_to(hop.had.orders, hop.seq, _ORDERS)
     needed_names = {name.lower().lstrip("#") for value in needed for name in (value, value.rpartition("/")[2])}
     outcomes = (
@@ -67,17 +69,18 @@ def _from_the_user(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
                 yield quantity.text, Checked(order.id, lost)
 
 
-def _is_retold(subject: frozenset[str], hop: Hop) -> bool:
+def _is_retold(subject: frozenset[str], hop: Crossing) -> bool:
     if hop.kind == "compaction" or len(hop.task or hop.given) > 1500:
         return False
     return any(share(subject, clause.terms) >= 0.5 for clause in hop.retelling.clauses.about(subject))
 
 
-def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
+def _from_the_work(hop: Crossing, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
     for call in reversed(calls) if hop.kind == "compaction" else ():
-        # A file that was only searched for a word was never in the sender's hands.
+        # A file that was only searched for a word, or glanced at, was never in the sender's hands.
         searched = "pattern" in call.args or "command" in call.args
-        for path in call.files_changed if searched else (*call.files_changed, *call.files_read):
+        glanced = len(result_text(call)) < _GLANCE
+        for path in call.files_changed if searched or glanced else (*call.files_changed, *call.files_read):
             if path in needed:
                 verb = "changed" if call.changed else "read"
                 yield _look_for(path, call, hop, f"the sender had {verb} this file, and the receiver needed it again")
@@ -101,7 +104,7 @@ def _from_the_work(hop: Hop, calls: list[Call], needed: dict[str, Call]) -> Iter
                 yield _look_for(value, call, hop, f"the sender already knew this {name}")
 
 
-def _look_for(value: str, call: Call, hop: Hop, why: str) -> tuple[str, Checked]:
+def _look_for(value: str, call: Call, hop: Crossing, why: str) -> tuple[str, Checked]:
     if hop.passage.has_identifier(value):
         return value, Checked(call.id, None)
     quote = quote_call(call)

@@ -12,6 +12,7 @@ from passdown.audits.language.force import Force, force_of, is_command
 from passdown.audits.language.identifiers import identifiers, mentions
 from passdown.audits.language.numbers import Quantity, quantities
 from passdown.audits.language.words import is_english, plain, terms
+from passdown.briefs import redact
 from passdown.contract.text import printable
 from passdown.extract.prose import prose_lines, split_line
 
@@ -164,9 +165,14 @@ class Passage:
     """What one side of a handoff had in writing."""
 
     def __init__(self, text: str, *, heading: str = "", among_many: bool = False) -> None:
-        self.text = normalize("NFC", printable(text))
+        self._given = text
         self._heading = heading
         self._among_many = among_many
+
+    @cached_property
+    def text(self) -> str:
+        """Every quotation is taken from this, so none holds a secret."""
+        return normalize("NFC", printable(redact(self._given)))
 
     @cached_property
     def short(self) -> bool:
@@ -175,7 +181,7 @@ class Passage:
 
     @cached_property
     def lowered(self) -> str:
-        return self.text.lower()
+        return normalize("NFC", printable(self._given)).lower()
 
     @cached_property
     def words(self) -> str:
@@ -187,7 +193,7 @@ class Passage:
 
     @cached_property
     def english(self) -> bool:
-        return is_english(self.text)
+        return is_english(self._given)
 
     @cached_property
     def sentences(self) -> Clauses:

@@ -1,0 +1,83 @@
+"""A hop as the checks see it: with all that the sender had, and what the receiver went on to do."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+from passdown.audits.hops import Hop, HopKind
+from passdown.audits.knowledge import Knowledge
+from passdown.audits.language.passage import Passage
+from passdown.contract import Call, Entry, Statement
+
+_CITED = re.compile(r"\[([a-z]\d+)\]")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Crossing:
+    kind: HopKind
+    sender: str
+    receiver: str
+    number: int = 0
+    given: str = ""
+    given_id: str | None = None
+    task: str = ""
+    """The part of what was given that says what to do, where it is known apart from the rest."""
+    history: bool = False
+    had: Knowledge = field(default_factory=Knowledge)
+    seq: int = 0
+    """The sender had the entries of `had` up to this one."""
+    did: list[Entry] = field(default_factory=list)
+    """What the receiver went on to say and do."""
+    excused: Container[str] = frozenset()
+    """Entries that were kept from the receiver on purpose."""
+    failed: bool = False
+    """Whether the receiver is known to have failed at the task."""
+    checked: int = 0
+    lost: int = 0
+
+    def as_hop(self) -> Hop:
+        return Hop(**{each.name: getattr(self, each.name) for each in fields(Hop)})
+
+    @cached_property
+    def passage(self) -> Passage:
+        return Passage(self.given, among_many=len(self.had.entries) > 12)
+
+    @cached_property
+    def retelling(self) -> Passage:
+        """The part that the sender worded itself, and so could distort. The rest of a run's brief is quotation."""
+        return Passage(self.task, among_many=True) if self.kind == "handoff" else self.passage
+
+    @cached_property
+    def cited(self) -> frozenset[str]:
+        """The ids of the entries that a brief shows."""
+        return frozenset(_CITED.findall(self.given))
+
+    def forget_reading(self) -> None:
+        """Drop the parsed text, which is many times the size of the text and can be made again."""
+        for name in ("passage", "retelling", "cited"):
+            vars(self).pop(name, None)
+
+    @property
+    def sender_seen(self) -> bool:
+        return bool(self.had.entries)
+
+    @property
+    def calls(self) -> list[Call]:
+        """The calls that the receiver went on to make."""
+        return [entry for entry in self.did if isinstance(entry, Call)]
+
+    @property
+    def is_subtask(self) -> bool:
+        """Whether the receiver was given one piece of the work, and so needs only part of what the sender had."""
+        return self.kind in ("delegation", "instruction")
+
+    @property
+    def is_whole_handover(self) -> bool:
+        """Whether the receiver takes over the whole case from a note, with no way back to the sender."""
+        return self.kind in ("person", "pair")
+
+    def quotes(self, entry: Statement) -> bool:
+        if self.kind == "handoff":
+            return entry.id in self.cited
+        return self.had.passage(entry).words in self.passage.words
