@@ -12,9 +12,9 @@ import jsonschema
 import pytest
 
 from examples.frameworks.scripted_model import Reply, call
-from passdown.adapters.shared import CoverageWarning
+from passdown.adapters.loop import CoverageWarning
 from passdown.briefs import estimate_tokens
-from passdown.runs import Agent
+from passdown.runs import Agent, internals
 from tests.adapters.stage import LIMIT, REQUEST, RULES, SAID_RULE, TASK, Request
 from tests.adapters.teams.base import Member
 
@@ -287,7 +287,7 @@ def stubborn(reply):
 
 
 @needs("swarm")
-@pytest.mark.filterwarnings("ignore::passdown.adapters.shared.CoverageWarning")
+@pytest.mark.filterwarnings("ignore::passdown.adapters.loop.CoverageWarning")
 def test_handing_back_and_forth_ends_in_a_refusal_and_an_escalation(stage):
     team = stage.team(Member("triage", hands_to=["refunds"]), Member("refunds", hands_to=["triage"]))
     stage.script(triage=stubborn(team.transfer("refunds")), refunds=stubborn(team.transfer("triage")))
@@ -476,7 +476,7 @@ def test_outside_a_conversation_the_frameworks_own_id_is_used_or_the_run_stops(s
 
 @needs(modes=["async"], alone=False)
 def test_no_model_is_called_when_the_rules_cannot_be_read(stage, monkeypatch):
-    monkeypatch.setattr(Agent, "standing", lambda self: 1 / 0)
+    monkeypatch.setattr(internals, "standing", lambda agent: 1 / 0)
     with pytest.raises(Exception, match="division by zero"):
         stage.team().say(REQUEST)
     assert stage.requests() == []

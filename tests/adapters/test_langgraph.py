@@ -6,7 +6,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
 
 from examples.frameworks.scripted_model import call
-from passdown.adapters.shared import CoverageWarning, UnsupportedSetup
+from passdown.adapters.langchain import CoverageWarning, UnsupportedSetup
 from tests.adapters.stage import LIMIT, REQUEST, SAID_RULE, TASK
 
 swarm = pytest.mark.needs(only="langgraph_swarm", modes=["sync"])

@@ -3,8 +3,7 @@ from agents import Agent, AgentHooks, RunConfig, Runner, function_tool, handoff
 from agents.extensions.handoff_filters import remove_all_tools
 
 from examples.frameworks.scripted_model import Reply, call
-from passdown.adapters.openai_agents import Passdown
-from passdown.adapters.shared import UnsupportedSetup
+from passdown.adapters.openai_agents import Passdown, UnsupportedSetup
 from tests.adapters.stage import LIMIT, REQUEST, RULES, TASK
 from tests.adapters.teams.base import Member
 

@@ -10,10 +10,26 @@ from typing import Any, Unpack
 from weakref import WeakValueDictionary
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, RecordTool, Said, Seat, ToolCall, UnsupportedSetup
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    RecordTool,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract import Artifact
 from passdown.contract.extras import needs_extra
 from passdown.transcripts import Attachment
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("google-adk", "2.17")
 
@@ -39,7 +55,7 @@ class Passdown(Guard):
         """For `App`. Put it after plugins that trim history, and before any that replace a tool's result."""
         return _Plugin(self)
 
-    def check(self, agent: BaseAgent) -> None:
+    def check(self, agent: BaseAgent, /) -> None:
         """Add an agent and those under it to the coverage report. Raises if one would run without plugins."""
         waiting, seen = [agent], set()
         while waiting:
@@ -52,12 +68,12 @@ class Passdown(Guard):
                 self._meet(each)
                 waiting += [_delegate_of(tool) for tool in each.tools if isinstance(tool, AgentTool)]
             elif not each.sub_agents:
-                self.roster.add_unguarded(each.name)
+                self._router.roster.add_unguarded(each.name)
 
     def _meet(self, agent: LlmAgent) -> None:
         if agent.mode == "task":
             self._task_agents.add(agent.name)
-        if agent.name in self.roster:
+        if agent.name in self._router.roster:
             return
         listed = [tool for tool in agent.tools if not isinstance(tool, BaseToolset)]
         # A built-in tool only edits the request, and has no code of its own to run.
@@ -66,14 +82,14 @@ class Passdown(Guard):
         ]
         names = [getattr(tool, "name", None) or getattr(tool, "__name__", type(tool).__name__) for tool in listed]
         hosted += ["code_executor"] if agent.code_executor else []
-        self.roster.add(agent.name, names, hosted, more=len(listed) < len(agent.tools))
+        self._router.roster.add(agent.name, names, hosted, more=len(listed) < len(agent.tools))
 
 
 class _Plugin(BasePlugin):
     def __init__(self, guard: Passdown) -> None:
         super().__init__("passdown")
         self._guard = guard
-        self._own_tools: list[BaseTool] = [_Declared(tool) for tool in guard.record_tools.values()]
+        self._own_tools: list[BaseTool] = [_Declared(tool) for tool in guard._router.record_tools.values()]
         # While a tool runs, its call is kept alive as the current scope.
         self._running: WeakValueDictionary[int, ToolCall] = WeakValueDictionary()
 
@@ -84,7 +100,7 @@ class _Plugin(BasePlugin):
         # The reply to a long-running tool arrives the same way.
         if not any(part.function_response for part in user_message.parts or ()):
             said, name = _read(user_message), getattr(agent, "name", "agent")
-            await shared.in_thread(lambda: self._guard.scope(key).hear(said.text, said.files, to=name))
+            await shared.in_thread(lambda: self._guard._router.scope(key).hear(said.text, said.files, to=name))
 
     async def after_run_callback(self, *, invocation_context: Any) -> None:
         await self._end(invocation_context, None)
@@ -100,9 +116,9 @@ class _Plugin(BasePlugin):
             if declarations := getattr(tool, "function_declarations", None):
                 declared += [each.name for each in declarations]
                 tool.function_declarations = [each for each in declarations if seat.offers(each.name)]
-        self._guard.roster.add(seat.name, declared)
+        self._guard._router.roster.add(seat.name, declared)
         on_server = bool(llm_request.previous_interaction_id)
-        if on_server and self._guard.brief_tokens:
+        if on_server and self._guard._router.brief_tokens:
             raise UnsupportedSetup("brief_tokens cannot replace a history that the Interactions API keeps")
         llm_request.contents = await seat.aprompt(llm_request.contents, _DIALECT)
 
@@ -156,10 +172,10 @@ class _Plugin(BasePlugin):
         return _response(answer)
 
     async def _seat(self, context: Any) -> Seat:
-        return await self._guard.aseat(context.agent_name, _key(context))
+        return await self._guard._router.aseat(context.agent_name, _key(context))
 
     async def _end(self, context: Any, error: Exception | None) -> None:
-        scope = self._guard.scope(_key(context))
+        scope = self._guard._router.scope(_key(context))
         if not (scope.call or scope.in_block):
             await shared.in_thread(lambda: scope.end(error))
 

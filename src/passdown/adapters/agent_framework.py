@@ -11,9 +11,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Unpack
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, Said, Seat, ToolCall, UnsupportedSetup
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract import Artifact
 from passdown.contract.extras import needs_extra
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("agent-framework-core", "1.26")
 
@@ -46,12 +61,12 @@ class Passdown(Guard):
             FunctionTool(
                 name=tool.name, description=tool.description, input_model=tool.schema(), func=shared.outside_the_gate
             )
-            for tool in self.record_tools.values()
+            for tool in self._router.record_tools.values()
         ]
         for agent in agents:
             self.attach(agent)
 
-    def attach(self, agent: Agent[Any]) -> None:
+    def attach(self, agent: Agent[Any], /) -> None:
         """Guard one more agent. A workflow copies its agents, so do this before building it."""
         for provider in agent.context_providers:
             if isinstance(provider, _Provider):
@@ -65,7 +80,7 @@ class Passdown(Guard):
     def _meet(self, agent: str, tools: Sequence[Any], *, more: bool = False) -> None:
         functions = [tool for tool in tools if isinstance(tool, FunctionTool)]
         hosted = [str(tool.get("name") or tool.get("type")) for tool in tools if isinstance(tool, dict)]
-        self.roster.add(agent, [tool.name for tool in functions], hosted, more=more)
+        self._router.roster.add(agent, [tool.name for tool in functions], hosted, more=more)
         for tool in functions:
             if delegate := _delegate_of(tool):
                 self.attach(delegate)
@@ -79,7 +94,7 @@ class _Provider(ContextProvider):
         self.guard = guard
 
     async def before_run(self, *, agent: Any, session: Any, context: Any, state: dict[str, Any]) -> None:
-        seat = self.guard.seat(_name(agent))
+        seat = self.guard._router.seat(_name(agent))
         context.extend_tools(self.source_id, self.guard._own_tools)
         context.extend_middleware(self.source_id, [_Prompts(self.guard, seat), _Gate(self.guard, seat)])
 

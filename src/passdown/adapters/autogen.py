@@ -10,10 +10,25 @@ from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from typing import Any, Unpack
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, Said, Seat, ToolCall
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract import Artifact, UsageError
 from passdown.contract.extras import needs_extra
 from passdown.transcripts import Attachment
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("autogen-agentchat", "0.7.5")
 
@@ -49,7 +64,7 @@ class Passdown(Guard):
 
     def __init__(self, *, users: Collection[str] = ("user", "user_proxy"), **options: Unpack[Options]) -> None:
         super().__init__(**options)
-        self.users = frozenset([users] if isinstance(users, str) else users)
+        self._users = frozenset([users] if isinstance(users, str) else users)
 
     def assistant_agent(
         self,
@@ -73,7 +88,7 @@ class Passdown(Guard):
         listed = [Handoff(target=each) if isinstance(each, str) else each for each in handoffs or ()]
         targets = {each.name: each.target for each in listed}
         delegating = {each.name for each in wrapped if isinstance(each, AgentTool | TeamTool)}
-        self.roster.add(name, [*(each.name for each in wrapped), *targets], more=bool(workbench))
+        self._router.roster.add(name, [*(each.name for each in wrapped), *targets], more=bool(workbench))
         bench = _Workbench(self, name, benches, targets, delegating)
         client = _Client(self, name, model_client, targets, bench.refusals)
         return AssistantAgent(name, client, workbench=bench, handoffs=[*listed], **options)
@@ -92,12 +107,12 @@ class _Client(ChatCompletionClient):
         self._dialect = Dialect(self._read, _write)
 
     async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
-        seat = self._guard.seat(self._agent)
+        seat = self._guard._router.seat(self._agent)
         prompt = await self._prompt(seat, messages, options)
         return await self._replied(seat, await self._inner.create(prompt, **options))
 
     async def create_stream(self, messages: Sequence[LLMMessage], **options: Any) -> AsyncGenerator[Any, None]:
-        seat = self._guard.seat(self._agent)
+        seat = self._guard._router.seat(self._agent)
         prompt = await self._prompt(seat, messages, options)
         async for chunk in self._inner.create_stream(prompt, **options):
             yield await self._replied(seat, chunk) if isinstance(chunk, CreateResult) else chunk
@@ -105,7 +120,7 @@ class _Client(ChatCompletionClient):
     async def _prompt(self, seat: Seat, messages: Sequence[LLMMessage], options: dict[str, Any]) -> list[LLMMessage]:
         if tools := options.get("tools"):
             named = [(tool["name"] if isinstance(tool, dict) else tool.name, tool) for tool in tools]
-            self._guard.roster.add(self._agent, [name for name, _ in named])
+            self._guard._router.roster.add(self._agent, [name for name, _ in named])
             options["tools"] = [tool for name, tool in named if seat.offers(name) and not name.startswith(_REFUSED)]
         return await seat.aprompt([self._as_sent(message) for message in messages], self._dialect)
 
@@ -119,13 +134,13 @@ class _Client(ChatCompletionClient):
         calls = []
         for call in result.content:
             target = self._targets.get(call.name)
-            is_transfer = target is not None and target not in self._guard.users
+            is_transfer = target is not None and target not in self._guard._users
             if is_transfer and (
                 answer := await seat.atransfer(str(target), call.name, shared.arguments(call.arguments))
             ):
                 self._refusals[call.id] = answer.text
                 call = FunctionCall(call.id, call.arguments, _REFUSED + call.name)
-            elif target in self._guard.users:
+            elif target in self._guard._users:
                 seat.latest_result = f"The conversation went back to {target}."
             calls.append(call)
         return result.model_copy(update={"content": calls})
@@ -152,7 +167,7 @@ class _Client(ChatCompletionClient):
             vars(each) if isinstance(each, FunctionCall) else each for each in items if not isinstance(each, Image)
         ]
         # Other agents' turns and their tools' results are user messages too.
-        from_user = isinstance(message, UserMessage) and message.source in self._guard.users
+        from_user = isinstance(message, UserMessage) and message.source in self._guard._users
         return Said("user" if from_user else "other", shared.read_content(texts)[0], files)
 
     async def close(self) -> None:
@@ -190,7 +205,7 @@ class _Workbench(StaticStreamWorkbench):
         self._owners: dict[str, Workbench] = {}
         self._own: list[Any] = [
             {"name": tool.name, "description": tool.description, "parameters": tool.schema()}
-            for tool in guard.record_tools.values()
+            for tool in guard._router.record_tools.values()
         ]
         self._own += [{"name": _REFUSED + name} for name in handoffs]
         self.refusals: dict[str, str] = {}
@@ -211,7 +226,7 @@ class _Workbench(StaticStreamWorkbench):
         if name.startswith(_REFUSED):
             yield _result(name, Answer(self.refusals.pop(call_id, "Not sent."), refused=True))
             return
-        seat = self._guard.seat(self._agent)
+        seat = self._guard._router.seat(self._agent)
         call = ToolCall(seat, name, shared.arguments(arguments or {}), delegates=name in self._delegating)
         if not (answer := await shared.in_thread(call.begin)):
             bench = self._owners[name]

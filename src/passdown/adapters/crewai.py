@@ -12,9 +12,26 @@ from typing import Any, NamedTuple, Unpack
 from weakref import WeakKeyDictionary
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, RecordTool, Said, Seat, ToolCall
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    RecordTool,
+    Router,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract.extras import needs_extra
 from passdown.contract.text import clip, one_line
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("crewai", "1.15")
 
@@ -37,34 +54,13 @@ _CHAT = shared.json_dialect("openai")
 _IN_A_TASK = Dialect(lambda message: _not_the_user(_CHAT.read(message)), _CHAT.write)
 
 
-class Passdown(Guard):
-    """Guards these crews or agents in place. Each task's description counts as the user's words."""
-
-    def __init__(self, *crews: Any, **options: Unpack[Options]) -> None:
-        super().__init__(**options)
-        self._own_tools = [_declared(tool) for tool in self.record_tools.values()]
+class _Router(Router):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
         self._sent: WeakKeyDictionary[Seat, tuple[list[Any], list[Any]]] = WeakKeyDictionary()
-        self._mcp_names: dict[str, str] = {}
-        for crew in crews:
-            self.attach(crew)
+        self.mcp_names: dict[str, str] = {}
 
-    def attach(self, crew: Any) -> None:
-        """Guard one more crew or agent."""
-        # CrewAI's hooks are global. They leave alone any agent that is not attached or inside a conversation.
-        for point, hook in _HOOKS.items():
-            if hook not in get_hooks(point):
-                register_hook(point, hook)
-        tasks = getattr(crew, "tasks", ())
-        for agent in getattr(crew, "agents", [crew]):
-            theirs = [tool for task in tasks if task.agent is agent for tool in task.tools or ()]
-            names = [sanitize_tool_name(tool.name) for tool in (*(agent.tools or ()), *theirs)]
-            names += _DELEGATING if agent.allow_delegation else ()
-            self.roster.add(_name(agent), names, more=bool(agent.mcps or agent.apps))
-        # A task's own tools take the place of its agent's.
-        for owner in (*getattr(crew, "agents", [crew]), *(task for task in tasks if task.tools)):
-            owner.tools = [*(tool for tool in owner.tools or () if not isinstance(tool, _Declared)), *self._own_tools]
-
-    def _prompt(self, seat: Seat, context: Any) -> None:
+    def prompt(self, seat: Seat, context: Any) -> None:
         """CrewAI keeps a hook's edits as its history, so those of the last call are undone first."""
         messages = list(context.messages)
         original, sent = self._sent.get(seat, ([], []))
@@ -76,10 +72,38 @@ class Passdown(Guard):
         # CrewAI puts an MCP server's address before each of its tools' names, and may cut the name itself off.
         tools = getattr(context.executor, "original_tools", None) or context.agent.tools or ()
         listed = {sanitize_tool_name(tool.name): getattr(tool, "original_tool_name", None) for tool in tools}
-        self._mcp_names |= {name: original for name, original in listed.items() if original}
+        self.mcp_names |= {name: original for name, original in listed.items() if original}
         self.roster.add(seat.name, [original or name for name, original in listed.items()])
         context.messages[:] = seat.prompt(messages, _IN_A_TASK if context.task else _CHAT)
         self._sent[seat] = messages, list(context.messages)
+
+
+class Passdown(Guard):
+    """Guards these crews or agents in place. Each task's description counts as the user's words."""
+
+    _router_class = _Router
+
+    def __init__(self, *agents: Any, **options: Unpack[Options]) -> None:
+        super().__init__(**options)
+        self._own_tools = [_declared(tool) for tool in self._router.record_tools.values()]
+        for agent in agents:
+            self.attach(agent)
+
+    def attach(self, crew: Any, /) -> None:
+        """Guard one more crew or agent."""
+        # CrewAI's hooks are global. They leave alone any agent that is not attached or inside a conversation.
+        for point, hook in _HOOKS.items():
+            if hook not in get_hooks(point):
+                register_hook(point, hook)
+        tasks = getattr(crew, "tasks", ())
+        for agent in getattr(crew, "agents", [crew]):
+            theirs = [tool for task in tasks if task.agent is agent for tool in task.tools or ()]
+            names = [sanitize_tool_name(tool.name) for tool in (*(agent.tools or ()), *theirs)]
+            names += _DELEGATING if agent.allow_delegation else ()
+            self._router.roster.add(_name(agent), names, more=bool(agent.mcps or agent.apps))
+        # A task's own tools take the place of its agent's.
+        for owner in (*getattr(crew, "agents", [crew]), *(task for task in tasks if task.tools)):
+            owner.tools = [*(tool for tool in owner.tools or () if not isinstance(tool, _Declared)), *self._own_tools]
 
 
 class _Declared(BaseTool):
@@ -113,15 +137,15 @@ def _not_the_user(said: Said) -> Said:
     return said._replace(role="other") if said.role == "user" else said
 
 
-def _hook(work: Callable[[Passdown, Seat, Any], Any]) -> Callable[[Any], Any]:
+def _hook(work: Callable[[_Router, Seat, Any], Any]) -> Callable[[Any], Any]:
     """CrewAI ignores every exception from a hook but one, and would carry on unguarded."""
 
     @wraps(work)
     def hook(context: Any) -> Any:
         try:
             scope = shared.CURRENT.get()
-            if context.agent is not None and scope and isinstance(scope.guard, Passdown):
-                return work(scope.guard, scope.seat(_name(context.agent)), context)
+            if context.agent is not None and scope and isinstance(scope.router, _Router):
+                return work(scope.router, scope.seat(_name(context.agent)), context)
             if any(isinstance(tool, _Declared) for tool in getattr(context.agent, "tools", None) or ()):
                 raise shared.NoConversation
         except HookAborted:
@@ -134,7 +158,7 @@ def _hook(work: Callable[[Passdown, Seat, Any], Any]) -> Callable[[Any], Any]:
 
 
 @_hook
-def _before_task(guard: Passdown, seat: Seat, context: Any) -> None:
+def _before_task(router: _Router, seat: Seat, context: Any) -> None:
     scope, description = seat.scope, context.task.description
     if not (scope.call or scope.claimed):
         scope.run.request(description)
@@ -142,19 +166,19 @@ def _before_task(guard: Passdown, seat: Seat, context: Any) -> None:
 
 
 @_hook
-def _after_task(guard: Passdown, seat: Seat, context: Any) -> None:
+def _after_task(router: _Router, seat: Seat, context: Any) -> None:
     seat.replied(context.output.raw, final=True)
 
 
 @_hook
-def _before_model(guard: Passdown, seat: Seat, context: Any) -> None:
+def _before_model(router: _Router, seat: Seat, context: Any) -> None:
     if context.executor is not None:  # Otherwise it is a summary or a conversion, and not the agent's turn.
-        guard._prompt(seat, context)
+        router.prompt(seat, context)
 
 
 @_hook
-def _before_tool(guard: Passdown, seat: Seat, context: Any) -> None:
-    name, args = guard._mcp_names.get(context.tool_name, context.tool_name), shared.arguments(context.tool_input)
+def _before_tool(router: _Router, seat: Seat, context: Any) -> None:
+    name, args = router.mcp_names.get(context.tool_name, context.tool_name), shared.arguments(context.tool_input)
     receiver, task = None, ""
     if name in _DELEGATING:
         asked = one_line(str(args.get("coworker", ""))).strip('"[]').casefold()

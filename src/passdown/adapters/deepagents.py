@@ -8,14 +8,25 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Seat, ToolCall, UnsupportedSetup
+from passdown.adapters.shared import (
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    NoConversation,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract.extras import needs_extra
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("deepagents", "0.7.32")
 
 with needs_extra("deepagents"):
     from deepagents import create_deep_agent
     from deepagents.middleware.patch_tool_calls import PatchToolCallsMiddleware
+    from langchain.agents.middleware import AgentMiddleware
     from langgraph.prebuilt.tool_node import ToolCallRequest
 
     from passdown.adapters import langchain
@@ -24,7 +35,7 @@ _GENERAL = "general-purpose"
 
 
 class Passdown(langchain.Passdown):
-    def middleware(self) -> langchain.Middleware:
+    def middleware(self) -> AgentMiddleware[Any, Any, Any]:
         """For a sub-agent that you compile yourself."""
         return _Middleware(self)
 
@@ -50,7 +61,7 @@ class Passdown(langchain.Passdown):
 
     def _guarded(self, spec: Any, options: dict[str, Any], args: tuple[Any, ...], unguarded: Collection[str]) -> Any:
         if spec["name"] in unguarded:
-            self.roster.add_unguarded(spec["name"])
+            self._router.roster.add_unguarded(spec["name"])
         elif "graph_id" in spec or ("runnable" in spec and not hasattr(spec["runnable"], "get_subgraphs")):
             raise UnsupportedSetup(f"Passdown cannot see inside {spec['name']}: list it in unguarded= to run it anyway")
         elif "runnable" in spec:
@@ -58,12 +69,12 @@ class Passdown(langchain.Passdown):
         else:
             tools = spec.get("tools", args[1] if len(args) > 1 else options.get("tools")) or ()
             local = [tool for tool in tools if not isinstance(tool, dict)]
-            self.roster.add(spec["name"], [getattr(tool, "name", None) or tool.__name__ for tool in local])
+            self._router.roster.add(spec["name"], [getattr(tool, "name", None) or tool.__name__ for tool in local])
             return {**spec, "middleware": [*spec.get("middleware", ()), self.middleware()]}
         return spec
 
 
-class _Middleware(langchain.Middleware):
+class _Middleware(langchain._Middleware):
     def __init__(self, guard: Passdown, subagents: Collection[str] = ()) -> None:
         super().__init__(guard)
         self._subagents = subagents

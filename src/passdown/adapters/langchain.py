@@ -10,8 +10,23 @@ from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, Said, Seat, ToolCall, UnsupportedSetup
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract.extras import needs_extra
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("langchain", "1.7")
 shared.require_version("langgraph", "1.3")
@@ -38,31 +53,35 @@ class Passdown(Guard):
 
     def __init__(self, **options: Unpack[Options]) -> None:
         super().__init__(**options)
-        self.tools: list[BaseTool] = [
+        self._own_tools: list[BaseTool] = [
             StructuredTool(
                 name=tool.name, description=tool.description, args_schema=tool.schema(), func=shared.outside_the_gate
             )
-            for tool in self.record_tools.values()
+            for tool in self._router.record_tools.values()
         ]
-        """Passdown's own tools, for a hand-written graph to bind to its model."""
         self._held_back: WeakKeyDictionary[Seat, Command[Any]] = WeakKeyDictionary()
 
-    def middleware(self) -> "Middleware":
+    @property
+    def tools(self) -> list[BaseTool]:
+        """Passdown's own tools, for a hand-written graph to bind to its model."""
+        return list(self._own_tools)
+
+    def middleware(self) -> AgentMiddleware[Any, Any, Any]:
         """For `create_agent`. Put it last, so that it sees the messages and arguments as they are finally sent."""
-        return Middleware(self)
+        return _Middleware(self)
 
     def model(self, model: Runnable[Any, Any], *, agent: str) -> Runnable[Any, Any]:
         """For a hand-written graph: a chat model, with its tools bound, that takes a list of messages."""
 
         def invoke(messages: Any, config: RunnableConfig) -> Any:
-            seat = self.seat(agent, _thread(config))
-            reply = model.invoke(seat.prompt(self._history(seat, messages), DIALECT), config)
+            seat = self._router.seat(agent, _thread(config))
+            reply = model.invoke(seat.prompt(self._history(seat, messages), _DIALECT), config)
             seat.replied(**_reply(seat, reply))
             return reply
 
         async def ainvoke(messages: Any, config: RunnableConfig) -> Any:
-            seat = await self.aseat(agent, _thread(config))
-            reply = await model.ainvoke(await seat.aprompt(self._history(seat, messages), DIALECT), config)
+            seat = await self._router.aseat(agent, _thread(config))
+            reply = await model.ainvoke(await seat.aprompt(self._history(seat, messages), _DIALECT), config)
             await seat.areplied(**_reply(seat, reply))
             return reply
 
@@ -70,7 +89,7 @@ class Passdown(Guard):
 
     def tool_node(self, tools: Sequence[Any], *, agent: str, **options: Any) -> ToolNode:
         """For a hand-written graph: a `ToolNode` whose calls pass the gate."""
-        return self._tool_node(tools, Middleware(self, agent), options)
+        return self._tool_node(tools, _Middleware(self, agent), options)
 
     def create_supervisor(self, agents: list[Any], *, tools: Sequence[Any] = (), **options: Any) -> Any:
         """`langgraph_supervisor.create_supervisor`, which takes no middleware. Its agents have their own."""
@@ -90,22 +109,22 @@ class Passdown(Guard):
         ]
 
         def before(state: Any, config: RunnableConfig) -> dict[str, Any]:
-            seat = self.seat(name, _thread(config))
-            return {"llm_input_messages": seat.prompt(self._history(seat, _messages(state)), DIALECT)}
+            seat = self._router.seat(name, _thread(config))
+            return {"llm_input_messages": seat.prompt(self._history(seat, _messages(state)), _DIALECT)}
 
         def after(state: Any, config: RunnableConfig) -> None:
-            seat = self.seat(name, _thread(config))
+            seat = self._router.seat(name, _thread(config))
             seat.replied(**_reply(seat, _messages(state)[-1]))
 
         for agent in agents:
             self.check(agent)
-        node = self._tool_node([*tools, *handoffs], Middleware(self, name, returns=True), {})
+        node = self._tool_node([*tools, *handoffs], _Middleware(self, name, returns=True), {})
         graph = create_supervisor(agents, tools=node, pre_model_hook=before, post_model_hook=after, **options)
         if graph.nodes[name].runnable.nodes["tools"].bound is not node:  # type: ignore[union-attr]
             raise UnsupportedSetup("create_supervisor dropped the guarded tool node, as it does when it has no agents")
         return graph
 
-    def check(self, graph: Any) -> None:
+    def check(self, graph: Any, /) -> None:
         """Add a compiled graph's agents to the coverage report. Raises if one of its tool nodes is not guarded."""
         for each in (graph, *(subgraph for _, subgraph in graph.get_subgraphs(recurse=True))):
             for node in each.nodes.values():
@@ -113,13 +132,15 @@ class Passdown(Guard):
                     if "passdown_read" not in node.bound.tools_by_name:
                         raise UnsupportedSetup(f"{each.name} has tools that are not guarded: add guard.middleware()")
                     if not isinstance(node.bound, _GuardedToolNode):
-                        self.roster.add(each.name if each.name != "LangGraph" else "agent", node.bound.tools_by_name)
+                        self._router.roster.add(
+                            each.name if each.name != "LangGraph" else "agent", node.bound.tools_by_name
+                        )
 
-    def _tool_node(self, tools: Sequence[Any], hooks: "Middleware", options: dict[str, Any]) -> ToolNode:
+    def _tool_node(self, tools: Sequence[Any], hooks: "_Middleware", options: dict[str, Any]) -> ToolNode:
         node = _GuardedToolNode(
             [*tools, *self.tools], wrap_tool_call=hooks.wrap_tool_call, awrap_tool_call=hooks.awrap_tool_call, **options
         )
-        self.roster.add(hooks.agent_name(), node.tools_by_name)
+        self._router.roster.add(hooks.agent_name(), node.tools_by_name)
         return node
 
     def _history(self, seat: Seat, messages: Any) -> list[Any]:
@@ -131,7 +152,7 @@ class _GuardedToolNode(ToolNode):
     """One that is on the roster already, under its agent's name."""
 
 
-class Middleware(AgentMiddleware[Any, Any, Any]):
+class _Middleware(AgentMiddleware[Any, Any, Any]):
     def __init__(self, guard: Passdown, agent: str | None = None, *, returns: bool = False) -> None:
         self.tools = guard.tools
         self._guard, self._agent, self._returns = guard, agent, returns
@@ -144,23 +165,23 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
         return self._agent or get_config().get("metadata", {}).get("lc_agent_name") or "agent"
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], ModelResponse[Any]]) -> Any:
-        seat = self._guard.seat(self.agent_name(), _thread(get_config()))
+        seat = self._guard._router.seat(self.agent_name(), _thread(get_config()))
         request = self._prepared(seat, request)
-        response = handler(request.override(messages=seat.prompt(request.messages, DIALECT)))
+        response = handler(request.override(messages=seat.prompt(request.messages, _DIALECT)))
         seat.replied(**_reply(seat, response.result[0], response.structured_response))
         return response
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[Any], Awaitable[ModelResponse[Any]]]
     ) -> Any:
-        seat = await self._guard.aseat(self.agent_name(), _thread(get_config()))
+        seat = await self._guard._router.aseat(self.agent_name(), _thread(get_config()))
         request = self._prepared(seat, request)
-        response = await handler(request.override(messages=await seat.aprompt(request.messages, DIALECT)))
+        response = await handler(request.override(messages=await seat.aprompt(request.messages, _DIALECT)))
         await seat.areplied(**_reply(seat, response.result[0], response.structured_response))
         return response
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
-        seat = self._guard.seat(self.agent_name(), _thread(request.runtime.config))
+        seat = self._guard._router.seat(self.agent_name(), _thread(request.runtime.config))
         call = self._call(seat, request)
         if _destination(request.tool):
             result = self._second(seat, request) or seat.check(call.tool, call.args) or handler(request)
@@ -173,7 +194,7 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        seat = await self._guard.aseat(self.agent_name(), _thread(request.runtime.config))
+        seat = await self._guard._router.aseat(self.agent_name(), _thread(request.runtime.config))
         call = self._call(seat, request)
         if _destination(request.tool):
             stopped = self._second(seat, request) or await shared.in_thread(lambda: seat.check(call.tool, call.args))
@@ -194,7 +215,7 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
             raise ParentCommand(replace(command, update={**command.update, "messages": request.state["messages"]}))  # type: ignore[dict-item]
         local = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         hosted = [str(tool.get("name") or tool.get("type")) for tool in request.tools if isinstance(tool, dict)]
-        self._guard.roster.add(seat.name, local, hosted)
+        self._guard._router.roster.add(seat.name, local, hosted)
         tools = [tool for tool in request.tools if isinstance(tool, dict) or seat.offers(tool.name)]
         return request.override(messages=self._guard._history(seat, request.messages), tools=tools)
 
@@ -214,7 +235,7 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
         first = result.goto[0] if isinstance(result.goto, list | tuple) else result.goto
         node = str(getattr(first, "node", first))
         # Within one graph, a tool may as well be jumping to a node that is not an agent.
-        is_agent = result.graph == Command.PARENT or node in self._guard.roster
+        is_agent = result.graph == Command.PARENT or node in self._guard._router.roster
         return _destination(request.tool) or (node if is_agent and node != "__end__" else None)
 
     def _result(self, seat: Seat, request: ToolCallRequest, result: Any) -> Any:
@@ -304,4 +325,4 @@ def _read(message: AnyMessage) -> Said:
     return Said("user" if from_user else "other", text, files, message.id)
 
 
-DIALECT: Dialect[AnyMessage] = Dialect(_read, lambda text, files: HumanMessage(_CHAT.write(text, files)["content"]))
+_DIALECT: Dialect[AnyMessage] = Dialect(_read, lambda text, files: HumanMessage(_CHAT.write(text, files)["content"]))

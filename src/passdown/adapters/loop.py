@@ -16,17 +16,43 @@ from functools import partial
 from typing import Any, Literal
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Guard, Seat, ToolCall
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Guard,
+    NoConversation,
+    Router,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.adapters.shared.providers import PROVIDERS, Called, Reply, name_of
 from passdown.contract import Json, UsageError
 
+__all__ = [
+    "Conversation",
+    "Coverage",
+    "CoverageWarning",
+    "LoopAgent",
+    "LoopStep",
+    "NoConversation",
+    "Passdown",
+    "UnsupportedSetup",
+]
+
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+
+
+class _Router(Router):
+    hands_off_in_code = True
 
 
 class Passdown(Guard):
     """Within one block, prompting one agent after another has answered is a handoff."""
 
-    hands_off_in_code = True
+    _router_class = _Router
 
     def agent(
         self,
@@ -42,12 +68,12 @@ class Passdown(Guard):
         named = dict(functions) if isinstance(functions, Mapping) else {each.__name__: each for each in functions}
         receivers = [handoffs] if isinstance(handoffs, str) else handoffs
         transfers = {f"transfer_to_{re.sub(r'[^A-Za-z0-9_-]', '_', each)}"[:63]: each for each in receivers}
-        self.roster.add(name, [*named, *transfers])
-        return LoopAgent(self, name, named, transfers, api)
+        self._router.roster.add(name, [*named, *transfers])
+        return LoopAgent(self._router, name, named, transfers, api)
 
 
 @dataclass(frozen=True)
-class Step:
+class LoopStep:
     """What came of one reply."""
 
     messages: list[Json]
@@ -60,11 +86,13 @@ class Step:
 
 
 class LoopAgent:
+    """What `Passdown.agent` returns."""
+
     def __init__(
-        self, guard: Passdown, name: str, functions: dict[str, Callable[..., Any]], transfers: dict[str, str], api: str
+        self, router: Router, name: str, functions: dict[str, Callable[..., Any]], transfers: dict[str, str], api: str
     ) -> None:
         self.name = name
-        self._guard, self._functions, self._transfers, self._provider = guard, functions, transfers, PROVIDERS[api]
+        self._router, self._functions, self._transfers, self._provider = router, functions, transfers, PROVIDERS[api]
         self._dialect = shared.json_dialect(self._provider.format)
         self._own_tools = [
             *(
@@ -73,16 +101,16 @@ class LoopAgent:
             ),
             *(
                 self._provider.declare(each.name, each.description, each.schema())
-                for each in guard.record_tools.values()
+                for each in router.record_tools.values()
             ),
         ]
 
     def request(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
         """The messages and tools to pass to the client, as keyword arguments. Your own lists are left as they are."""
-        seat, provider = self._guard.seat(self.name), self._provider
+        seat, provider = self._router.seat(self.name), self._provider
         named = [(name_of(tool), tool) for tool in (*tools, *self._own_tools)]
-        local = {*self._functions, *self._transfers, *self._guard.record_tools}
-        self._guard.roster.add(self.name, (), [name for name, _ in named if name not in local])
+        local = {*self._functions, *self._transfers, *self._router.record_tools}
+        self._router.roster.add(self.name, (), [name for name, _ in named if name not in local])
         return {
             provider.messages_key: seat.prompt(seat.own_items(messages), self._dialect),
             "tools": [tool for name, tool in named if seat.offers(name)],
@@ -91,7 +119,7 @@ class LoopAgent:
     async def arequest(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
         return await shared.in_thread(lambda: self.request(messages, tools))
 
-    def respond(self, response: Any) -> Step:
+    def respond(self, response: Any) -> LoopStep:
         """Record a whole response, and run its calls through the gate in order. A tool's error goes to the model."""
         seat, reply = self._record(response)
         answers = []
@@ -105,7 +133,7 @@ class LoopAgent:
                 answers.append(_failure(error))
         return self._step(reply, answers)
 
-    async def arespond(self, response: Any) -> Step:
+    async def arespond(self, response: Any) -> LoopStep:
         """The same, for functions of which any may be async."""
         seat, reply = await shared.in_thread(lambda: self._record(response))
         answers = []
@@ -120,7 +148,7 @@ class LoopAgent:
         return self._step(reply, answers)
 
     def _record(self, response: Any) -> tuple[Seat, Reply]:
-        seat = self._guard.seat(self.name)
+        seat = self._router.seat(self.name)
         reply = self._provider.read(response if isinstance(response, Mapping) else response.to_dict(mode="json"))
         seat.scope.reasoning.note(self.name, reply.messages)
         seat.replied(reply.text, final=not reply.calls, tokens=reply.tokens)
@@ -144,13 +172,13 @@ class LoopAgent:
         function = partial(self._function(call), **call.args)
         return await (function() if inspect.iscoroutinefunction(function) else shared.in_thread(function))
 
-    def _step(self, reply: Reply, answers: list[Answer]) -> Step:
+    def _step(self, reply: Reply, answers: list[Answer]) -> LoopStep:
         pairs = list(zip(reply.calls, answers, strict=True))
         sent = (
             self._transfers[call.name] for call, answer in pairs if call.name in self._transfers and not answer.refused
         )
         results = self._provider.results(pairs) if pairs else []
-        return Step([*reply.messages, *results], reply.text, done=not pairs, next_agent=next(sent, self.name))
+        return LoopStep([*reply.messages, *results], reply.text, done=not pairs, next_agent=next(sent, self.name))
 
 
 def _answer(result: object) -> Answer:

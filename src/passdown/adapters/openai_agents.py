@@ -14,9 +14,23 @@ from typing import Any, Unpack
 from weakref import WeakSet
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Guard, Options, Seat, ToolCall, UnsupportedSetup, arguments
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Guard,
+    NoConversation,
+    Options,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+    arguments,
+)
 from passdown.adapters.shared.providers import read_responses
 from passdown.contract.extras import needs_extra
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("openai-agents", "0.28")
 
@@ -42,13 +56,13 @@ class Passdown(Guard):
         super().__init__(**options)
         self._own_tools = [
             FunctionTool(tool.name, tool.description, tool.schema(), shared.outside_the_gate)
-            for tool in self.record_tools.values()
+            for tool in self._router.record_tools.values()
         ]
         self._prompted: WeakSet[Seat] = WeakSet()
         for agent in agents:
             self.attach(agent)
 
-    def attach(self, agent: Agent[Any]) -> None:
+    def attach(self, agent: Agent[Any], /) -> None:
         """Guard one more agent. A clone has to be made before its original is attached."""
         if isinstance(agent.hooks, _Hooks):
             if agent.hooks.agent is not agent or agent.hooks.guard is not self:
@@ -61,7 +75,7 @@ class Passdown(Guard):
         async def get_all_tools(run_context: Any) -> list[Tool]:
             tools = await list_tools(run_context)
             self._meet(agent, tools)
-            seat = await self.aseat(agent.name)
+            seat = await self._router.aseat(agent.name)
             offered = [*(tool for tool in tools if seat.offers(tool.name)), *self._own_tools]
             return [self._gated(agent, tool) if isinstance(tool, FunctionTool) else tool for tool in offered]
 
@@ -92,7 +106,7 @@ class Passdown(Guard):
     async def _prompt(self, agent: Agent[Any], items: list[Any], unfiltered: list[Any]) -> list[Any]:
         if not (isinstance(agent.hooks, _Hooks) and agent.hooks.agent is agent):
             raise UnsupportedSetup(f"{agent.name} is not guarded: pass it to Passdown(...) or guard.attach(...)")
-        seat = await self.aseat(agent.name)
+        seat = await self._router.aseat(agent.name)
         self._prompted.add(seat)
         # When the server keeps the conversation, results arrive without their calls, and all agents share one history.
         kinds = {item.get("type") for item in unfiltered}
@@ -107,7 +121,7 @@ class Passdown(Guard):
         if len(handoffs) < len(agent.handoffs):
             raise UnsupportedSetup(f"{agent.name} was given a handoff after Passdown was attached: attach it last")
         hosted = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
-        self.roster.add(agent.name, [*(tool.name for tool in functions), *handoffs], hosted, more=more)
+        self._router.roster.add(agent.name, [*(tool.name for tool in functions), *handoffs], hosted, more=more)
         for tool in functions:
             if delegate := _delegate_of(tool):
                 self.attach(delegate)
@@ -117,7 +131,7 @@ class Passdown(Guard):
         receiver = delegate.name if delegate else None
 
         async def invoke(context: ToolContext[Any], given: str) -> Any:
-            call = ToolCall(self.seat(agent.name), tool.name, arguments(given), receiver=receiver)
+            call = ToolCall(self._router.seat(agent.name), tool.name, arguments(given), receiver=receiver)
             errors: list[BaseException] = []
             token = _errors.set(errors)
             try:
@@ -137,7 +151,7 @@ class Passdown(Guard):
         original = handoff(given) if isinstance(given, Agent) else given
 
         async def invoke(context: Any, given_args: str) -> Any:
-            seat, args = self.seat(sender.name), arguments(given_args)
+            seat, args = self._router.seat(sender.name), arguments(given_args)
             if answer := await shared.in_thread(lambda: seat.check(original.tool_name, args)):
                 raise _Refused(answer.text)
             # The application's own `on_handoff` may refuse too, so nothing is sent until it has run.
@@ -156,7 +170,7 @@ class Passdown(Guard):
 
         async def is_enabled(context: Any, agent: Any) -> bool:
             enabled = original.is_enabled
-            offered = (await self.aseat(sender.name)).offers(original.tool_name)
+            offered = (await self._router.aseat(sender.name)).offers(original.tool_name)
             return offered and bool(await _awaited(enabled(context, agent)) if callable(enabled) else enabled)
 
         guarded = copy.copy(original)
@@ -164,7 +178,7 @@ class Passdown(Guard):
         return guarded
 
     async def _replied(self, agent: Agent[Any], response: ModelResponse) -> None:
-        seat, items = self.seat(agent.name), [item.model_dump(exclude_none=True) for item in response.output]
+        seat, items = self._router.seat(agent.name), [item.model_dump(exclude_none=True) for item in response.output]
         seat.inserts.history += map(_RESPONSES.read, items)
         seat.scope.reasoning.note(seat.name, items)
         hosted = [item for item in items if item["type"].removesuffix("_call") in _HOSTED_CALLS]
@@ -188,7 +202,7 @@ class _Hooks(AgentHooks[Any]):
             setattr(self, name, getattr(self._theirs, name))
 
     async def on_llm_start(self, context: Any, agent: Agent[Any], system_prompt: Any, input_items: Any) -> None:
-        seat = self.guard.seat(agent.name)
+        seat = self.guard._router.seat(agent.name)
         if seat not in self.guard._prompted:
             raise UnsupportedSetup(
                 f"{agent.name} would not be shown its rules: pass run_config=guard.run_config() to Runner, "

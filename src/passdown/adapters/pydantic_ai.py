@@ -9,14 +9,30 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 from weakref import WeakValueDictionary
 
 from passdown.adapters import shared
-from passdown.adapters.shared import Answer, Dialect, Guard, Options, Said, Seat, ToolCall
+from passdown.adapters.shared import (
+    Answer,
+    Conversation,
+    Coverage,
+    CoverageWarning,
+    Dialect,
+    Guard,
+    NoConversation,
+    Options,
+    Router,
+    Said,
+    Seat,
+    ToolCall,
+    UnsupportedSetup,
+)
 from passdown.contract import Artifact
 from passdown.contract.extras import needs_extra
 from passdown.transcripts import Attachment
+
+__all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("pydantic-ai-slim", "2.82")
 
@@ -41,28 +57,33 @@ _AUTHOR = "passdown_agent"
 """The key in a response's metadata that names the agent, which Pydantic AI does not record."""
 
 
+class _Router(Router):
+    hands_off_in_code = True
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.agents: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+    def survey(self) -> None:
+        for agent in list(self.agents.values()):
+            if _name(agent) not in self.roster:
+                listed = [each for each in agent.toolsets if isinstance(each, FunctionToolset)]
+                names = [name for toolset in listed for name in toolset.tools]
+                self.roster.add(_name(agent), names, more=len(listed) + 1 < len(agent.toolsets))
+
+
 class Passdown(Guard):
     """The run is that of the enclosing `conversation`, or else of Pydantic AI's `conversation_id`.
 
     Within one block, running one agent after another is a handoff, and the second one's prompt is its task.
     """
 
-    hands_off_in_code = True
-
-    def __init__(self, **options: Unpack[Options]) -> None:
-        super().__init__(**options)
-        self._agents: WeakValueDictionary[int, Any] = WeakValueDictionary()
+    _router_class = _Router
+    _router: _Router
 
     def capability(self) -> AbstractCapability[Any]:
         """For each `Agent`, including those that are run inside tools."""
         return _Capability(self)
-
-    def survey(self) -> None:
-        for agent in list(self._agents.values()):
-            if _name(agent) not in self.roster:
-                listed = [each for each in agent.toolsets if isinstance(each, FunctionToolset)]
-                names = [name for toolset in listed for name in toolset.tools]
-                self.roster.add(_name(agent), names, more=len(listed) + 1 < len(agent.toolsets))
 
 
 @dataclass
@@ -74,18 +95,18 @@ class _Capability(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")
 
     def for_agent(self, agent: Any) -> AbstractCapability[Any]:
-        self.guard._agents[id(agent)] = agent
+        self.guard._router.agents[id(agent)] = agent
         return self
 
     def get_toolset(self) -> FunctionToolset[Any]:
-        declared = self.guard.record_tools.values()
+        declared = self.guard._router.record_tools.values()
         tools = [
             Tool.from_schema(shared.outside_the_gate, each.name, each.description, each.schema()) for each in declared
         ]
         return FunctionToolset(tools, id="passdown")
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        async with nullcontext() if self.guard.in_conversation else self.guard.conversation(ctx.conversation_id):
+        async with nullcontext() if shared.CURRENT.get() else self.guard.conversation(ctx.conversation_id):
             seat = self._seat(ctx)
             if ctx.prompt is not None:
                 said = _said(ctx.prompt)
@@ -99,7 +120,7 @@ class _Capability(AbstractCapability[Any]):
         seat, parameters = self._seat(ctx), request_context.model_request_parameters
         outside = [tool.name for tool in parameters.function_tools if tool.kind == "external"]
         hosted = [*outside, *(tool.kind for tool in parameters.native_tools)]
-        self.guard.roster.add(seat.name, [tool.name for tool in parameters.function_tools], hosted)
+        self.guard._router.roster.add(seat.name, [tool.name for tool in parameters.function_tools], hosted)
         messages = [part for message in request_context.messages for part in _prepared(message, seat.name)]
         return replace(request_context, messages=await seat.aprompt(messages, _DIALECT))
 
@@ -137,7 +158,7 @@ class _Capability(AbstractCapability[Any]):
         raise error
 
     def _seat(self, ctx: RunContext[Any]) -> Seat:
-        return self.guard.seat(_name(ctx.agent), ctx.conversation_id)
+        return self.guard._router.seat(_name(ctx.agent), ctx.conversation_id)
 
 
 def _name(agent: Any) -> str:

@@ -4,7 +4,7 @@ import json
 import anthropic
 import openai
 
-from passdown.adapters.loop import Passdown, Step
+from passdown.adapters.loop import LoopStep, Passdown
 from passdown.adapters.shared import Answer
 from passdown.adapters.shared.providers import PROVIDERS
 from passdown.briefs.messages import as_messages
@@ -31,7 +31,7 @@ class Unguarded:
         answered = [(call, self.result(call)) for call in reply.calls]
         receiver = next((self.transfers[call.name] for call in reply.calls if call.name in self.transfers), self.name)
         results = self.provider.results(answered) if answered else []
-        return Step([*reply.messages, *results], reply.text, not answered, receiver)
+        return LoopStep([*reply.messages, *results], reply.text, not answered, receiver)
 
     def result(self, call):
         try:

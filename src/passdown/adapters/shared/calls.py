@@ -53,7 +53,7 @@ class ToolCall:
         self.args = args
         self._receiver = receiver
         self._task = task
-        self._delegates = delegates or receiver is not None or tool in seat.scope.guard.delegating_tools
+        self._delegates = delegates or receiver is not None or tool in seat.scope.router.delegating_tools
         self._reusable = reusable
         self._verdict: Verdict | None = None
         self._refusal: Answer | None = None
@@ -62,7 +62,7 @@ class ToolCall:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.seat.scope.guard, self.seat.scope.run, self)
+        return Scope(self.seat.scope.router, self.seat.scope.run, self)
 
     @property
     def task(self) -> str:
@@ -156,7 +156,7 @@ class ToolCall:
 
     def _begin(self) -> Answer | None:
         agent = self.seat.agent
-        if own := self.seat.scope.guard.record_tools.get(self.tool):
+        if own := self.seat.scope.router.record_tools.get(self.tool):
             return own.answer(agent, self.args)
         if self._delegates:
             # The handoff is its record. As a call, it would count as a write and spoil every reusable result.

@@ -15,7 +15,7 @@ from passdown.transcripts import Attachment
 
 if TYPE_CHECKING:
     from passdown.adapters.shared.calls import ToolCall
-    from passdown.adapters.shared.guard import Guard
+    from passdown.adapters.shared.router import Router
 
 CURRENT: ContextVar["Scope | None"] = ContextVar("passdown_scope", default=None)
 
@@ -23,14 +23,14 @@ CURRENT: ContextVar["Scope | None"] = ContextVar("passdown_scope", default=None)
 class Scope:
     def __init__(
         self,
-        guard: "Guard",
+        router: "Router",
         run: Run,
         call: "ToolCall | None" = None,
         *,
         claimed: Delivery | None = None,
         paused: dict[str, Delegation] | None = None,
     ) -> None:
-        self.guard = guard
+        self.router = router
         self.run = run
         self.call = call
         """The tool call that these agents are running inside."""
@@ -57,7 +57,7 @@ class Scope:
     def seat(self, name: str) -> Seat:
         seat = self.seats.get(name) or self.seats.setdefault(name, Seat(self, name))
         if paused := self._paused.pop(name, None):
-            seat.hold(self.guard.store.delivery(paused, len(paused.attempts)))
+            seat.hold(self.router.store.delivery(paused, len(paused.attempts)))
         return seat
 
     def begin_block(self) -> None:
@@ -69,7 +69,7 @@ class Scope:
     def hear(self, text: str, files: Sequence[Attachment] = (), *, to: str) -> None:
         """Take what an agent was run with. It is the user's unless a tool, or code between two agents, wrote it."""
         with self.lock:
-            between_agents = self.guard.hands_off_in_code and self.in_block and self.last and self.last.name != to
+            between_agents = self.router.hands_off_in_code and self.in_block and self.last and self.last.name != to
             if self.call or self.given or between_agents:
                 self.task = text.strip() or None
             else:
@@ -103,7 +103,7 @@ class Scope:
             try:
                 self.last.send(seat.name, task or CARRY_ON, then="finish", force=True)
             except HandoffRefused as refusal:
-                if self.guard.hands_off_in_code:
+                if self.router.hands_off_in_code:
                     raise
                 # The graph has already moved on, so only the receiver can be told.
                 seat.notices.append(str(refusal))
@@ -133,6 +133,6 @@ class Scope:
                 why = f"{sent.receiver} never called a guarded model" if ended_well else reason
                 with suppress(IllegalTransition):
                     self.run.cancel(sent, by=sent.sender, reason=why)
-                if sent.receiver not in self.guard.roster and ended_well:
-                    self.guard.roster.add_unguarded(sent.receiver)
-                    self.guard.roster.warn(f"{sent.receiver} was handed work, but Passdown is not attached to it")
+                if sent.receiver not in self.router.roster and ended_well:
+                    self.router.roster.add_unguarded(sent.receiver)
+                    self.router.roster.warn(f"{sent.receiver} was handed work, but Passdown is not attached to it")

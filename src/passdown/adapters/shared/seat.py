@@ -48,7 +48,7 @@ class Seat:
     def prompt(self, messages: Sequence[M], dialect: Dialect[M], *, only_new: bool = False) -> list[M]:
         """The messages to send. `only_new` says that the provider keeps the earlier ones."""
         scope, history = self.scope, [dialect.read(message) for message in messages]
-        if only_new and scope.guard.brief_tokens:
+        if only_new and scope.router.brief_tokens:
             raise UnsupportedSetup(
                 "brief_tokens cannot replace a history that the provider keeps: turn one of them off"
             )
@@ -79,7 +79,7 @@ class Seat:
     def replied(self, text: str, *, final: bool, tokens: int | None = None) -> None:
         """Record the model's reply. It is `final` if it calls no tool."""
         self.latest_result = None
-        if tokens and self.scope.guard.counts_tokens:
+        if tokens and self.scope.router.counts_tokens:
             self.agent.spend(tokens)
         if text.strip() and not (final and self._delivery):
             self.agent.say(text)
@@ -87,7 +87,7 @@ class Seat:
             self.finish(text)
 
     async def areplied(self, text: str, *, final: bool, tokens: int | None = None) -> None:
-        if text or final or self.scope.guard.counts_tokens:
+        if text or final or self.scope.router.counts_tokens:
             await in_thread(lambda: self.replied(text, final=final, tokens=tokens))
         else:
             self.latest_result = None
@@ -145,7 +145,7 @@ class Seat:
     def send(self, receiver: str, task: str, *, into: "Scope | None" = None, **options: Any) -> Delegation:
         if task == CARRY_ON:
             options["done_when"] = "the user has an answer"
-        sent = self.agent.hand_off(receiver, task, max_tokens=self.scope.guard.brief_tokens, **options)
+        sent = self.agent.hand_off(receiver, task, max_tokens=self.scope.router.brief_tokens, **options)
         if not sent.duplicate:
             (into or self.scope).sent[receiver] = sent
         return sent
@@ -167,7 +167,7 @@ class Seat:
             if was_working:
                 self.scope.last = self
                 if not self.scope.call:
-                    self.scope.guard.check_rules(self.scope.run)
+                    self.scope.router.check_rules(self.scope.run)
 
     def fail(self, reason: str | BaseException) -> None:
         with self.scope.lock:
@@ -186,7 +186,7 @@ class Seat:
 
     def _transfer(self, receiver: str, reason: str, returns: bool) -> None:
         if self._delivery and not returns:
-            size = self.scope.guard.brief_tokens
+            size = self.scope.router.brief_tokens
             self.scope.sent[receiver] = self._delivery.pass_on(receiver, reason=reason, max_tokens=size)
         else:
             self.send(receiver, CARRY_ON, reason=reason, then="return" if returns else "finish", force=True)
@@ -200,7 +200,7 @@ class Seat:
         scope.task = None
         if not (sent or delivery):
             return False
-        if scope.guard.brief_tokens:
+        if scope.router.brief_tokens:
             self.inserts.replace_history()
         if sent:
             holdings = self.inserts.holdings()
