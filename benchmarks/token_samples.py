@@ -20,6 +20,12 @@ SAMPLES = {
         "the carrier was responsible, so please don't promise compensation before a manager has reviewed the "
         "photographs."
     ),
+    "German": (
+        "Die Kundin schrieb am Dienstag, dass der Lampenschirm bei der Lieferung gesprungen war. Sie hätte lieber "
+        "Ersatz, wäre aber mit einer Rückerstattung einverstanden, falls das Lager keinen mehr hat. Bisher hat niemand "
+        "bestätigt, dass der Paketdienst verantwortlich ist. Bitte versprechen Sie deshalb keine Entschädigung, bevor "
+        "die Abteilungsleiterin die Fotos geprüft hat."
+    ),
     "Code": (
         "def schedule_retry(event: WebhookEvent, reason: str) -> DeliveryAttempt:\n"
         "    if event.attempt_count >= MAX_ATTEMPTS:\n"

@@ -1,9 +1,6 @@
 """What is remembered between briefs changes no brief, and stays bounded."""
 
-from hypothesis import given
-from hypothesis import strategies as st
-
-from passdown.briefs import Assignment, compile_brief, tokens
+from passdown.briefs import Assignment, compile_brief
 from passdown.briefs.remembering import MOST_CHARS, remembered
 from passdown.contract import Finding
 
@@ -46,8 +43,3 @@ def test_one_receivers_brief_leaves_nothing_in_anothers():
     assert "payroll_export" in compile_brief(entries, Assignment(receiver="billing")).text
     assert compile_brief(entries, Assignment(receiver="shipping")) == before
     assert "payroll_export" not in before.text
-
-
-@given(st.text("aZb1 \t\r\n\n._-q", max_size=40))
-def test_counting_tokens_by_line_gives_the_count_of_the_whole(text):
-    assert tokens.estimate_tokens(text) == len(tokens._PIECE.findall(text)) + len(tokens._UNWORDLIKE.findall(text))

@@ -64,6 +64,7 @@ def test_a_result_nested_too_deep_to_shape_is_quoted_as_text():
 # The larger count of cl100k_base and o200k_base, from `python -m benchmarks.tokens`.
 REAL_TOKENS = {
     "English": 59,
+    "German": 101,
     "Code": 151,
     "JSON with UUIDs": 3384,
     "JSON with call ids": 2380,
@@ -75,7 +76,12 @@ REAL_TOKENS = {
 
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_the_estimate_is_close_to_a_real_tokenizer(kind):
-    assert 0.9 <= estimate_tokens(SAMPLES[kind]) / REAL_TOKENS[kind] <= 1.2
+    assert 0.95 <= estimate_tokens(SAMPLES[kind]) / REAL_TOKENS[kind] <= 1.2
+
+
+@given(st.text(st.characters(), max_size=60))
+def test_no_text_is_free_and_more_of_it_never_costs_less(text):
+    assert estimate_tokens(text + "\ud800") >= estimate_tokens(text) >= len(text) / 25
 
 
 def test_the_default_limit_is_2000_tokens():

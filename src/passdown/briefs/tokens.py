@@ -1,36 +1,62 @@
-"""Counting tokens without a tokenizer's vocabulary."""
+"""Counting tokens without a tokenizer's vocabulary.
 
-import math
-import re
+Where a tokenizer splits depends mostly on which kind of character follows which, so each pair of kinds has a cost.
+"""
 
-from passdown.briefs.remembering import remembered
+import string
 
-# Close to how byte-pair tokenizers split ASCII: a short word, three digits or a little punctuation is one token.
-_PIECE = re.compile(
-    r"[ _.]?(?:[A-Z]?[a-z]{1,8}|[A-Z]{1,3}(?![a-z]))|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,2}\n?|\n+"
-    r"|[ \t]{1,16}(?![^ \t0-9])|[\x00-\x7f](?<! )"
-)
-# Letters that spell no word, as in ids and base64, take about twice as many.
-_UNWORDLIKE = re.compile(
-    r"[b-df-hj-np-tv-xz]{4}|[A-Z]{2}[a-z]|[a-z][A-Z]{2}|[0-9][A-Za-z]{2}|[A-Z][a-z][A-Z]|[jqxz][b-df-hj-np-tv-z]"
-)
-# No piece reaches past the line breaks that end a line, so lines can be counted apart.
-_LINE = re.compile(r".+\n*|\n+")
-_CHINESE_OR_KANA = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]+"  # Slow to compile, and seldom needed.
-_TOKENS_PER_IDEOGRAPH = 1.3
-_TOKENS_PER_EXTRA_BYTE = 0.65
+# At most 16, as bytes of UTF-8. A character outside ASCII is known by its first byte.
+KINDS = {
+    "line": b"\n",
+    "space": b" \t",
+    "mark": b"",  # Whatever no other kind has.
+    "joint": b"._-/'(",
+    "digit": string.digits.encode(),
+    "upper": string.ascii_uppercase.encode(),
+    "e": b"e",
+    "aiu": b"aiu",
+    "o": b"o",
+    "hwy": b"hwy",
+    "bcd": b"bcdfglmnprstv",
+    "jkq": b"jkqxz",
+    "accent": bytes(range(0xC2, 0xCE)),
+    "script": bytes(range(0xCE, 0xE0)),  # Greek, Cyrillic, Hebrew, Arabic.
+    "wide": bytes(range(0xE0, 0xF0)),  # Chinese, Japanese, Korean, Indic scripts, symbols.
+    "emoji": bytes(range(0xF0, 0x100)),
+}
+# Hundredths of a token for the column's kind after the row's, from `python -m benchmarks.token_fit`.
+_TABLE = """
+line     4  96  63 103 105   4  70 145 128  97  56 122 108  93   4 107
+space  156   4  40  69  95  18  29  15  19  29   7  60  88 160  55 119
+mark    44  63  20 113  16  36 119  98  66  72  76  59  89  81  21 100
+joint   31  71  53  25 128  72  15  76  71  13  56  35 125  30  53 100
+digit   59  73 153  66  41 144 101  96 195 142  55 144  92 102  72 100
+upper   84  24 132  64 161  20  26  49  24   4  54 190 138 107   4 100
+e       44  54  68  51 102   4 176  77  87  64  32   4  64 100  72 100
+aiu    117 177  96  47 175 155   4  62   4   4   4 163  11 100  86 100
+o       76  51 125  78 122 131 255   4 111   4   4  34  54 100 100 100
+hwy     38   4 103  49  81  32  17  24   4   4  86 119 110 100  82 100
+bcd      4  41  42   8 122  27   4   7   4  10  20  74 100  98  34 100
+jkq     61  12  85  14 141 234  13   9 196   4  67 242 106 100 102 100
+accent  95 124 118 116 102 115 109  41   4 134 137  89  51  97  77 100
+script  30 255   4   4  98 100  97 100 102 100 102 100  99   4  99 100
+wide     4  72  12 131  58   4  95  57  97 102  46  98  90 100 120 101
+emoji  100 124 100 100 100 100 100 100 100 100 100 100 100 100 103 191
+"""
+_COSTS = bytes(int(cost) for row in _TABLE.strip().split("\n") for cost in row.split()[1:])
+_NUMBERS = {byte: number for number, members in enumerate(KINDS.values()) for byte in members}
+_KIND_OF_BYTE = bytes(_NUMBERS.get(byte, list(KINDS).index("mark")) for byte in range(256))
+_LATER_BYTES = bytes(range(0x80, 0xC0))
 
 
 def estimate_tokens(text: str) -> int:
     """About how many tokens a model will see. It leans high, so that a brief sized with it fits."""
-    tokens: float = sum(map(_pieces_in, _LINE.findall(text)))
-    if not text.isascii():
-        rest = re.sub(_CHINESE_OR_KANA, "", text)
-        tokens += (len(text) - len(rest)) * _TOKENS_PER_IDEOGRAPH
-        tokens += (len(rest.encode(errors="replace")) - len(rest)) * _TOKENS_PER_EXTRA_BYTE
-    return math.ceil(tokens)
+    return (sum(pairs_in(text).translate(_COSTS)) + 99) // 100
 
 
-@remembered
-def _pieces_in(line: str) -> int:
-    return len(_PIECE.findall(line)) + len(_UNWORDLIKE.findall(line))
+def pairs_in(text: str) -> bytes:
+    """A byte for each character: the kind before it in the high half, and its own in the low."""
+    kinds = text.encode("utf-8", "replace").translate(_KIND_OF_BYTE, _LATER_BYTES)
+    # As one long number, every pair is made by a single shift, which is ten times as quick as a loop.
+    number = int.from_bytes(kinds)
+    return (number | number >> 4).to_bytes(len(kinds))
