@@ -80,3 +80,8 @@ def test_a_label_keeps_short_arguments_whole():
     label = call_label("post", {"body": "word " * 200, "order_id": "A-1001"})
     assert label.endswith("…, order_id=A-1001)")
     assert len(label) < 200
+
+
+def test_an_escaped_quote_opens_no_string():
+    call = ToolCall("bash", {"command": r"echo \"a; rm old.txt; echo \""}, result="")
+    assert describe_call(call).files_changed == ("old.txt",)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from passdown.contract import Json, Outcome
 from passdown.extract.outcomes import error_line, judge_result, shows_failed_run, was_refused
 from passdown.extract.shell import Command, parse_command
+from passdown.transcripts.fields import string
 from passdown.transcripts.model import ToolCall
 
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ b/)(.+)$", re.MULTILINE)
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "filename", "file", "target_file", "notebook_path")
-_FOLDER_KEYS = ("workdir", "cwd")
 _SHELL_WORDS = frozenset(["bash", "shell", "sh", "exec", "execute", "terminal", "command", "cmd", "run", "powershell"])
 _READS = frozenset(
     "browse calculate cat check count describe fetch find get glob grep inspect list load look lookup ls open "
@@ -59,13 +59,15 @@ def command_of(tool: str, args: Mapping[str, Json]) -> str | None:
 def describe_call(call: ToolCall) -> CallFacts:
     text = command_of(call.name, call.args)
     command = parse_command(text) if text else None
-    folder = next((call.args[key] for key in _FOLDER_KEYS if isinstance(call.args.get(key), str)), None)
+    folder = string(call.args.get("workdir")) or string(call.args.get("cwd")) or None
     if command:
         changes, read, written = command.changed, command.files_read, command.files_changed
         folder = command.folder if command.folder and command.folder.startswith("/") else folder
     else:
-        changes = _changes_by_name(call)
-        named = [path for key in _PATH_KEYS if isinstance(path := call.args.get(key), str) and _is_file(path)]
+        # An editor tool takes its verb as an argument.
+        verb = string(call.args.get("command") or call.args.get("action"))
+        changes = _changes_by_name(call.name, verb if len(verb) < 30 else "")
+        named = [path for key, path in call.args.items() if key in _PATH_KEYS and _is_file(string(path))]
         read, written = ([], named) if changes else (named, [])
     if changes:
         patch = text or call.args.get("input") or call.args.get("patch")
@@ -88,15 +90,13 @@ def _is_file(path: str) -> bool:
     return len(path) < 500 and ("." in name.rstrip(".") or name.endswith("file") or name.isupper())
 
 
-def _changes_by_name(call: ToolCall) -> bool | None:
-    if _BOOKKEEPING.search(call.name):
+@lru_cache(maxsize=1024)
+def _changes_by_name(tool: str, verb: str) -> bool | None:
+    if _BOOKKEEPING.search(tool):
         return False
-    if "stdin" in call.name:
+    if "stdin" in tool:
         return None  # It depends on the program that reads it.
-    # An editor tool takes its verb as an argument.
-    verb = call.args.get("command") or call.args.get("action")
-    words = (name_words(verb) if isinstance(verb, str) and len(verb) < 30 else ()) + name_words(call.name)
-    for word in words:
+    for word in name_words(verb) + name_words(tool):
         if word in _READS or word in _WRITES:
             return word in _WRITES
     return None

@@ -30,13 +30,16 @@ _ASSUMPTION = re.compile(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(
 _DEAD_END = re.compile(
     r"\W(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
     r"|dead end"
-    r"|(?:i|we)(?: have|'ve| also| already)? tried\b.*\b(?:but|fail|without success)|(?:attempt"
+    r"|(?:i|we)(?: have|'ve| also| already)? tried\b.{0,450}\b(?:but|fail|without success)|(?:attempt"
     r"|approach) .{0,60}failed)"
 )
 _DECIDED = re.compile(
     r"\W(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|(?:go|going) with\b"
     r"|the (?:best|simplest|cleanest|safest|right|better|correct) (?:approach|option|way|fix|solution) is|the fix is)"
 )
+# Most sentences have none of these four, and one search for all of their words shows that.
+_RARE = [cue.pattern.removeprefix(r"\W(?:").rpartition(")")[0] for cue in (_OPEN, _COURTESY, _DECIDED, _DEAD_END)]
+_RARE_CUE = re.compile(rf"\W(?:{'|'.join(_RARE)})")
 _INTENT = re.compile(
     r"\W(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
     r"|want to|must))\b"
@@ -112,17 +115,18 @@ def _line_claims(parts: list[str], waits_for_reply: bool) -> list[Claim]:
 
 def _kind_of(sentence: str, words: str) -> Kind | None:
     spaced = f" {words}"
-    if _OPEN.search(spaced):
+    cued = _RARE_CUE.search(spaced)
+    if cued and _OPEN.search(spaced):
         return "open"
-    if _COURTESY.search(spaced):
+    if cued and _COURTESY.search(spaced):
         return None
     if words.endswith("?"):
         return "question"
-    if _DECIDED.search(spaced):
+    if cued and _DECIDED.search(spaced):
         return "decision"
     if "assum" in words and _ASSUMPTION.search(words):
         return "assumption"
-    if _DEAD_END.search(spaced):
+    if cued and _DEAD_END.search(spaced):
         return "dead_end"
     if intent := _INTENT.search(spaced):
         only_looking = _LOOKING.search(spaced, intent.end(), intent.end() + 24)

@@ -1,7 +1,6 @@
 """Walking a transcript and writing its entries."""
 
 import binascii
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -45,7 +44,7 @@ def extract(transcript: Transcript) -> list[Entry]:
 
 class _Extractor:
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self.entries: list[Entry] = []
         self._failures = Failures()
         self._todos = Todos()
@@ -54,12 +53,12 @@ class _Extractor:
         self._awaiting_user: list[str] = []
         self._work_began = False
 
-    def _add(self, kind: type[E], turn: Turn, **fields: Any) -> E:
+    def _add(self, kind: type[E], turn: Turn, author: str = "", **fields: Any) -> E:
         # What stays with the sender is numbered apart, so two logs of one conversation give the same ids.
         prefix = _PRIVATE_PREFIX if turn.role in _PRIVATE_ROLES and kind in (Message, Rule) else kind.prefix
-        self._counts[prefix] += 1
-        fields.setdefault("author", turn.author.strip() or DEFAULT_AGENT)
-        entry = kind(id=f"{prefix}{self._counts[prefix]}", seq=len(self.entries) + 1, at=turn.at, **fields)
+        number = self._counts[prefix] = self._counts.get(prefix, 0) + 1
+        author = author or turn.author.strip() or DEFAULT_AGENT
+        entry = kind(id=f"{prefix}{number}", author=author, seq=len(self.entries) + 1, at=turn.at, **fields)
         self.entries.append(entry)
         return entry
 

@@ -12,20 +12,28 @@ _REMEMBERED = 30
 
 class _Attempt(NamedTuple):
     runs: frozenset[tuple[str, ...]]
-    related: frozenset[tuple[str, ...]]
-    """Its runs and their opening words. A call that runs none of these cannot be a second try."""
     files: frozenset[str]
     args: frozenset[str]
+
+
+class _Failure(NamedTuple):
+    dead_end_id: str
+    attempt: _Attempt
+    signs: frozenset[object]
+    """What a second try must share at least one of. Checking that is much quicker than comparing the two."""
 
 
 class Failures:
     """The dead ends that nothing has overcome yet."""
 
     def __init__(self) -> None:
-        self._open: dict[str, deque[tuple[str, _Attempt]]] = {}
+        self._open: dict[str, deque[_Failure]] = {}
 
     def add(self, dead_end_id: str, call: ToolCall, facts: CallFacts) -> None:
-        self._open.setdefault(call.name, deque(maxlen=_REMEMBERED)).append((dead_end_id, _attempt(call, facts)))
+        tried = _attempt(call, facts)
+        openings = (run[:length] for run in tried.runs for length in (1, 2, 3))
+        signs = frozenset([*tried.runs, *openings, *tried.files, *(tried.args or [None])])
+        self._open.setdefault(call.name, deque(maxlen=_REMEMBERED)).append(_Failure(dead_end_id, tried, signs))
 
     def overcome_by(self, call: ToolCall, facts: CallFacts) -> tuple[str, ...]:
         """The dead ends that this successful call closes."""
@@ -33,18 +41,19 @@ class Failures:
         if not waiting:
             return ()
         success = _attempt(call, facts)
-        closed = [item for item in waiting if _same_aim(item[1], success)]
-        for item in closed:
-            waiting.remove(item)
-        return tuple(dead_end_id for dead_end_id, _ in closed)
+        signs = {*success.runs, *success.files, *(success.args or [None])}
+        closed = [each for each in waiting if not signs.isdisjoint(each.signs) and _same_aim(each.attempt, success)]
+        for each in closed:
+            waiting.remove(each)
+        return tuple([each.dead_end_id for each in closed])
 
 
 def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
-    runs = frozenset(_gist(words) for words in facts.command.runs) if facts.command else frozenset()
-    files = frozenset(value for key, value in call.args.items() if "path" in key.lower() and isinstance(value, str))
-    args = (item for item in call.args.items() if not facts.command or item[0] in ("command", "cmd"))
-    related = runs.union(run[:length] for run in runs for length in (1, 2, 3))
-    return _Attempt(runs, related, files, frozenset(map(repr, args)))
+    files = [value for key, value in call.args.items() if "path" in key.lower() and isinstance(value, str)]
+    args = [repr(item) for item in call.args.items() if not facts.command or item[0] in ("command", "cmd")]
+    return _Attempt(
+        frozenset(map(_gist, facts.command.runs if facts.command else ())), frozenset(files), frozenset(args)
+    )
 
 
 def _gist(words: list[str]) -> tuple[str, ...]:
@@ -60,7 +69,7 @@ def _same_aim(failed: _Attempt, success: _Attempt) -> bool:
     if failed.args == success.args:
         return True
     if failed.runs:
-        return not failed.related.isdisjoint(success.runs) and all(_is_run_again(run, success) for run in failed.runs)
+        return all(_is_run_again(run, success) for run in failed.runs)
     if failed.files:
         return failed.files == success.files
     # A corrected retry keeps most of its arguments.

@@ -11,8 +11,8 @@ _SCANNED = 6000
 _SMALL_JSON = 4000
 
 _OPENS_WITH_ERROR = re.compile(
-    r"(?:<\w*error\w*>|\[?(?:error|fatal|exception|failed|failure)\]?(?: ?[:!-]| (?:to|while|executing|calling"
-    r"|running|code)\b)"
+    r"(?:<\w{0,40}error\w{0,40}>|\[?(?:error|fatal|exception|failed|failure)\]?(?: ?[:!-]| (?:to|while|executing"
+    r"|calling|running|code)\b)"
     r"|traceback \(most recent|an? (?:unexpected )?error (?:has )?occurred|[\w.]{1,60}(?:error|exception) ?[:(]"
     r"|(?:http )?[45]\d\d (?:bad|not|unauth|forbidden|internal|service|too many|gateway)|(?:permission|access) denied"
     r"|(?:unable to|could not|cannot) \w|(?:the )?(?:request|command|operation|connection|tool) (?:timed out|failed"
@@ -46,7 +46,7 @@ _EXPLANATIONS = tuple(
     )
 )
 _NOISE = re.compile(r"^(?:Exit code:? \d+|Traceback \(most.*|(?:Use `|hint: |See http|For more info).*|\W*)$")
-_ERROR_TAG = re.compile(r"</?\w*error\w*>")
+_ERROR_TAG = re.compile(r"</?\w{0,40}error\w{0,40}>")
 
 
 def judge_result(text: str) -> tuple[Outcome, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\.\.\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bM[rs]s\.)(?<!\bMs\.)\s+"
+    r"\s(?<=[.!?]\s)(?<!\.\.\.\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)(?<!\b(?:vs|[DM]r|Ms)\.\s)(?<!\bM[rs]s\.\s)\s*"
 )
 _LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _LONGEST_RULE = 600

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 _HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?")
-_WORD = re.compile(r"""(?:[^\s'"|&;<>]+|'[^']*'|"(?:[^"\\]|\\.)*")+|\d?>&\d|&?>>?|&&|\|\||[|;\n<]""")
+_WORD = re.compile(r"""(?:[^\s'"|&;<>\\]+|\\.?|'[^']*'|"(?:[^"\\]+|\\.)*+")+|\d?>&\d|&?>>?|&&|\|\||[|;\n<]""")
 _PATH = re.compile(r"(?:[\w.~@+-]*/)*[\w@+-][\w.@+-]*\.[A-Za-z]\w{0,7}|(?:[\w.~@+-]*/)*(?:\.\w[\w.-]+|\w+file)")
 _SCRIPT_WRITES = re.compile(r"open\([^()\n]{1,200}, ?['\"][wa]|\.write_text\(|writeFileSync\(")
 _QUOTED_PATH = re.compile(r"['\"]((?:[\w.-]*/)+[\w.-]+\.\w{1,6}|[\w-]+\.(?:py|js|ts|json|md|txt|toml|ya?ml))['\"]")

@@ -7,6 +7,7 @@ from passdown.contract import Json, StepStatus
 from passdown.extract.calls import name_words
 from passdown.transcripts.model import ToolCall
 
+_TODO_WORDS = frozenset({"todo", "todos", "plan", "task", "tasks"})
 _TEXT_KEYS = ("content", "step", "subject", "title", "description", "text", "task")
 _STATUSES: dict[str, StepStatus] = {
     "completed": "done",
@@ -36,7 +37,7 @@ class Todos:
 
     def from_call(self, call: ToolCall) -> Iterator[tuple[str, StepStatus]]:
         words = name_words(call.name)
-        if not {"todo", "todos", "plan", "task", "tasks"}.intersection(words):
+        if _TODO_WORDS.isdisjoint(words):
             return
         items = next((value for value in call.args.values() if _is_todo_list(value)), None)
         if items is not None:

@@ -99,11 +99,11 @@ class Builder:
     def waiting(self, id: Json = None, name: Json = None) -> ToolCall | None:
         """The unanswered call with this id or, where ids are missing, the next one to this tool."""
         id = identifier(id)
-        for calls in (self._by_id.get(id), self._batch):
+        for calls in (same_id := self._by_id.get(id), self._batch):
             while calls and calls[0].result is not None:
                 calls.popleft()
-        if self._by_id.get(id):
-            return self._by_id[id][0]
+        if same_id:
+            return same_id[0]
         for call, _ in zip(self._batch, range(_CALLS_SEARCHED), strict=False):
             if call.result is None and not (id and call.id) and (not name or name == call.name):
                 return call

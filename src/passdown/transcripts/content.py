@@ -19,11 +19,13 @@ _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 
 def parts_of(content: Json) -> list[Record]:
     items = content if isinstance(content, list) else [] if content is None else [content]
-    return [_typed(item) if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
+    return [item if isinstance(item, dict) and "type" in item else _typed(item) for item in items]
 
 
-def _typed(part: Record) -> Record:
-    """Bedrock names a part's type by its only key."""
+def _typed(part: Json) -> Record:
+    if not isinstance(part, dict):
+        return {"type": "text", "text": as_text(part)}
+    # Bedrock names a part's type by its only key.
     for key, kind in (("toolUse", "tool_use"), ("toolResult", "tool_result")):
         if key in part:
             return {**mapping(part[key]), "type": kind, "id": dig(part, key, "toolUseId")}
@@ -35,7 +37,8 @@ def without_calls(content: Json) -> list[Record]:
 
 
 def _kind(part: Record) -> str:
-    return string(part.get("type") or part.get("kind")) or ("text" if "text" in part else "")
+    kind = part.get("type") or part.get("kind")
+    return kind if kind and isinstance(kind, str) else "text" if "text" in part else ""
 
 
 def _words(part: Record) -> str:
@@ -104,7 +107,8 @@ def _add_prompt(out: Builder, texts: list[str], files: list[Attachment]) -> None
 
 
 def add_call(out: Builder, call: Record, *, by_user: bool = False) -> ToolCall:
-    spec = mapping(call.get("function") or call.get("custom")) or call
+    spec = call.get("function") or call.get("custom")
+    spec = spec if spec and isinstance(spec, dict) else call
     name = first(spec, "name", "function_name", "tool_name", "toolName", "function")
     id = first(call, "call_id", "tool_call_id", "toolCallId", "id")
     return out.call(name, first(spec, "input", "arguments", "args"), id, by_user=by_user)
@@ -119,7 +123,9 @@ def add_result(out: Builder, result: Record) -> ToolCall:
     text, files = result_of(content)
     if error := result.get("exception") or (failed is None and result.get("error")):
         failed, text = True, text or string(dig(error, "message")) or as_text(error)
-    elif result.get("status") == "error" or string(dig(content, "type")).endswith("_error"):
+    elif result.get("status") == "error" or (
+        isinstance(content, dict) and string(content.get("type")).endswith("_error")
+    ):
         failed = True
     if text.startswith("<tool_use_error>"):
         failed, text = True, text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")

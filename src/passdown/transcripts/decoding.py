@@ -26,7 +26,7 @@ def read_text(source: File) -> str:
     def refuse(problem: str) -> None:
         raise TranscriptError(problem)
 
-    return unix_newlines("\n".join(read_lines(source, refuse)))
+    return unix_newlines("".join(read_lines(source, refuse)))
 
 
 def unix_newlines(text: str) -> str:
@@ -34,10 +34,11 @@ def unix_newlines(text: str) -> str:
 
 
 def read_lines(source: File, warn: Callable[[str], None]) -> Iterator[str]:
-    """The file split at each `\\n`, without holding all of it."""
+    """The lines of a file, each with its `\\n`, without holding all of it."""
     unfinished: list[bytes] = []
     for chunk in _as_utf8(_chunks(source, warn)):
-        *lines, rest = chunk.split(b"\n")
+        lines = io.BytesIO(chunk).readlines()
+        rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if lines:
             lines[0] = b"".join([*unfinished, lines[0]])
             unfinished.clear()

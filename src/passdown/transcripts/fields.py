@@ -1,5 +1,6 @@
 """Taking values out of JSON whose shape nobody has checked. A value of the wrong type counts as absent."""
 
+import gc
 import json
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
@@ -41,21 +42,22 @@ def integer(value: Json) -> int | None:
 
 
 def identifier(value: Json) -> str:
-    return str(value) if type(value) is int else string(value)
+    return value if isinstance(value, str) else str(value) if type(value) is int else ""
 
 
 def first(record: Record, *keys: str) -> Json:
     """The value under the first of these spellings that has one."""
     for key in keys:
-        value = record.get(key)
-        if value is not None:
+        if key in record and (value := record[key]) is not None:
             return value
     return None
 
 
 def dig(value: Json, *path: str) -> Json:
     for key in path:
-        value = mapping(value).get(key)
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
@@ -66,21 +68,16 @@ def as_text(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def too_deep(value: Json, text: str) -> bool:
+def too_deep(parsed: Json, text: str) -> bool:
     """Whether the value, which was parsed from this text, nests past the limit."""
-    if len(text) < 2 * MAX_DEPTH or text.count("{") + text.count("[") <= MAX_DEPTH:
+    if len(text) < 2 * MAX_DEPTH:
         return False
-    level = [value] if isinstance(value, (dict, list)) else []
+    level = [parsed]
     for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
+        # This lists what plain dicts and lists hold, many times faster than a loop does.
+        if not (level := gc.get_referents(*level)):
             return False
-    return True
+    return any(isinstance(value, (dict, list)) for value in level)
 
 
 def embedded(value: Json) -> Json:
@@ -96,7 +93,7 @@ def embedded(value: Json) -> Json:
 
 def arguments(value: Json) -> Record:
     """A call's arguments. Input that is not a JSON object goes under `input`."""
-    parsed = embedded(value)
+    parsed = embedded(value) if isinstance(value, str) else value
     if isinstance(parsed, dict):
         return parsed
     return {} if value is None or value == "" else {"input": value}

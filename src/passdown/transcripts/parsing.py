@@ -45,12 +45,12 @@ class ParsedFile:
 
     def values(self) -> Iterator[Json]:
         if self._caption:
-            self._head[self._head.index(self._caption)] = ""
+            self._head[self._head.index(self._caption)] = "\n"
         return self._line_values() if self._by_line else self._document_values()
 
     def _rest(self) -> str:
         head, self._head = self._head, []
-        return "\n".join(chain(head, self._lines))
+        return "".join(chain(head, self._lines))
 
     def _line_values(self) -> Iterator[Json]:
         bad: list[int] = []
@@ -102,13 +102,13 @@ def _parse(text: str, line: int) -> list[Json]:
     """Every JSON value in the text, which starts on this line of the file."""
     values = []
     end = 0
-    while end < len(text):
+    while end < len(text) - text.endswith("\n"):
         start = end if text[end] == "{" else _SPACE.match(text, end).end()  # type: ignore[union-attr]
         if start == len(text):
             break
         try:
             value, end = DECODER.raw_decode(text, start)
-            deep = too_deep(value, text if end - start > len(text) / 2 else text[start:end])
+            deep = too_deep(value, text)
         except RecursionError:
             deep = True
         except json.JSONDecodeError:
