@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.fidelity_cases import Case, as_text, coding_cases, compaction_cases, shows, support_cases
-from passdown.briefs import Size, compile_brief
+from passdown.briefs.compiler import compile_brief
+from passdown.briefs.size import Size
 from passdown.extract import extract
 
 RESAMPLES = 1000

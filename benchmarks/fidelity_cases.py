@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from passdown.briefs.ranking.terms import leaves
 from passdown.contract import PassdownError
+from passdown.contract.values import leaves
 from passdown.extract.calls import describe_call
 from passdown.transcripts import ToolCall, Transcript, Turn, list_conversations
 

@@ -232,7 +232,7 @@ def test_real_briefs_audit_clean_for_all_that_they_kept(real_data, max_tokens):
         each.read() for path in (real_data / "support").rglob("*.gz") for each in list_conversations(path)[:8]
     ]
     for transcript in transcripts:
-        brief = passdown.briefs.compile_brief(extract(transcript), size=passdown.briefs.Size(max_tokens))
+        brief = passdown.brief(extract(transcript), max_tokens=max_tokens)
         kept = {item.id for item in brief.manifest if item.fate == "kept"}
         assert [loss for loss in audit(sent=transcript, received=brief).losses if loss.sent_id in kept] == []
 

@@ -1,4 +1,4 @@
-from passdown.briefs import compile_brief
+from passdown.briefs.compiler import compile_brief
 from passdown.extract import extract
 from passdown.transcripts import list_conversations, read_transcript
 

@@ -1,7 +1,9 @@
 """Briefs of entries that someone recorded, as opposed to those found in a transcript."""
 
 import passdown
-from passdown.briefs import Assignment, Notice, Size, compile_base, compile_brief, compile_changes
+from passdown.briefs.assignment import Assignment, Notice
+from passdown.briefs.compiler import compile_base, compile_brief, compile_changes
+from passdown.briefs.size import Size
 from passdown.contract import Call, DeadEnd, Decision, Finding, Question, Request, Rule, StateChange
 
 

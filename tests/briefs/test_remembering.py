@@ -1,6 +1,7 @@
 """What is remembered between briefs changes no brief, and stays bounded."""
 
-from passdown.briefs import Assignment, compile_brief
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_brief
 from passdown.briefs.remembering import MOST_CHARS, remembered
 from passdown.contract import Finding
 

@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 
 import passdown
 from benchmarks.token_samples import SAMPLES
-from passdown.briefs import Assignment, Size, compile_brief, entry_text, estimate_tokens
+from passdown.briefs import entry_text, estimate_tokens
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_brief
+from passdown.briefs.size import Size
 from passdown.contract import BriefTooSmall, PassdownError, Statement, UsageError
 from passdown.extract import extract
 from passdown.transcripts import read_transcript

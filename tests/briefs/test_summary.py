@@ -3,7 +3,7 @@ import random
 import pytest
 
 import passdown
-from passdown.briefs import compile_brief
+from passdown.briefs.compiler import compile_brief
 from passdown.extract import extract
 from passdown.transcripts import Transcript, Turn
 from tests.briefs.conversations import agent, busywork, call, shell, user

@@ -49,7 +49,7 @@ def test_show_hides_secrets_unless_told_not_to(cli):
 
 
 def test_a_saved_transcript_is_a_run_with_the_same_ids(cli, tmp_path):
-    run = json.loads(cli("brief", EXAMPLE, "--save", "--json", cwd=tmp_path).stdout)["run"]
+    run = json.loads(cli("brief", EXAMPLE, "--save", "--json", cwd=tmp_path).stdout)["run_id"]
     assert cli("show", run, "c2", cwd=tmp_path).stdout == cli("show", EXAMPLE, "c2").stdout != ""
     assert cli("verify", run, cwd=tmp_path).returncode == 0
 

@@ -6,8 +6,8 @@ from collections import deque
 from passdown.audits.crossings import Crossing
 from passdown.audits.hops import HopKind
 from passdown.audits.knowledge import Knowledge
-from passdown.briefs.ranking.terms import leaves
 from passdown.contract import Call, Entry, Json, Message, Request
+from passdown.contract.values import leaves
 from passdown.extract import extract
 from passdown.transcripts import ToolCall, Transcript, Turn
 

@@ -1,25 +1,11 @@
-"""From entries to a brief: rank them, shrink them by their structure, and fit them to a size."""
+"""From entries to a brief: rank them, shrink them by their structure, and fit them to a size.
 
-from passdown.briefs.assignment import Assignment, Notice
+`passdown.brief` makes one from a transcript or a list of entries, and a run makes one for each handoff.
+"""
+
 from passdown.briefs.brief import Brief, Fate, ManifestItem
-from passdown.briefs.compiler import compile_base, compile_brief, compile_changes
 from passdown.briefs.redaction import redact
-from passdown.briefs.size import Size
 from passdown.briefs.tokens import estimate_tokens
-from passdown.briefs.whole import entry_text, rule_text
+from passdown.briefs.whole import entry_text
 
-__all__ = [
-    "Assignment",
-    "Brief",
-    "Fate",
-    "ManifestItem",
-    "Notice",
-    "Size",
-    "compile_base",
-    "compile_brief",
-    "compile_changes",
-    "entry_text",
-    "estimate_tokens",
-    "redact",
-    "rule_text",
-]
+__all__ = ["Brief", "Fate", "ManifestItem", "entry_text", "estimate_tokens", "redact"]

@@ -18,7 +18,6 @@ class Assignment:
     task: str = ""
     sender: str | None = None
     receiver: str | None = None
-    intent: str = ""
     done_when: str = ""
     reason: str = ""
     then: str = ""
@@ -26,3 +25,14 @@ class Assignment:
     notices: tuple[Notice, ...] = ()
     read_with: str = ""
     """How the receiver can read an entry whole, such as `passdown show log.jsonl ID`."""
+
+    def labelled(self) -> list[tuple[str, str]]:
+        every = (
+            ("From", self.sender),
+            ("To", self.receiver),
+            ("Task", self.task),
+            ("Reason", self.reason),
+            ("Done when", self.done_when),
+            ("Then", self.then),
+        )
+        return [(label, text) for label, text in every if text and text.strip()]

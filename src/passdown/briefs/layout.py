@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from passdown.briefs.assignment import Assignment
 from passdown.briefs.pieces import Piece
 from passdown.contract.text import one_line
 
@@ -99,16 +98,3 @@ class NoteLayout(BareLayout):
 
 
 _NOTHING = "Nothing shown.\n"
-
-
-def task_lines(assignment: Assignment) -> list[tuple[str, str]]:
-    labelled = (
-        ("Intent", assignment.intent),
-        ("From", assignment.sender),
-        ("To", assignment.receiver),
-        ("Task", assignment.task),
-        ("Reason", assignment.reason),
-        ("Done when", assignment.done_when),
-        ("Then", assignment.then),
-    )
-    return [(label, text) for label, text in labelled if text and text.strip()]

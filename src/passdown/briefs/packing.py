@@ -24,6 +24,8 @@ class Packer:
         self._required = 0
         self._sections: set[str] = set()
         self._shown_terms: set[str] = set()
+        self.left_out = False
+        """Whether anything has been passed over for want of room."""
 
     @property
     def chosen(self) -> list[Piece]:
@@ -89,8 +91,8 @@ class Packer:
             self._drop_empty_labels()
             self._used = self._size.share(self.render())
 
-    def render(self, without: Piece | None = None) -> str:
-        return self._layout.render(piece for piece in self._chosen if piece.parent is None and piece is not without)
+    def render(self) -> str:
+        return self._layout.render([piece for piece in self._chosen if piece.parent is None and piece.text])
 
     def _drop_empty_labels(self) -> None:
         while len(self._chosen) > self._required and self._chosen[-1].children and not self._chosen[-1].value:
@@ -119,6 +121,7 @@ class Packer:
             link = link.parent
         cost = self._size.share("".join(map(self._added_text, needed)))
         if self._used + cost > ceiling:
+            self.left_out = True
             return []
         self._used += cost
         self._choose(needed)

@@ -25,13 +25,14 @@ _PATTERNS = (
     (("glpat-", "xox", "pypi-ag"), r"(?P<a>(?:glpat-|xox[abeprs]-|pypi-Ag)[\w-]{10,})"),
     (("hf_", "npm_", "gsk_"), r"\b(?P<a>(?:hf|npm|gsk)_[A-Za-z0-9]{30,})"),
     (("akia", "asia", "aiza", "ya29."), r"\b(?P<a>A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,})"),
+    (("pd_",), r"(?P<a>pd_[0-9a-f]{12}_[0-9a-f]{48})"),  # Passdown's own server tokens.
     (("eyj",), r"(?<![\w-])(?P<a>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
     (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<a>[\w/]{20,})"),
     (("://",), r"://[^\s:/@\"']{0,100}:(?P<a>[^\s/\"']{1,200})@"),
     (("bearer ",), r"(?i)bearer +(?P<a>(?=[a-z]{0,30}[\d_.-]\w)[\w.~+/-]{8,}=*)"),
     (("authorization",), r"(?i)authorization\\?[\"']?: ?\\?[\"']?(?:basic|token) +(?P<a>[\w+/=.-]{8,})"),
     (("curl ",), r" (?:-u|--user) ['\"]?[^\s:]{1,100}:(?P<a>[^\s'\"]{3,200})"),
-    (("mysql",), r"mysql\w* [^\n]{0,200}? -p(?P<a>[^\s'\"]{3,200})"),
+    (("mysql",), r"mysql\w{0,20} [^\n]{0,200}? -p(?P<a>[^\s'\"]{3,200})"),
 )
 _PATTERN_OF_HINT = {hint: pattern for hints, pattern in _PATTERNS for hint in hints}
 _NAME_HINTS = ("passw", "passph", "passco", "pwd", "secret", "key", "token", "credential")

@@ -1,8 +1,9 @@
 """The entries as one receiver may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from passdown.briefs.pieces import Piece
 from passdown.briefs.redaction import Redactor
 from passdown.briefs.remembering import remembered
 from passdown.briefs.whole import result_text
@@ -25,8 +26,8 @@ class View:
         entries: Sequence[Entry],
         receiver: str | None,
         *,
-        redact: bool,
-        system_rules: bool,
+        redact: bool = True,
+        system_rules: bool = False,
         since: int | None = None,
     ) -> None:
         self.receiver = receiver
@@ -54,6 +55,7 @@ class View:
                 self._by_type.setdefault(type(entry), []).append(entry)
         self.declared_texts = {rule.text for rule in self.of(Rule) if rule.declared}
         """A rule found in prose is not shown again if it has the words of one of these."""
+        self.has_more_than_declared_rules = len(self.visible) > sum(rule.declared for rule in self.of(Rule))
         speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
         self.many_agents = len(speakers) > 1
 
@@ -96,6 +98,12 @@ class View:
 
     def hide_known_secrets(self, text: str) -> str:
         return self._redactor.known(text) if self._redactor else text
+
+    def hide_late_secrets(self, roots: Iterable[Piece]) -> None:
+        """A secret may be found, by its name, after a piece that repeats it without one was written."""
+        if self.has_secrets:
+            for piece in (piece for root in roots for piece in root.walk()):
+                piece.text = self.hide_known_secrets(piece.text)
 
 
 def is_voice(entry: Entry, voice: str) -> bool:

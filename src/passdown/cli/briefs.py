@@ -8,7 +8,8 @@ from typing import get_args
 
 import click
 
-from passdown.briefs import Assignment, Brief, Size, compile_brief, estimate_tokens
+from passdown import api
+from passdown.briefs import Brief, estimate_tokens
 from passdown.briefs.messages import MESSAGE_FORMATS
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
 from passdown.cli.models import chosen_model, model_options, with_model_help
@@ -72,11 +73,15 @@ def brief_command(
     gc.disable()  # Almost everything built here lives until exit, so collecting would only take time.
     transcript = load_transcript(_chosen(file, last), source_format, conversation)
     entries, model_warnings = with_model_help(extract(transcript), chosen_model(model, model_url, model_timeout))
-    brief = compile_brief(
+    brief = api.brief(
         entries,
-        Assignment(task=task, receiver=to, done_when=done_when, read_with="passdown show FILE ID"),
+        task=task,
+        to=to,
+        done_when=done_when,
+        read_with="passdown show FILE ID",
+        max_tokens=max_tokens,
+        max_chars=max_chars,
         pattern=pattern,
-        size=Size(max_tokens, max_chars),
         redact=redact,
         system_rules=system_rules,
         note=output_format == "note",
@@ -86,7 +91,7 @@ def brief_command(
     run_id = open_store(store_url, create=True).start_from(entries).id if save else None
     messages = brief.messages(output_format) if output_format in MESSAGE_FORMATS else None
     if as_json:
-        added = {"messages": messages, "run": run_id}
+        added = {"messages": messages, "run_id": run_id}
         say_json(brief.to_json() | {key: value for key, value in added.items() if value})
     elif messages:
         say_json(messages)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from passdown.briefs import Brief, compile_brief
+from passdown.briefs import Brief
+from passdown.briefs.compiler import compile_brief
 from passdown.cli.inputs import redact_option
 from passdown.cli.options import Duration, json_option
 from passdown.cli.output import note, report, say, say_json

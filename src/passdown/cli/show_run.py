@@ -2,7 +2,7 @@
 
 import time
 
-from passdown.briefs import rule_text
+from passdown.briefs.whole import rule_text
 from passdown.cli.output import age, table
 from passdown.cli.wording import Hide, entry_row, escalation_text, whole_entry
 from passdown.contract import Json, UnknownEntry

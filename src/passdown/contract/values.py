@@ -1,12 +1,14 @@
 """JSON values: frozen containers, the canonical form and digests."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn, TypeAlias
 
 from passdown.contract.errors import ContractError
 
 Json: TypeAlias = Any
+
+_encode_sorted = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
 
 
 def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
@@ -63,7 +65,18 @@ def thaw(value: Json) -> Json:
     return value
 
 
+def leaves(value: Json) -> Iterator[str]:
+    """Each string and number in a JSON value."""
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
 def _whole_floats_as_ints(value: Json) -> Json:
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, dict):
@@ -79,7 +92,7 @@ def canonical_json(value: Json) -> str:
     Some transports turn every integer into a float, and a digest has to survive them.
     """
     try:
-        return json.dumps(_whole_floats_as_ints(value), sort_keys=True, separators=(",", ":"), allow_nan=False)
+        return _encode_sorted(_whole_floats_as_ints(value))
     except (TypeError, ValueError) as error:
         raise ContractError(f"not a JSON value: {error}") from error
 

@@ -9,7 +9,10 @@ from passdown.adapters.hosts.event import Answer, Event, context, remark
 from passdown.adapters.hosts.hosts import CONTEXT_LIMIT, HOSTS, Host
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.watchlist import Watchlist
-from passdown.briefs import Assignment, Brief, Notice, Size, compile_brief
+from passdown.briefs import Brief
+from passdown.briefs.assignment import Assignment, Notice
+from passdown.briefs.compiler import compile_brief
+from passdown.briefs.size import Size
 from passdown.contract import BriefTooSmall, Call, DeadEnd, Entry, Message, PassdownError, Request, Rule
 from passdown.contract.text import one_line
 from passdown.extract import extract

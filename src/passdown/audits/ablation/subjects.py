@@ -3,7 +3,8 @@
 from passdown.audits.crossings import Crossing
 from passdown.audits.traces import Trace
 from passdown.audits.tracing import losses_along
-from passdown.briefs import Assignment, compile_brief
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_brief
 from passdown.contract import Rule, UsageError
 
 

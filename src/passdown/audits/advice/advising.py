@@ -7,8 +7,10 @@ from passdown.audits.advice.checklist import Check, checklist
 from passdown.audits.advice.costs import Costs, Figures, weigh
 from passdown.audits.traces import Trace, open_trace
 from passdown.audits.tracing import losses_along
-from passdown.briefs import Assignment, Brief, Size, compile_brief, estimate_tokens
-from passdown.briefs.size import DEFAULT_MAX_TOKENS
+from passdown.briefs import Brief, estimate_tokens
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_brief
+from passdown.briefs.size import DEFAULT_MAX_TOKENS, Size
 from passdown.contract import Call, Entry, Json, Message, Pattern, Rule, StateChange
 from passdown.contract.text import count_of
 

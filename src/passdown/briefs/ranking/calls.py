@@ -9,11 +9,12 @@ from passdown.briefs.ranking.files import Files
 from passdown.briefs.ranking.lookups import Lookups
 from passdown.briefs.ranking.relevance import Relevance
 from passdown.briefs.ranking.tables import Shaper
-from passdown.briefs.ranking.terms import is_prose, leaves
+from passdown.briefs.ranking.terms import is_prose
 from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, DeadEnd, Json, Step
 from passdown.contract.text import clip, one_line
+from passdown.contract.values import leaves
 from passdown.extract.calls import command_of
 from passdown.extract.labels import call_label
 from passdown.transcripts.fields import too_deep

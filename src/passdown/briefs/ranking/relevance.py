@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
-from passdown.briefs.ranking.terms import Terms, file_name, find_terms, leaves, names_in, shown_by, stems
+from passdown.briefs.ranking.terms import Terms, file_name, find_terms, names_in, shown_by, stems
 from passdown.briefs.view import View, is_voice
 from passdown.briefs.whole import entry_text
 from passdown.contract import Call, Entry, Message, Request
+from passdown.contract.values import leaves
 
 # How likely a term is to be needed again, after one mention just now.
 _MENTION = {"task": 0.9, "user": 0.5, "agent": 0.5, "args": 0.45, "result": 0.2}

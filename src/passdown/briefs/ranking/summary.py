@@ -128,6 +128,11 @@ class Summary:
         if self._files:
             packer.take_each(self._folder, 0.04)
         packer.take_best(self.roots)
+        if packer.left_out:
+            # Costs are estimates that lean high, so the real text often has room for a little more.
+            packer.recount()
+            if packer.room > 0.01:
+                packer.take_best(self.roots)
 
 
 def _in(pieces: list[Piece], section: str) -> list[Piece]:

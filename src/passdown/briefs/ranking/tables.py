@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import defused
 from passdown.briefs.ranking.relevance import Relevance
-from passdown.briefs.ranking.terms import leaves, names_in, stems
+from passdown.briefs.ranking.terms import names_in, stems
 from passdown.briefs.whole import compact_json
 from passdown.contract import Call, Json
 from passdown.contract.text import clip, count_of, one_line
+from passdown.contract.values import leaves
 
 Row = dict[str, str]
 

@@ -1,12 +1,10 @@
 """Finding the words, symbols, ids and paths in a text."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from passdown.briefs.remembering import remembered
-from passdown.contract import Json
 
 _TOKEN = re.compile(r"[\w./@+-]{4,}")
 _NAME = re.compile(r"\w+")
@@ -112,12 +110,3 @@ def is_prose(text: str) -> bool:
     """Whether it reads like a ticket or a page, and not like code, a listing or a log."""
     words = text[:2000].lower().split()
     return len(words) > 60 and sum(map(_STOP_WORDS.__contains__, words)) > 0.13 * len(words)
-
-
-def leaves(value: Json) -> Iterator[str]:
-    """Each string and number in a JSON value."""
-    if isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from passdown.briefs import Assignment, Brief, ManifestItem, Size, compile_base, compile_brief, compile_changes
-from passdown.briefs.size import DEFAULT_MAX_TOKENS
+from passdown.briefs import Brief, ManifestItem
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_base, compile_brief, compile_changes
+from passdown.briefs.size import DEFAULT_MAX_TOKENS, Size
 from passdown.contract import BriefTooSmall, DeadEnd, Entry, Json, Message, Pattern, Rule
 from passdown.contract.text import clip
 from passdown.runs.handoffs import notices, working_set

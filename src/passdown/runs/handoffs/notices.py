@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from passdown.briefs import Notice, redact, rule_text
+from passdown.briefs import redact
+from passdown.briefs.assignment import Notice
+from passdown.briefs.whole import rule_text
 from passdown.contract import Budget, Call, Rule, Statement
 from passdown.contract.text import clip, count_of, one_line, printable
 from passdown.runs.record import budgets, ledger

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from passdown.briefs import Brief, ManifestItem, Size
+from passdown.briefs import Brief, ManifestItem
 from passdown.briefs.messages import can_attach
+from passdown.briefs.size import Size
 from passdown.contract import Artifact, Json, Pattern
 from passdown.runs import notes
 from passdown.runs.handoffs import briefing, lifecycle

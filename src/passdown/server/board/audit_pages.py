@@ -6,7 +6,9 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 
 from passdown.audits import audit, audit_handoff, marked
 from passdown.audits.terminal import headline, survival
-from passdown.briefs import Assignment, Brief, compile_brief
+from passdown.briefs import Brief
+from passdown.briefs.assignment import Assignment
+from passdown.briefs.compiler import compile_brief
 from passdown.contract import PassdownError
 from passdown.extract import extract
 from passdown.runs import Run, overview

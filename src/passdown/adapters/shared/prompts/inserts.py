@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from passdown.adapters.shared.prompts.history import Dialect, Said, Visible
-from passdown.briefs import Brief, rule_text
+from passdown.briefs import Brief
+from passdown.briefs.whole import rule_text
 from passdown.contract import Artifact, Entry, Rule
 from passdown.runs.handoffs.notices import LEDGER, listing
 from passdown.transcripts import Attachment

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from a2a.types import Message, Role
 
-from passdown.briefs import rule_text
 from passdown.briefs.redaction import Redactor
+from passdown.briefs.whole import rule_text
 from passdown.contract import RULE_FIELDS, Call, Entry, Json, Request, Rule, Statement
 from passdown.contract.values import EMPTY
 from passdown.runs import Delivery
