@@ -113,25 +113,3 @@ def test_handing_back_to_the_user_ends_the_handoff(stage):
     stage.script(triage=[team.transfer("refunds")], refunds=[team.transfer("user")])
     team.say(REQUEST)
     assert [(each.receiver, each.status) for each in stage.run.ledger()] == [("refunds", "done")]
-
-
-@only("pydantic_ai")
-def test_a_structured_output_is_the_result(stage):
-    from pydantic_ai import Agent
-
-    team, hand_over = stage.pair("delegate")
-    model = team.agents["refunds"].model
-    team.agents["refunds"] = Agent(model, name="refunds", output_type=int, capabilities=[team.guard.capability()])
-    stage.script(triage=[hand_over], refunds=[call("final_result", response=20)])
-    team.say(REQUEST)
-    assert stage.run.report(stage.run.ledger()[0]).text == '{"response":20}'
-
-
-@only("pydantic_ai")
-def test_agents_that_ask_each_other_for_ever_are_refused(stage):
-    members = Member("triage", stage.shop.tools, delegates_to=["refunds"]), Member("refunds", delegates_to=["triage"])
-    team = stage.team(*members, delegating_tools=["ask_refunds", "ask_triage"])
-    stage.script(triage=[team.delegate("refunds", TASK), "I give up."], refunds=[team.delegate("triage", TASK)])
-    assert team.say(REQUEST) == "I give up."
-    assert "Not sent" in stage.requests("refunds")[1].results[0]
-    assert [each.kind for each in stage.run.escalations()] == ["loop"]

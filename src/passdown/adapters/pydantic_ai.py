@@ -5,9 +5,10 @@ agent = Agent(model, name="triage", capabilities=[guard.capability()])
 """
 
 import base64
-from collections.abc import Sequence
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
@@ -30,6 +31,7 @@ from passdown.adapters.shared import (
 )
 from passdown.contract import Artifact
 from passdown.contract.extras import needs_extra
+from passdown.runs.values.recordable import recordable
 from passdown.transcripts import Attachment
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
@@ -37,7 +39,8 @@ __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Pas
 shared.require_version("pydantic-ai-slim", "2.82")
 
 with needs_extra("pydantic-ai"):
-    from pydantic_ai import FunctionToolset, RunContext, Tool
+    from pydantic import BaseModel
+    from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.messages import (
         BinaryContent,
@@ -52,6 +55,8 @@ with needs_extra("pydantic-ai"):
         ToolReturn,
         UserPromptPart,
     )
+    from pydantic_ai.output import NativeOutput, OutputContext, PromptedOutput, TextOutput, ToolOutput
+    from typing_extensions import is_typeddict
 
 _AUTHOR = "passdown_agent"
 """The key in a response's metadata that names the agent, which Pydantic AI does not record."""
@@ -68,7 +73,7 @@ class _Router(Router):
         for agent in list(self.agents.values()):
             if _name(agent) not in self.roster:
                 listed = [each for each in agent.toolsets if isinstance(each, FunctionToolset)]
-                names = [name for toolset in listed for name in toolset.tools]
+                names = [name for toolset in listed for name in toolset.tools] + _output_functions(agent.output_type)
                 self.roster.add(_name(agent), names, more=len(listed) + 1 < len(agent.toolsets))
 
 
@@ -90,6 +95,8 @@ class Passdown(Guard):
 class _Capability(AbstractCapability[Any]):
     guard: Passdown
     _errors: dict[int, Exception] = field(default_factory=dict, compare=False)
+    _outputs: dict[str | None, str] = field(default_factory=dict, compare=False)
+    """By Pydantic AI's run, the answer so far. Until that run ends, a validator or the gate may still turn it down."""
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
@@ -111,7 +118,13 @@ class _Capability(AbstractCapability[Any]):
             if ctx.prompt is not None:
                 said = _said(ctx.prompt)
                 await shared.in_thread(lambda: seat.scope.hear(said.text, said.files, to=seat.name))
-            return await handler()
+            try:
+                result = await handler()
+            finally:
+                output = self._outputs.pop(ctx.run_id, None)
+            if output is not None:
+                await seat.areplied(output, final=True)
+            return result
 
     async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[Any]) -> list[Any]:
         return [tool for tool in tool_defs if self._seat(ctx).offers(tool.name)]
@@ -120,7 +133,11 @@ class _Capability(AbstractCapability[Any]):
         seat, parameters = self._seat(ctx), request_context.model_request_parameters
         outside = [tool.name for tool in parameters.function_tools if tool.kind == "external"]
         hosted = [*outside, *(tool.kind for tool in parameters.native_tools)]
-        self.guard._router.roster.add(seat.name, [tool.name for tool in parameters.function_tools], hosted)
+        local = [
+            *(tool.name for tool in parameters.function_tools),
+            *_output_functions(ctx.agent and ctx.agent.output_type),
+        ]
+        self.guard._router.roster.add(seat.name, local, hosted)
         messages = [part for message in request_context.messages for part in _prepared(message, seat.name)]
         return replace(request_context, messages=await seat.aprompt(messages, _DIALECT))
 
@@ -131,31 +148,67 @@ class _Capability(AbstractCapability[Any]):
             await shared.in_thread(partial(_record_hosted, seat, call, result))
         output_tools = {tool.name for tool in request_context.model_request_parameters.output_tools}
         outputs = [call.args_as_json_str() for call in response.tool_calls if call.tool_name in output_tools]
-        final = bool(outputs) or not response.tool_calls
-        await seat.areplied(
-            outputs[0] if outputs else response.text or "", final=final, tokens=response.usage.total_tokens
-        )
+        text = outputs[0] if outputs else response.text or ""
+        self._outputs.pop(ctx.run_id, None)
+        if outputs or not response.tool_calls:
+            self._outputs[ctx.run_id], text = text, ""
+        await seat.areplied(text, final=False, tokens=response.usage.total_tokens)
         return response
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
     ) -> Any:
-        def ending(result: Any) -> tuple[object, Exception | None]:
-            error = self._errors.get(id(call))
-            return None if error else result.return_value if isinstance(result, ToolReturn) else result, error
-
-        try:
-            result = await ToolCall(self._seat(ctx), call.tool_name, args).arun(lambda: handler(args), ending)
-        finally:
-            self._errors.pop(id(call), None)
+        gated = ToolCall(self._seat(ctx), call.tool_name, _as_declared(args, tool_def.parameters_json_schema))
+        result = await self._run(gated, lambda: handler(args), id(call))
         return result.value if isinstance(result, Answer) else result
 
     async def on_tool_execute_error(
         self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, error: Exception
     ) -> Any:
-        # Another capability may turn it into a result that looks like success.
         self._errors[id(call)] = error
         raise error
+
+    async def wrap_output_process(
+        self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
+    ) -> Any:
+        """An output function is a tool that ends the run. It has no result for the model, so a denial is a retry."""
+        if not output_context.has_function:
+            return await handler(output)
+        if (name := output_context.function_name) is None:
+            raise UnsupportedSetup(
+                "Pydantic AI does not say which of several native or prompted outputs it is about to run, "
+                "so Passdown cannot check an output function among them: declare it with ToolOutput"
+            )
+        seat, args = self._seat(ctx), _output_arguments(output, output_context)
+        if ctx.partial_output:  # A stream calls the function with each draft.
+            stopped = await shared.in_thread(lambda: seat.check(name, args, dry_run=True))
+            result = stopped or await handler(output)
+        else:
+            call = ToolCall(seat, name, args, reusable=False)
+            result = await self._run(call, lambda: handler(output), id(output_context))
+        if isinstance(result, Answer):
+            raise ModelRetry(result.text)
+        if not ctx.partial_output and result is not None:
+            self._outputs[ctx.run_id] = Answer(recordable(result).value).text
+        return result
+
+    async def on_output_process_error(
+        self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, error: Exception
+    ) -> Any:
+        if output_context.has_function and not ctx.partial_output:
+            self._errors[id(output_context)] = error
+        raise error
+
+    async def _run(self, call: ToolCall, work: Callable[[], Awaitable[Any]], key: int) -> Any:
+        def ending(result: Any) -> tuple[object, Exception | None]:
+            # Another capability may have turned an error into a result that looks like success.
+            error = self._errors.get(key)
+            return None if error else result.return_value if isinstance(result, ToolReturn) else result, error
+
+        try:
+            return await call.arun(work, ending)
+        finally:
+            self._errors.pop(key, None)
 
     def _seat(self, ctx: RunContext[Any]) -> Seat:
         return self.guard._router.seat(_name(ctx.agent), ctx.conversation_id)
@@ -163,6 +216,35 @@ class _Capability(AbstractCapability[Any]):
 
 def _name(agent: Any) -> str:
     return agent.name or "agent"
+
+
+def _output_functions(spec: Any) -> list[str]:
+    if isinstance(spec, list | tuple):
+        return [name for each in spec for name in _output_functions(each)]
+    if isinstance(spec, NativeOutput | PromptedOutput):
+        return _output_functions(spec.outputs)
+    if isinstance(spec, ToolOutput | TextOutput):
+        return _output_functions(spec.output if isinstance(spec, ToolOutput) else spec.output_function)
+    return [spec.__name__] if inspect.isfunction(spec) or inspect.ismethod(spec) else []
+
+
+def _output_arguments(output: Any, context: OutputContext) -> dict[str, Any]:
+    """Hooks get a lone argument without its name."""
+    names = list(context.object_def.json_schema.get("properties", ())) if context.object_def else ["text"]
+    is_record = isinstance(output, BaseModel) or is_dataclass(output) or is_typeddict(context.output_type)
+    return {names[0]: output} if len(names) == 1 and not is_record else shared.arguments(_fields(output))
+
+
+def _as_declared(args: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """When a tool's one parameter is a record, the model is offered its fields, and those are what a rule names."""
+    flattened = len(args) == 1 and args.keys().isdisjoint(schema.get("properties", args))
+    return named if flattened and isinstance(named := _fields(*args.values()), dict) else args
+
+
+def _fields(record: Any) -> Any:
+    if is_dataclass(record):
+        return {each.name: getattr(record, each.name) for each in fields(record)}
+    return dict(record) if isinstance(record, BaseModel) else record
 
 
 def _record_hosted(seat: Seat, call: NativeToolCallPart, result: NativeToolReturnPart) -> None:

@@ -107,10 +107,10 @@ class Seat:
             f"Not sent to {receiver}: only the first handoff of a turn counts, and that is {self._leaving_for}."
         )
 
-    def check(self, tool: str, args: Mapping[str, Json]) -> Answer | None:
+    def check(self, tool: str, args: Mapping[str, Json], *, dry_run: bool = False) -> Answer | None:
         """The gate, for a tool whose record is a handoff and not a call."""
         try:
-            verdict = self.agent.check(tool, args)
+            verdict = self.agent.check(tool, args, dry_run=dry_run)
         except Exception as error:
             return fault(tool, error)
         return None if verdict else refusal(verdict.message)
