@@ -1,5 +1,6 @@
 import pytest
 
+import passdown
 from passdown.runs import BudgetExceeded, LoopDetected
 from passdown.runs.handoffs.duplicates import gist, same_task
 from tests.runs.story import hop
@@ -110,3 +111,10 @@ def test_budgets_only_shrink_down_the_chain(store, clock):
     clock.advance(3600)
     with pytest.raises(BudgetExceeded, match="deadline"):
         lead.hand_off("other", "More")
+
+
+def test_a_reason_that_is_not_text_is_refused_before_it_reaches_the_ledger(run):
+    sent = run.agent("lead").hand_off("refunds", "Refund it")
+    with pytest.raises(passdown.PassdownError, match="reason must be text, not NoneType"):
+        run.cancel(sent, reason=None)
+    assert run.delegation(sent).open

@@ -1,7 +1,7 @@
 """Entries: the typed things that are known in a run."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar, Literal
 
 from passdown.contract.errors import ContractError
 from passdown.contract.record import Record, record
@@ -75,7 +75,7 @@ class Message(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_one_of("voice", get_args(Voice))
+        self._require_one_of("voice", Voice)
 
 
 @record
@@ -149,7 +149,7 @@ class Call(Entry):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_one_of("outcome", get_args(Outcome))
+        self._require_one_of("outcome", Outcome)
         self._freeze("args", "result")
 
 
@@ -171,7 +171,7 @@ class Finding(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_one_of("source", get_args(Source))
+        self._require_one_of("source", Source)
         if self.confidence is not None and not (
             isinstance(self.confidence, (int, float)) and 0 <= self.confidence <= 1
         ):
@@ -232,7 +232,7 @@ class Step(Statement):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_one_of("status", get_args(StepStatus))
+        self._require_one_of("status", StepStatus)
 
 
 @record

@@ -1,6 +1,6 @@
 """The handoff, which gives a task to a receiver, and the receipt that answers it."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from passdown.contract.entries import Rule
 from passdown.contract.record import VERSION, Record, check_version, record
@@ -18,7 +18,7 @@ class Continuation(Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_one_of("then", get_args(Then))
+        self._require_one_of("then", Then)
         if (self.then == "forward") != bool(self.to):
             self._refuse("to", "names an agent when the work is forwarded, and only then")
 
@@ -77,7 +77,7 @@ class Handoff(Record):
     def __post_init__(self) -> None:
         check_version(self.version)
         super().__post_init__()
-        self._require_one_of("pattern", get_args(Pattern))
+        self._require_one_of("pattern", Pattern)
         if not self.chain:
             self._refuse("chain", "must name the sender at least")
         for name, expected in (("continuation", Continuation), ("budget", Budget)):

@@ -74,8 +74,8 @@ class Record:
         for name in names:
             self.__dict__[name] = freeze(self.__dict__[name])
 
-    def _require_one_of(self, name: str, choices: tuple[str, ...]) -> None:
-        if self.__dict__[name] not in choices:
+    def _require_one_of(self, name: str, literal: Any) -> None:
+        if self.__dict__[name] not in (choices := literal.__args__):
             self._refuse(name, f"must be one of {', '.join(choices)}, not {self.__dict__[name]!r}")
 
     def __eq__(self, other: object) -> bool:

@@ -157,6 +157,7 @@ class Agent(Recorder):
 
     def cancel(self, handoff: Ref, *, reason: str = "") -> Delegation:
         """Withdraw a handoff that this agent sent."""
+        inputs.optional_texts(reason=reason)
 
         def cancel(journal: Journal) -> Delegation:
             current = results.line_of(journal, inputs.id_of(handoff))[-1]
@@ -205,7 +206,7 @@ class Agent(Recorder):
         fresh_for: float | None,
         audience: Names,
     ) -> Proposal:
-        if not isinstance(args, Mapping | None):
+        if args is not None and not isinstance(args, (dict, Mapping)):
             raise UsageError(f"a call's arguments must be a mapping of names to values, not {type(args).__name__}")
         value, exact = recordable(dict(args or {}))
         return Proposal(
@@ -224,9 +225,12 @@ class Agent(Recorder):
             self._fence(view)
             return calls.decide_by_reading(view, proposal, starts=starts)
 
-        verdict = None if starts and proposal.read_only is False else self._read(by_reading)
+        writing_tools = self._engine.writing_tools
+        will_write = starts and (proposal.read_only is False or proposal.tool in writing_tools)
+        verdict = None if will_write else self._read(by_reading)
         if verdict is None:
-            return self._write(lambda journal: calls.decide(journal, proposal, starts=starts))
+            verdict = self._write(lambda journal: calls.decide(journal, proposal, starts=starts))
+            (writing_tools.discard if verdict.read_only else writing_tools.add)(proposal.tool)
         return verdict
 
     def _send(self, journal: Journal, requests: list[dict[str, Json]]) -> list[Delegation]:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class Handle:
-    """It holds no copy of the run: each method is one transaction, and sees what any process has written."""
+    """Each method is one transaction, and sees what any process has written."""
 
     def __init__(self, engine: Engine, run_id: str, reader: str | None, seen: int) -> None:
         self._engine = engine

@@ -42,13 +42,20 @@ def resume_state_seen(handle: Handle, seq: int) -> None:
 def take(agent: Agent, handoff: Ref, *, has: Callable[[Entry], bool], lease: float) -> Delivery | None:
     """Claim a handoff in this run, with a brief that leaves out the ledger and each entry that the agent `has`.
 
+    It is accepted in the same transaction, so call this as the brief goes to the model.
     This is for a receiver that keeps a history of its own. Show it the ledger from `standing`.
     """
+    from passdown.runs.handoffs.receipts import accept
+
     wanted = queue.Claim(agent.name, lease, has=has)
 
     def claim(journal: Journal) -> Delivery | None:
         parcel = queue.take(agent._engine, journal, ledger.get(journal, inputs.id_of(handoff)), wanted)
-        return parcel and Delivery(agent._engine, parcel, lease)
+        if parcel is None:
+            return None
+        delivery = Delivery(agent._engine, parcel, lease)
+        delivery.receipt = accept(journal, delivery._hold, None, None, [parcel.handoff.task[:200]])
+        return delivery
 
     return agent._write(claim)
 

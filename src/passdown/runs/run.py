@@ -68,11 +68,13 @@ class Run(Handle):
     def lift(self, rule: Ref, *, by: str, reason: str = "", person: str = "") -> Rule:
         """End a rule. `by` must be its authority, and `person` records who acted as that."""
         rule_id = inputs.id_of(rule)
+        inputs.optional_texts(reason=reason, person=person)
         return self._write(lambda journal: rulebook.lift(journal, rule_id, inputs.name(by, "by"), reason, person))
 
     def approve(self, call: Ref, *, by: str, reason: str = "", person: str = "") -> Call:
         """Let a denied call through once, with exactly its arguments. `call` is its id, verdict or `Denied` error."""
         call_id = inputs.id_of(call)
+        inputs.optional_texts(reason=reason, person=person)
         return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason, person))
 
     def settle(self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None) -> Call:
@@ -87,6 +89,7 @@ class Run(Handle):
     def answer(self, question: Ref, text: str, *, by: str = USER, person: str = "") -> Finding:
         """Answer a question. A handoff that was waiting on it is queued again."""
         inputs.text(text, "the answer")
+        inputs.optional_texts(person=person)
         return self._write(
             lambda journal: lifecycle.answer(journal, inputs.id_of(question), text, inputs.name(by, "by"), person)
         )
@@ -100,6 +103,7 @@ class Run(Handle):
 
     def cancel(self, handoff: Ref, *, by: str = USER, reason: str = "") -> Delegation:
         """Withdraw a handoff and whatever was delegated for it."""
+        inputs.optional_texts(reason=reason)
         return self._write(
             lambda journal: lifecycle.cancel(journal, inputs.id_of(handoff), inputs.name(by, "by"), reason)
         )
@@ -126,7 +130,8 @@ class Run(Handle):
 
     def dismiss(self, escalation: Escalation | int, *, by: str, reason: str = "") -> None:
         """Close an escalation without granting anything. This is how a person refuses a denied call."""
-        seq = escalation if isinstance(escalation, int) else escalation.seq
+        seq, by = escalation if isinstance(escalation, int) else escalation.seq, inputs.name(by, "by")
+        inputs.optional_texts(reason=reason)
 
         def dismiss(journal: Journal) -> None:
             found = next((each for each in escalations.of_run(journal) if each.seq == seq), None)
@@ -137,7 +142,7 @@ class Run(Handle):
                     journal, ledger.get(journal, found.about), "failed", None, reason or f"{by} gave up", by=by
                 )
             else:
-                escalations.close(journal, seq, inputs.name(by, "by"), reason, dismissed=True)
+                escalations.close(journal, seq, by, reason, dismissed=True)
 
         self._write(dismiss)
 
@@ -169,7 +174,7 @@ class Run(Handle):
 
         def page(view: View) -> list[RunEvent]:
             found = zip(range(limit), events.scan(view.tx, view.key, after), strict=False)
-            return [RunEvent(*each[:3], events.unpack(view.tx, view.key, each), each.hash) for _, each in found]
+            return [RunEvent(*each[:3], events.unpack(view.tx, view.key, each)[0], each.hash) for _, each in found]
 
         return self._read(page)
 

@@ -7,6 +7,7 @@ from passdown.storage.database import Transaction
 from passdown.storage.errors import StoreDamaged, TooLarge
 
 MOST_BYTES = 32 * 2**20
+_INSERT = "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING"
 
 
 def put(tx: Transaction, run: int, content: bytes) -> str:
@@ -17,8 +18,8 @@ def put(tx: Transaction, run: int, content: bytes) -> str:
         )
     name = sha256(content).hexdigest()
     if not tx.one("SELECT 1 FROM blobs WHERE hash = ?", name):
-        tx.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", name, zlib.compress(content, 1))
-    tx.run("INSERT INTO blob_uses VALUES (?, ?) ON CONFLICT DO NOTHING", run, name)
+        tx.later(("blobs", name), _INSERT, name, zlib.compress(content, 1))
+    tx.later(("blob_uses", name), "INSERT INTO blob_uses VALUES (?, ?) ON CONFLICT DO NOTHING", run, name)
     return name
 
 

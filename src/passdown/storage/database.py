@@ -1,11 +1,11 @@
 """What SQLite and PostgreSQL have in common: transactions that are functions, so that they can be run again."""
 
 import os
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
 from passdown.storage.errors import StoreClosed, StoreLocked
@@ -47,6 +47,10 @@ class Transaction(ABC):
     @abstractmethod
     def run(self, sql: str, *params: object) -> Any:
         """Run one statement and return the driver's cursor."""
+
+    def later(self, row: Hashable, sql: str, *params: object) -> None:
+        """Change one row, before the next `run` at the latest. `row` names it, so that changes to it stay in order."""
+        self.run(sql, *params)
 
     def all(self, sql: str, *params: object) -> list[Row]:
         rows: list[Row] = self.run(sql, *params).fetchall()
@@ -108,7 +112,10 @@ class Database(ABC):
         # Closing a parent's connections would end them for the parent too, so a child only keeps them from use.
         self._inherited += self._idle
         self._idle = []
-        self._slots = threading.Semaphore(MOST_CONNECTIONS)
+        # A semaphore, without the cost of `threading`'s, which is written in Python.
+        self._slots: SimpleQueue[None] = SimpleQueue()
+        for _ in range(MOST_CONNECTIONS):
+            self._slots.put(None)
         self._wakeups = Wakeups()
 
     def _check_usable(self) -> None:
@@ -118,15 +125,18 @@ class Database(ABC):
             self._own_process()
 
     def _borrow(self) -> Any:
-        if not self._slots.acquire(timeout=self.timeout):
-            raise StoreLocked(f"all connections to {self.location} stayed busy for {self.timeout:g} s: try again")
+        try:
+            self._slots.get(timeout=self.timeout)
+        except Empty:
+            busy = f"all connections to {self.location} stayed busy for {self.timeout:g} s: try again"
+            raise StoreLocked(busy) from None
         try:
             try:
                 return self._idle.pop()
             except IndexError:
                 return self._connect()
         except BaseException:
-            self._slots.release()
+            self._slots.put(None)
             raise
 
     def _give_back(self, connection: Any) -> None:
@@ -134,7 +144,7 @@ class Database(ABC):
             self._idle.append(connection)
         else:
             connection.close()
-        self._slots.release()
+        self._slots.put(None)
 
     def _drop_idle(self) -> None:
         while True:

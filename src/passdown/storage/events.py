@@ -33,32 +33,37 @@ def chain_hash(previous: str, seq: int, type: str, at: float, body: str) -> str:
     return sha256(f"{previous}\n{seq}\n{type}\n{float(at)!r}\n{body}".encode()).hexdigest()
 
 
-def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> str:
-    """An event's body, with its long fields moved to blobs."""
-    body = compact_json(data)
-    if len(body) <= LONGEST_INLINE:
-        return body
-    inline, moved = {}, {}
+def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> tuple[str, int]:
+    """An event's body, with its long fields moved to blobs, and its length with them."""
+    has_long_text = any(isinstance(value, str) and len(value) > LONGEST_INLINE for value in data.values())
+    if not has_long_text and len(body := compact_json(data)) <= LONGEST_INLINE:
+        return body, len(body)
+    inline, moved, size = {}, {}, 0
     for name, value in data.items():
         if isinstance(value, (str, dict, list, tuple)) and len(text := compact_json(value)) > LONGEST_INLINE:
             moved[name] = blobs.put(tx, run, text.encode())
+            size += len(text)
         else:
             inline[name] = value
-    return compact_json({**inline, BLOBS: moved}) if moved else body
+    body = compact_json({**inline, BLOBS: moved} if moved else inline)
+    return body, size + len(body)
 
 
-def unpack(tx: Transaction, run: int, event: Event) -> dict[str, Json]:
+def unpack(tx: Transaction, run: int, event: Event) -> tuple[dict[str, Json], int]:
+    """An event's fields, and their length as JSON."""
+    size = len(event.body)
     try:
         data: dict[str, Json] = json.loads(event.body)
         for name, blob in data.pop(BLOBS, {}).items():
-            data[name] = json.loads(blobs.get(tx, run, blob))
+            data[name] = json.loads(content := blobs.get(tx, run, blob))
+            size += len(content)
     except (ValueError, TypeError, AttributeError) as error:
         raise StoreDamaged(f"event {event.seq} cannot be read: run `passdown verify`") from error
-    return data
+    return data, size
 
 
 def insert(tx: Transaction, run: int, event: Event) -> None:
-    tx.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", run, *event)
+    tx.later(("events", event.seq), "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", run, *event)
     tx.witness = (run, event.seq, event.hash)
 
 

@@ -45,7 +45,7 @@ def _open(place: str, timeout: float, clock: Clock | None, create: bool) -> Data
     if place.startswith("sqlite:///"):
         place = rest[1:]
     # Taken for a path, a mistyped URL would make a new store and put its password in a file name.
-    elif separator or re.search(r"^postgres(ql)?:|\b(password|host|dbname)\s*=|:[^/\\]*@", place):
+    elif separator or re.search(r"^postgres(ql)?:|\b(password|host|dbname)\s*=|:[^/\\:]*@", place):
         raise UsageError("a store is a file path or a URL that starts with postgresql://")
     path = Path(os.path.realpath(Path(place).expanduser()))
     if not create and not path.exists():

@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ CHANNEL = "passdown"
 _NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NOW}"
 _BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NOW}"
+_MOST_IN_A_STATEMENT = 16
 # Two transactions met, as when one run is deleted while another stores the same blob. A second try succeeds.
 _COLLISIONS = (errors.DeadlockDetected, errors.SerializationFailure, errors.ForeignKeyViolation)
 
@@ -38,13 +39,41 @@ class PostgresTransaction(Transaction):
         each_text="(SELECT json_array_elements_text(?::json))",
     )
 
+    def __init__(self, connection: psycopg.Connection[Any], begin: str, clock: Clock | None) -> None:
+        self._cursor = psycopg.RawCursor(connection)
+        self._waiting: dict[Hashable, tuple[str, tuple[object, ...]]] = {}
+        self._cursor.execute(begin, prepare=False).nextset()
+        super().__init__(connection, clock() if clock else self._cursor.fetchall()[0][0])
+
     def run(self, sql: str, *params: object) -> Any:
-        return self.connection.execute(_with_placeholders(sql), params)
+        if self._waiting:
+            self._flush()
+        return self._cursor.execute(_numbered(sql), params)
+
+    def later(self, row: Hashable, sql: str, *params: object) -> None:
+        # The parts of one statement do not see each other, so no two may change the same row.
+        if row in self._waiting or len(self._waiting) == _MOST_IN_A_STATEMENT:
+            self._flush()
+        self._waiting[row] = (sql, params)
+
+    def finish(self) -> None:
+        if self.topics:
+            self._flush(f"pg_notify('{CHANNEL}', unnest(?::text[]))", list(self.topics))
+        elif self._waiting:
+            self._flush()
+
+    def _flush(self, selected: str = "", *params: object) -> None:
+        """Send the waiting changes as one statement, which takes one round trip."""
+        waiting, self._waiting = self._waiting.values(), {}
+        changes = ", ".join(f"change{number} AS ({sql})" for number, (sql, _) in enumerate(waiting))
+        every_param = [param for _, each in waiting for param in each]
+        self.run(f"{'WITH' if changes else ''} {changes} SELECT {selected}", *every_param, *params)
 
 
 @lru_cache(maxsize=512)
-def _with_placeholders(sql: str) -> str:
-    return sql.replace("%", "%%").replace("?", "%s")
+def _numbered(sql: str) -> bytes:
+    first, *rest = sql.split("?")
+    return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
 
 
 class PostgresDatabase(Database):
@@ -101,12 +130,9 @@ class PostgresDatabase(Database):
     def _transact(self, begin: str, work: Callable[[Transaction], T], in_doubt: list[Any]) -> T:
         connection = self._borrow()
         try:
-            cursor = connection.execute(begin, prepare=False)
-            cursor.nextset()
-            transaction = PostgresTransaction(connection, self.clock() if self.clock else cursor.fetchone()[0])
+            transaction = PostgresTransaction(connection, begin, self.clock)
             result = work(transaction)
-            if transaction.topics:
-                transaction.run(f"SELECT pg_notify('{CHANNEL}', unnest(?::text[]))", list(transaction.topics))
+            transaction.finish()
             if transaction.witness:
                 in_doubt.append((transaction.witness, result))
             connection.commit()

@@ -13,7 +13,8 @@ def add(tx: Transaction, run: int, seq: int, terms: Sequence[str]) -> None:
     if tx.dialect.name == "sqlite":
         tx.run("INSERT INTO search (rowid, terms) VALUES (?, ?)", _rowid(run, seq), _joined(terms))
     else:
-        tx.run("INSERT INTO search VALUES (?, ?, array_to_tsvector(string_to_array(?, ' ')))", run, seq, _joined(terms))
+        insert = "INSERT INTO search VALUES (?, ?, array_to_tsvector(string_to_array(?, ' ')))"
+        tx.later(("search", seq), insert, run, seq, _joined(terms))
 
 
 def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, most: int) -> list[int]:

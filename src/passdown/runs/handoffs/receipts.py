@@ -11,7 +11,6 @@ from passdown.runs.handoffs import lifecycle, shown
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View, readable
 from passdown.runs.values.delegation import Attempt, Delegation
-from passdown.storage import events
 from passdown.storage.terms import words
 
 _FIRST_ACTIONS = 3
@@ -55,7 +54,7 @@ def acknowledgement(delegation: Delegation, receipt: Receipt) -> str:
 
 
 def _receipt(view: View, delegation: Delegation, attempt: Attempt, seq: int) -> Receipt:
-    event = events.get(view.tx, view.key, seq)
+    event = view.event(seq)
     data = view.data(event)
     return Receipt(
         handoff_id=delegation.id,

@@ -79,7 +79,7 @@ def _restore_event(journal: Journal, event: Event) -> None:
         if events.get(tx, head.key, event.seq).hash != event.hash:
             raise Conflict(f"this store's copy of run {head.id} differs from event {event.seq} on: delete it first")
         return
-    data = events.unpack(tx, head.key, event)
+    data = journal.data(event)
     if "$content" in data:
         blobs.get(tx, head.key, data["$content"])
     if event.type == "started" and data["key"] is not None:

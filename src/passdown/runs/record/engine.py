@@ -8,6 +8,7 @@ from passdown.runs.record import searching
 from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal
+from passdown.runs.record.known import Shelf
 from passdown.runs.record.telemetry import HandoffSpans
 from passdown.runs.record.view import Memo, View
 from passdown.storage import Database, Transaction
@@ -24,15 +25,25 @@ class Engine:
         self.database = database
         self.on_escalation = on_escalation
         self.memo = Memo()
+        self._shelf = Shelf()
         self.models: dict[str, Any] = {}
         """The state models that this process has been given, by name."""
         self.state_changed: dict[str, int] = {}
         """The last change to the state that this process made in recent runs, which a new handle starts from."""
+        self.writing_tools: set[str] = set()
+        """Tools whose last call had side effects. It saves reading before a write, and decides nothing."""
         self.last_claimed_for: str | None = None
         """The receiver for which this process last found work, until it finds none."""
 
     def read(self, run_id: str, work: Callable[[View], T]) -> T:
-        return self.database.read(lambda tx: work(View(tx, heads.load(tx, run_id), self.memo)))
+        def transact(tx: Transaction) -> T:
+            known = self._shelf.take(run_id)
+            view = View(tx, heads.load(tx, run_id, last_seen=known.head if known else None), self.memo, known)
+            result = work(view)
+            self._shelf.put_back(view.known)
+            return result
+
+        return self.database.read(transact)
 
     def write(self, run_id: str, work: Callable[[Journal], T]) -> T:
         return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work)
@@ -42,13 +53,15 @@ class Engine:
         spans = HandoffSpans.begin()
 
         def transact(tx: Transaction) -> tuple[Journal, T]:
-            journal = Journal(tx, find(tx), self.memo)
-            before = journal.head.seq
+            head = find(tx)
+            journal, before = Journal(tx, head, self.memo, self._shelf.take(head.id)), head.seq
             result = work(journal)
             if spans:
                 spans.collect(journal, before)
             searching.keep_up(journal)
             journal.save()
+            # If the commit fails, the run never has this head, and so this is never taken.
+            self._shelf.put_back(journal.known)
             return journal, result
 
         journal, result = self.database.write(transact)

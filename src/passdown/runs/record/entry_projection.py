@@ -8,22 +8,26 @@ from passdown.runs.record.view import View, readers
 from passdown.storage import Event
 from passdown.storage.events import compact_json
 
-_NUMBERED = re.compile(r"([a-z]+)([0-9]{1,15})")
+_NUMBERED = re.compile(r"([a-z]{1,20})([0-9]{1,15})")
 _ALWAYS_PINNED = ("request", "dead_end", "question", "assumption")
 
 
 def apply_entry(view: View, event: Event, data: dict[str, Json]) -> None:
     entry = view.entry_of(event)
     if data.get("$finishes"):
+        view.entries_named([entry.id])  # So that whatever has closed it is known.
         # A finished call keeps its id and takes a new place, so that it counts as a change since any earlier base.
-        view.tx.run("UPDATE entries SET seq = ? WHERE run = ? AND id = ?", event.seq, view.key, entry.id)
+        _update(view, entry.id, "seq", event.seq)
         view.facts.drop("pinned", entry.id)
     else:
         _insert(view, entry)
+    view.known.add_entry(entry.id, event)
     if _pinned(entry):
         view.facts.put("pinned", entry.id, entry.id)
     for closed in (*entry.settles, *filter(None, [getattr(entry, "replaces", None)])):
-        view.tx.run("UPDATE entries SET closed_by = ? WHERE run = ? AND id = ?", entry.id, view.key, closed)
+        _update(view, closed, "closed_by", entry.id)
+        if closed in view.known.entry_seqs:
+            view.closers[closed] = entry.id
         view.facts.drop("pinned", closed)
     if not isinstance(entry, Message) and not (isinstance(entry, Call) and entry.outcome == "denied"):
         view.tally.news = event.seq
@@ -43,13 +47,19 @@ def apply_entry(view: View, event: Event, data: dict[str, Json]) -> None:
 
 def _insert(view: View, entry: Entry) -> None:
     allowed = readers(entry)
-    view.tx.run(
+    view.tx.later(
+        ("entries", entry.id),
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?, NULL)",
         *(view.key, entry.seq, entry.id, entry.kind, compact_json(allowed) if allowed else ""),
     )
     view.tally.entries += 1
     if numbered := _NUMBERED.fullmatch(entry.id):
         view.tally.ids[numbered[1]] = max(int(numbered[2]), view.tally.ids.get(numbered[1], 0))
+
+
+def _update(view: View, entry_id: str, column: str, value: object) -> None:
+    update = f"UPDATE entries SET {column} = ? WHERE run = ? AND id = ?"
+    view.tx.later(("entries", entry_id), update, value, view.key, entry_id)
 
 
 def _pinned(entry: Entry) -> bool:

@@ -7,7 +7,7 @@ from passdown.contract import Json
 from passdown.runs.record import head as heads
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import Memo, View
-from passdown.storage import Event, Transaction, events
+from passdown.storage import Event, Transaction
 
 Kind: TypeAlias = Literal["denied", "unknown_call", "question", "overdue", "exhausted", "budget", "loop"]
 
@@ -49,14 +49,14 @@ def of_run(view: View) -> list[Escalation]:
     if not view.tally.escalations:
         return []
     numbers = view.tx.column("SELECT seq FROM escalations WHERE run = ? ORDER BY seq", view.key)
-    return [of_event(view, events.get(view.tx, view.key, seq)) for seq in numbers]
+    return [of_event(view, view.event(seq)) for seq in numbers]
 
 
 def of_store(tx: Transaction, memo: Memo, most: int) -> list[Escalation]:
     """The oldest first."""
     query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
     views = [(row[0], View(tx, heads.from_row(row[1:]), memo)) for row in tx.all(query, most)]
-    return [of_event(view, events.get(tx, view.key, seq)) for seq, view in views]
+    return [of_event(view, view.event(seq)) for seq, view in views]
 
 
 def _open_on(view: View, subject: str) -> list[int]:

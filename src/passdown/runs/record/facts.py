@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Literal, TypeAlias
 
 from passdown.contract import Json
+from passdown.runs.record.known import Known
 from passdown.storage import Transaction
 from passdown.storage.events import compact_json
 
@@ -29,31 +30,57 @@ Topic: TypeAlias = Literal[
     "unmet",  # A handoff's id: its result was declined and no follow-up has been accepted.
 ]
 
+_PUT = "INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value"
+
 
 class Facts:
-    def __init__(self, tx: Transaction, run: int) -> None:
+    def __init__(self, tx: Transaction, run: int, known: Known) -> None:
         self._tx = tx
         self._run = run
+        self._known = known
 
     def get(self, topic: Topic, name: str = "", default: Json = None) -> Json:
-        row = self._tx.one(
-            "SELECT value FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, _storable(name)
-        )
-        return json.loads(row[0]) if row else default
+        name = _storable(name)
+        if name not in (stored := self._topic(topic)) and not self._is_whole(topic):
+            row = self._tx.one(
+                "SELECT value FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, name
+            )
+            stored[name] = row[0] if row else None
+        return json.loads(value) if (value := stored.get(name)) else default
 
     def put(self, topic: Topic, name: str, value: Json) -> None:
-        self._tx.run(
-            "INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value",
-            *(self._run, topic, _storable(name), compact_json(value)),
-        )
+        self._change(topic, _storable(name), compact_json(value))
 
     def drop(self, topic: Topic, name: str) -> None:
-        self._tx.run("DELETE FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, _storable(name))
+        self._change(topic, _storable(name), None)
 
     def values(self, topic: Topic) -> list[Json]:
-        stored = self._tx.column("SELECT value FROM facts WHERE run = ? AND topic = ?", self._run, topic)
-        found: list[Json] = json.loads(f"[{','.join(stored)}]")
-        return found
+        """In the order of their names."""
+        stored = self._topic(topic)
+        if not self._is_whole(topic):
+            stored.update(self._tx.all("SELECT name, value FROM facts WHERE run = ? AND topic = ?", self._run, topic))
+            self._known.whole_topics.add(topic)
+        return json.loads(f"[{','.join(value for _, value in sorted(stored.items()) if value)}]") if stored else []
+
+    def _change(self, topic: Topic, name: str, value: str | None) -> None:
+        stored, row = self._topic(topic), ("facts", topic, name)
+        if value is None:
+            self._tx.later(row, "DELETE FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, name)
+        elif stored.get(name) != value:
+            self._tx.later(row, _PUT, self._run, topic, name, value)
+        stored[name] = value
+
+    def _topic(self, topic: Topic) -> dict[str, str | None]:
+        return self._known.facts.setdefault(topic, {})
+
+    def _is_whole(self, topic: Topic) -> bool:
+        """Whether all of a topic is known, which a short run's first question makes so."""
+        known = self._known
+        if known.short and not known.all_facts:
+            for each, name, value in self._tx.all("SELECT topic, name, value FROM facts WHERE run = ?", self._run):
+                self._topic(each)[name] = value
+            known.all_facts = True
+        return known.all_facts or topic in known.whole_topics
 
 
 def _storable(name: str) -> str:

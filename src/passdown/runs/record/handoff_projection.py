@@ -15,12 +15,14 @@ def inbox_topic(receiver: str) -> str:
 
 def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
     sent = assemble(view.head.id, event.seq, event.at, data, {"due": event.at})
-    view.tx.run(
+    view.tx.later(
+        ("handoffs", sent.seq),
         "INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?, ?)",
         *(view.key, sent.seq, sent.id, sent.sender, sent.parent, sent.receiver, data["gist"]),
         *(sent.due, sent.alarm, compact_json(progress_json(sent))),
     )
-    view.delegations[sent.id] = sent
+    view.known.delegations[sent.id] = sent
+    view.known.newest_handoffs.append(sent.id)
     tally = view.tally
     tally.handoffs += 1
     tally.open_handoffs += 1
@@ -68,8 +70,9 @@ def _save(view: View, before: Delegation, after: Delegation) -> None:
         if old != new:
             columns[column] = new
     assignments = ", ".join(f"{column} = ?" for column in columns)
-    view.tx.run(f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?", *columns.values(), view.key, after.seq)
-    view.delegations[after.id] = after
+    update = f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?"
+    view.tx.later(("handoffs", after.seq), update, *columns.values(), view.key, after.seq)
+    view.known.delegations[after.id] = after
 
 
 def _reviewed(view: View, delegation: Delegation) -> None:
@@ -85,8 +88,7 @@ def _reviewed(view: View, delegation: Delegation) -> None:
 def _find_owner(view: View, changed: Delegation) -> None:
     """The newest open handoff names the owner. With none open, the work is back with whoever asked for it."""
     head = view.head
-    only_open = changed.open and view.tally.open_handoffs == 1
-    if newest := [changed] if only_open else ledger.newest_open(view, 1):
+    if newest := ledger.newest_open(view, 1):
         head.owner, head.status = newest[0].owner, newest[0].status
     elif changed.status == "done" and changed.then == "finish":
         head.owner, head.status = USER, "done"

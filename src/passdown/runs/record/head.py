@@ -56,10 +56,13 @@ def from_row(row: tuple[object, ...]) -> Head:
         raise StoreDamaged(f"the row of run {row[1]} cannot be read: run `passdown verify`") from error
 
 
-def load(tx: Transaction, run_id: str, *, lock: bool = False) -> Head:
+def load(tx: Transaction, run_id: str, *, lock: bool = False, last_seen: Head | None = None) -> Head:
+    """`last_seen` is returned if the row is still the same, which saves decoding it."""
     row = tx.one(f"SELECT {COLUMNS} FROM runs WHERE id = ?{tx.dialect.lock_run if lock else ''}", run_id)
     if row is None:
         raise unknown_run(run_id)
+    if last_seen and (last_seen.key, last_seen.hash, last_seen.indexed) == (row[0], *row[-3:-1]):
+        return last_seen
     return from_row(row)
 
 
@@ -76,7 +79,8 @@ def create(tx: Transaction, run_id: str, conversation: str | None) -> Head | Non
 def save(tx: Transaction, head: Head, saved_status: str) -> None:
     # Naming an indexed column rewrites its index even when the value is the same.
     status = [] if head.status == saved_status else [head.status]
-    tx.run(
+    tx.later(
+        "runs",
         "UPDATE runs SET title = ?, owner = ?, created_at = ?, updated_at = ?, seq = ?, hash = ?, indexed = ?,"
         f" tally = ?{', status = ?' if status else ''} WHERE key = ?",
         *(head.title, head.owner, head.created_at, head.updated_at, head.seq, head.hash, head.indexed),

@@ -7,6 +7,7 @@ from passdown.contract import Entry, Json, PassdownError
 from passdown.runs.record import head as heads
 from passdown.runs.record import projection
 from passdown.runs.record.head import Head
+from passdown.runs.record.known import Known
 from passdown.runs.record.view import Memo, View
 from passdown.storage import Event, Transaction, events
 
@@ -14,8 +15,8 @@ E = TypeVar("E", bound=Entry)
 
 
 class Journal(View):
-    def __init__(self, tx: Transaction, head: Head, memo: Memo) -> None:
-        super().__init__(tx, head, memo)
+    def __init__(self, tx: Transaction, head: Head, memo: Memo, known: Known | None = None) -> None:
+        super().__init__(tx, head, memo, known)
         self._saved = (head.seq, head.indexed)
         self._saved_status = head.status
         self.escalated: list[Any] = []
@@ -25,16 +26,16 @@ class Journal(View):
 
     def append(self, type: str, data: dict[str, Json]) -> Event:
         seq = self.head.seq + 1
-        body = events.pack(self.tx, self.key, data)
+        body, size = events.pack(self.tx, self.key, data)
         event = Event(seq, type, float(self.now), body, events.chain_hash(self.head.hash, seq, type, self.now, body))
-        self.remember(event, data)
-        self._data_by_seq[seq] = data
+        self.memo.put(event.hash, data, size)
         self.restore(event, data)
         return event
 
     def restore(self, event: Event, data: dict[str, Json]) -> None:
         """Store an event that already has its number and hash."""
         events.insert(self.tx, self.key, event)
+        self.known.events[event.seq] = event
         projection.apply(self, event, data)
 
     def add(self, cls: type[E], author: str, *, notes: Mapping[str, Json] | None = None, **fields: Any) -> E:

@@ -1,6 +1,7 @@
 """Reading the ledger: who was given what, and how each delegation stands."""
 
 import json
+from itertools import islice
 
 from passdown.contract.text import clip, one_line
 from passdown.runs.errors import UnknownHandoff
@@ -26,15 +27,15 @@ def where(view: View, condition: str, *params: object) -> list[Delegation]:
             sent = Event._make(row[:5])
             delegation = assemble(view.head.id, sent.seq, sent.at, view.data(sent), json.loads(row[5]))
             view.memo.put(key, delegation, len(key))
-        view.delegations[delegation.id] = delegation
+        view.known.delegations[delegation.id] = delegation
         found.append(delegation)
     return found
 
 
 def get(view: View, handoff_id: str) -> Delegation:
-    if handoff_id not in view.delegations and not where(view, "id = ?", handoff_id):
+    if handoff_id not in view.known.delegations and not where(view, "id = ?", handoff_id):
         raise _unknown(handoff_id)
-    return view.delegations[handoff_id]
+    return view.known.delegations[handoff_id]
 
 
 def run_of(tx: Transaction, handoff_id: str) -> str:
@@ -49,7 +50,21 @@ def page(view: View, after: int, most: int) -> list[Delegation]:
 
 
 def newest_open(view: View, most: int) -> list[Delegation]:
-    return where(view, f"open = 1 {_NEWEST}", most) if view.tally.open_handoffs else []
+    known, wanted = view.known.delegations, min(most, view.tally.open_handoffs)
+    found = list(islice((known[each] for each in reversed(view.known.newest_handoffs) if known[each].open), wanted))
+    if len(found) == wanted:
+        return found
+    found = sorted((each for each in known.values() if each.open), key=lambda each: -each.seq)
+    return found[:most] if len(found) == view.tally.open_handoffs else where(view, f"open = 1 {_NEWEST}", most)
+
+
+def _newest(view: View, most: int) -> list[Delegation]:
+    known = view.known
+    if len(known.newest_handoffs) < min(most, view.tally.handoffs):
+        every = len(known.delegations) == view.tally.handoffs
+        found = known.delegations.values() if every else where(view, f"1 = 1 {_NEWEST}", most)
+        known.newest_handoffs = [each.id for each in sorted(found, key=lambda each: each.seq)]
+    return [known.delegations[each] for each in known.newest_handoffs[-most:]]
 
 
 def inbox(view: View, agent: str) -> list[Delegation]:
@@ -66,7 +81,7 @@ def lines(view: View, leave_out: str = "") -> tuple[str, ...]:
     """The ledger for a model: what is open, what fell short, and the latest. Its length has a bound."""
     declined = [get(view, handoff_id) for _, handoff_id in sorted(view.facts.values("unmet"))[-_OPEN_SHOWN:]]
     chosen = {each.seq: each for each in (*newest_open(view, _OPEN_SHOWN), *declined)}
-    chosen |= {each.seq: each for each in where(view, f"1 = 1 {_NEWEST}", _LATEST_SHOWN)}
+    chosen |= {each.seq: each for each in _newest(view, _LATEST_SHOWN)}
     # A handoff that its receiver has handed on says no more than the chain does.
     upstream = {each.parent for each in chosen.values()} if leave_out else set()
     shown = [

@@ -61,7 +61,7 @@ def _problems(stored: View, replayed: Journal) -> Iterator[Damage]:
         try:
             if event.hash != events.chain_hash(replayed.head.hash, *event[:4]):
                 yield Damage(run_id, seq, "it does not match its hash")
-            data = events.unpack(stored.tx, stored.key, event)
+            data, _ = events.unpack(stored.tx, stored.key, event)
             for name in filter(None, [*json.loads(event.body).get(events.BLOBS, {}).values(), data.get("$content")]):
                 blobs.put(replayed.tx, replayed.key, blobs.get(stored.tx, stored.key, name))
             replayed.restore(event, data)

@@ -7,14 +7,14 @@ from typing import Any
 from passdown.contract import ENTRY_TYPES, Entry, Json, Message, Rule, UnknownEntry
 from passdown.runs.record.facts import Facts
 from passdown.runs.record.head import Head
-from passdown.runs.values.delegation import Delegation
+from passdown.runs.record.known import Known
 from passdown.storage import Event, Transaction, events
 
 _PRIVATE_VOICES = ("system", "reasoning", "harness")
 _CLASSES: list[type[Entry]] = [Entry, *ENTRY_TYPES.values()]
 _FIELDS = {cls: frozenset(field.name for field in fields(cls)) for cls in _CLASSES}
 _ENTRIES = (
-    f"SELECT {events.COLUMNS}, closed_by FROM entries CROSS JOIN events"
+    f"SELECT id, closed_by, {events.COLUMNS} FROM entries CROSS JOIN events"
     " WHERE events.run = entries.run AND events.seq = entries.seq AND entries.run = ?"
 )
 
@@ -39,36 +39,33 @@ class Memo:
 
 
 class View:
-    def __init__(self, tx: Transaction, head: Head, memo: Memo) -> None:
+    def __init__(self, tx: Transaction, head: Head, memo: Memo, known: Known | None = None) -> None:
         self.tx = tx
         self.now = tx.now
         self.head = head
         self.key = head.key
         self.tally = head.tally
         self.memo = memo
-        self.facts = Facts(tx, head.key)
-        self.closers: dict[str, str] = {}
+        self.known = Known.at(head, known)
+        self.facts = Facts(tx, head.key, self.known)
+        self.closers = self.known.closers
         """For each entry loaded so far that has been settled or replaced, the id of the entry that did it."""
-        self.delegations: dict[str, Delegation] = {}
-        """Those read or changed so far, by id. Nobody else can change the run during the transaction."""
-        self._data_by_seq: dict[int, dict[str, Json]] = {}
+
+    def event(self, seq: int) -> Event:
+        if seq not in self.known.events:
+            self.known.events[seq] = events.get(self.tx, self.key, seq)
+        return self.known.events[seq]
 
     def data(self, event: Event) -> dict[str, Json]:
         """An event's fields, shared with other readers: do not change them."""
         data: dict[str, Json] | None = self.memo.get(event.hash)
         if data is None:
-            data = events.unpack(self.tx, self.key, event)
-            self.remember(event, data)
+            data, size = events.unpack(self.tx, self.key, event)
+            self.memo.put(event.hash, data, size)
         return data
 
-    def remember(self, event: Event, data: dict[str, Json]) -> None:
-        size = len(events.compact_json(data)) if events.BLOBS in event.body else len(event.body)
-        self.memo.put(event.hash, data, size)
-
     def data_at(self, seq: int) -> dict[str, Json]:
-        if seq not in self._data_by_seq:
-            self._data_by_seq[seq] = self.data(events.get(self.tx, self.key, seq))
-        return self._data_by_seq[seq]
+        return self.data(self.event(seq))
 
     def entry_of(self, event: Event) -> Entry:
         entry: Entry | None = self.memo.get("entry" + event.hash)
@@ -78,29 +75,29 @@ class View:
         return entry
 
     def entries_where(self, condition: str, *params: object) -> list[Entry]:
-        found = []
-        for row in self.tx.all(f"{_ENTRIES} AND {condition}", self.key, *params):
-            found.append(self.entry_of(Event._make(row[:-1])))
-            if row[-1]:
-                self.closers[found[-1].id] = row[-1]
-        return found
+        return [self.entry_of(event) for event in self._load(condition, *params)]
 
     def entries_named(self, ids: Iterable[str]) -> list[Entry]:
         """Those that exist, in the run's order."""
-        wanted = [each for each in ids if each.isprintable()]
-        found = self.entries_where(f"id IN {self.tx.dialect.each_text}", events.compact_json(wanted)) if wanted else []
-        return sorted(found, key=lambda entry: entry.seq)
+        wanted, seqs = set(ids), self.known.entry_seqs
+        if (missing := [each for each in wanted if each not in seqs and each.isprintable()]) and not self._knows(0):
+            self._load(f"id IN {self.tx.dialect.each_text}", events.compact_json(missing))
+        return self._entries_at(sorted(seqs[each] for each in wanted if each in seqs))
 
     def entries_between(self, after: int, through: int, most: int = 2**31) -> list[Entry]:
         """The newest `most` of them, in the run's order."""
-        if after >= through:
-            return []
+        known, after, through = self.known, max(after, 0), min(through, self.head.seq)
+        if after >= through or (through == after + 1 and through in known.entry_ids) or self._knows(after):
+            return self._entries_at([seq for seq in range(after + 1, through + 1) if seq in known.entry_ids][-most:])
         condition = "entries.seq > ? AND entries.seq <= ? ORDER BY entries.seq DESC LIMIT ?"
-        return self.entries_where(condition, after, through, most)[::-1]
+        found = self.entries_where(condition, after, through, most)[::-1]
+        if through >= known.entries_after and len(found) < most:
+            known.entries_after = after
+        return found
 
     def entry(self, entry_id: str, reader: str | None = None) -> Entry:
         """What is withheld from the reader does not exist for it."""
-        found = self.entries_where("id = ?", entry_id)
+        found = self.entries_named([entry_id])
         if not found or not readable(found[0], reader):
             raise UnknownEntry(f"this run has no entry {entry_id!r}{f' that {reader} may read' if reader else ''}")
         return found[0]
@@ -114,6 +111,23 @@ class View:
             latest.pop(entry.id, None)
             latest[entry.id] = entry
         return list(latest.values())
+
+    def _knows(self, after: int) -> bool:
+        """Whether every entry after this event is known, which a short run's first question makes so."""
+        if self.known.short and after < self.known.entries_after:
+            self._load("1 = 1")
+            self.known.entries_after = 0
+        return after >= self.known.entries_after
+
+    def _load(self, condition: str, *params: object) -> list[Event]:
+        found = []
+        for row in self.tx.all(f"{_ENTRIES} AND {condition}", self.key, *params):
+            found.append(Event._make(row[2:]))
+            self.known.add_entry(row[0], found[-1], row[1])
+        return found
+
+    def _entries_at(self, seqs: list[int]) -> list[Entry]:
+        return [self.entry_of(self.known.events[seq]) for seq in seqs]
 
 
 def readers(entry: Entry) -> tuple[str, ...]:

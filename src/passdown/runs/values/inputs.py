@@ -30,6 +30,8 @@ def name(value: object, what: str) -> str:
 
 
 def names(values: Names, what: str) -> tuple[str, ...]:
+    if values == ():
+        return ()
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return tuple(dict.fromkeys(name(value, what) for value in listed))
 
@@ -38,6 +40,12 @@ def text(value: object, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise UsageError(f"{what} must be text that is not empty")
     return value
+
+
+def optional_texts(**values: object) -> None:
+    for what, value in values.items():
+        if not isinstance(value, str):
+            raise UsageError(f"{what} must be text, not {type(value).__name__}")
 
 
 def id_of(ref: Ref) -> str:

@@ -24,10 +24,17 @@ class Recordable(NamedTuple):
 
 
 def recordable(value: object) -> Recordable:
-    if type(value) in _PLAIN:
+    if _is_plain(value):
         return Recordable(value, True)
+    if type(value) is dict and all(type(key) is str and _is_plain(item) for key, item in value.items()):
+        return Recordable(dict(value), True)
     converter = _Converter()
     return Recordable(converter.convert(value), converter.exact)
+
+
+def _is_plain(value: Any) -> bool:
+    kind = type(value)
+    return kind in _PLAIN or (kind is float and math.isfinite(value)) or (kind is int and value.bit_length() < 4096)
 
 
 class _Converter:
@@ -36,9 +43,9 @@ class _Converter:
         self._inside: set[int] = set()
 
     def convert(self, value: Any) -> Json:
-        kind = type(value)
-        if kind in _PLAIN or (kind is float and math.isfinite(value)) or (kind is int and value.bit_length() < 4096):
+        if _is_plain(value):
             return value
+        kind = type(value)
         if id(value) in self._inside or len(self._inside) > _DEEPEST:
             self.exact = False
             return "<nested too deeply>"

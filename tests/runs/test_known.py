@@ -1,0 +1,85 @@
+"""What a process carries between transactions must never change an answer."""
+
+import random
+
+import pytest
+
+import passdown
+from passdown.runs import Denied, IllegalTransition
+from passdown.runs.record import known
+from tests.runs.story import REQUEST, Clock, refund_limit
+
+AGENTS = ("triage", "refunds", "shipping")
+
+
+def act(store, run_id, chance, step):
+    """One random move, and everything that its maker can see of the result."""
+    run = store.run(run_id)
+    agent = run.agent(chance.choice(AGENTS))
+    move = chance.randrange(9)
+    if move == 0:
+        run.request(f"Also look at order A-{step}.")
+    elif move == 1:
+        return agent.ask(f"Is part {step} in stock?").id
+    elif move == 2:
+        asked = [entry for entry in run.entries() if entry.kind == "question"]
+        try:
+            return asked and run.answer(chance.choice(asked), "Yes").id
+        except IllegalTransition as error:
+            return str(error)
+    elif move == 3:
+        try:
+            return agent.tool(lambda amount: "sent", name="issue_refund")(chance.choice([20, 450]))
+        except Denied as denied:
+            return chance.random() < 0.5 and run.approve(denied, by="manager").id
+    elif move == 4:
+        verdict = agent.begin_call("book_pickup", {"day": chance.randrange(3)})
+        if verdict.should_run and chance.random() < 0.7:
+            agent.finish_call(verdict, f"booked in slot {step}")
+        return verdict.action, verdict.id
+    elif move in (5, 6):
+        agent.decide(f"Take route {step}", because="it is shorter")
+        agent.hand_off(chance.choice(AGENTS), f"Check order A-{step}", force=True)
+    elif delivery := store.claim(agent.name, run=run):
+        delivery.accept()
+        if chance.random() < 0.7:
+            delivery.done(f"Checked at step {step}")
+        return delivery.brief.text, delivery.receipt.first_actions, delivery.handoff.budget
+    return agent.reminder(), run.summary().owner
+
+
+def play(path, processes, seed):
+    """`processes` of 0 connects anew for each move."""
+    clock, chance, turns = Clock(), random.Random(seed), random.Random(seed)
+    stores = [passdown.connect(path, clock=clock) for _ in range(max(1, processes))]
+    run = stores[0].start(REQUEST, max_hops=1000, trace_id=f"run-{processes}")
+    refund_limit(run)
+    seen, store = [], stores[0]
+    for step in range(90):
+        clock.advance(1)
+        if not processes:
+            store.close()
+            store = stores[0] = passdown.connect(path, clock=clock)
+        elif turns.random() < 0.2:
+            store = turns.choice(stores)
+        seen.append(act(store, run.id, chance, step))
+    assert store.verify() == []
+    for store in stores:
+        store.close()
+    return seen
+
+
+@pytest.mark.parametrize(("seed", "most_items"), [(1, 2000), (2, 2000), (3, 40)])
+def test_one_process_two_and_a_new_one_each_time_see_the_same(tmp_path, monkeypatch, seed, most_items):
+    monkeypatch.setattr(known, "_MOST_ITEMS", most_items)
+    cold = play(tmp_path / "cold.db", 0, seed)
+    assert play(tmp_path / "warm.db", 1, seed) == cold
+    assert play(tmp_path / "turns.db", 2, seed) == cold
+
+
+def test_a_write_that_is_undone_leaves_nothing_known(store, run):
+    agent = run.agent("triage")
+    with pytest.raises(passdown.PassdownError):
+        agent.fan_out({"refunds": "Refund it", "shipping": "Fetch it " * 500}, max_tokens=400)
+    assert agent.reminder() == ""
+    assert store.claim("refunds") is None
