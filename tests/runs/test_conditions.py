@@ -120,3 +120,31 @@ def test_a_missing_run_blocks_the_call(store, run, read_only):
     with pytest.raises(UnknownRun):
         guarded()
     assert tool.ran == 0
+
+
+MIXED = (
+    "args.amount > 200",
+    "args.amount == '5' // as text",
+    "has(args.note) && args.note.contains('x')",
+    "args.note != 'y'",
+    "args.to.city == 'Oslo'",
+    "size(args.to) > 1",
+    "agent == 'triage'",
+    "1 / args.amount > 3",
+)
+mixed_values = st.sampled_from([0, 5, 450, "5", "450", "x", "y", None, True, {"city": "Rome"}, {"city": 5, "zip": 1}])
+
+
+@given(
+    st.lists(st.sampled_from(MIXED), min_size=2, max_size=3, unique=True),
+    st.fixed_dictionaries({}, optional=dict.fromkeys(["amount", "note", "to"], mixed_values)),
+)
+def test_conditions_are_cleared_together_only_if_each_is_false_alone(sources, args):
+    for source in conditions.all_false(tuple(sources), args, "refunds"):
+        assert not conditions.compiled(source).holds(args, {}, "refunds", [])
+
+
+def test_plain_conditions_are_cleared_together():
+    sources = ("args.amount > 200", "args.note != 'y' // or else", "agent == 'triage'")
+    assert conditions.all_false(sources, {"amount": "50", "note": "y"}, "refunds") == set(sources)
+    assert conditions.all_false(sources, {"amount": "450", "note": "y"}, "refunds") == set()

@@ -60,6 +60,30 @@ def compiled(source: str) -> Condition:
     return Condition(source)
 
 
+def all_false(sources: tuple[str, ...], args: Json, agent: str) -> frozenset[str]:
+    """Conditions that are known to be false after one evaluation of them all. The others have to be tried alone."""
+    joined, members = _joined(sources)
+    try:
+        return members if joined and not joined.holds(args, {}, agent, []) else frozenset()
+    except Unreadable:
+        return frozenset()
+
+
+@lru_cache(maxsize=256)
+def _joined(sources: tuple[str, ...]) -> tuple[Condition | None, frozenset[str]]:
+    """In CEL, `a || b` is false just when both are. That is of use if each is given the values that it gets alone."""
+    try:
+        members = [each for each in sources if not (compiled(each).variables or compiled(each)._loosely_typed)]
+        # The line break ends any comment.
+        joined = Condition(" || ".join(f"({each}\n)" for each in members)) if len(members) > 1 else None
+    except RuleError:
+        return None, frozenset()
+    apart = {operand for each in members for operand in compiled(each)._operands}
+    paths = {operand.path for operand in apart}
+    nested = any(path[:length] in paths for path in paths for length in range(len(path)))
+    return (joined if joined and not nested and set(joined._operands) == apart else None), frozenset(members)
+
+
 @lru_cache(maxsize=1)
 def _cel() -> tuple[Any, Any]:
     try:

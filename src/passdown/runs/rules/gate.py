@@ -1,7 +1,6 @@
 """The check before a tool call. It only reads; `calls` records what it decides."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from passdown.contract import Call, Json, Rule, digest, thaw
@@ -9,15 +8,14 @@ from passdown.runs.errors import RuleError
 from passdown.runs.record import state
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View, readable
-from passdown.runs.rules.conditions import compiled
+from passdown.runs.rules.conditions import all_false, compiled
 from passdown.runs.rules.operands import Unreadable
 from passdown.runs.values.verdict import Action, Objection, Verdict, denial_text, held_text
 
 SUCCEEDED = ("ok", "empty")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Proposal:
+class Proposal(NamedTuple):
     """A call that an agent wants to make. Options left as None come from the run's settings."""
 
     agent: str
@@ -46,7 +44,7 @@ def judge(view: View, proposal: Proposal) -> Ruling:
     declared = policy.for_tool(proposal.tool)
     read_only = bool(declared.read_only if proposal.read_only is None else proposal.read_only)
     key = call_key(proposal.tool, proposal.args)
-    raised = [found for rule in declared.rules if (found := _objection(view, rule, proposal))]
+    raised = _objections(view, declared.rules, proposal)
     approved = view.facts.get("approval", key, {}) if raised else {}
     objections = [each for each in raised if each.rule.id not in approved]
 
@@ -82,9 +80,13 @@ def judge(view: View, proposal: Proposal) -> Ruling:
     return Ruling(verdict, key, objections, uses_approval=verdict.allowed and len(objections) < len(raised))
 
 
+def _objections(view: View, rules: tuple[Rule, ...], proposal: Proposal) -> list[Objection]:
+    binding = [rule for rule in rules if rule.binds(proposal.agent)]
+    cleared = all_false(tuple(rule.when for rule in binding if rule.when), proposal.args, proposal.agent)
+    return [found for rule in binding if rule.when not in cleared and (found := _objection(view, rule, proposal))]
+
+
 def _objection(view: View, rule: Rule, proposal: Proposal) -> Objection | None:
-    if not rule.binds(proposal.agent):
-        return None
     awaited = [tool for tool in rule.until if view.facts.get("tool", tool.casefold()) not in SUCCEEDED]
     if rule.until and not awaited:
         return None

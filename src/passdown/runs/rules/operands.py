@@ -18,7 +18,7 @@ Use: TypeAlias = Literal["number", "text", "boolean", "ordered", "any"]
 _TOKEN = re.compile(
     r"//[^\n]*"
     r"""|[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')"""
-    r"""|"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+    r"""|"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
     r"|\d+\.\d+\w*|\w+|[<>=!]=|&&|\|\||\S",
     re.DOTALL,
 )
@@ -38,6 +38,10 @@ class Operand(NamedTuple):
     use: Use
     optional: bool
     """Whether the condition itself tests that it is there."""
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
 
 
 def tokens_of(condition: str) -> list[str]:
@@ -81,12 +85,12 @@ def read(wanted: Sequence[Operand], values: dict[str, Json]) -> dict[str, Json]:
             if not isinstance(source, dict):
                 break
             target[step] = target = dict(target.get(step, {}))
-        last, name = operand.path[-1], ".".join(operand.path)
+        last = operand.path[-1]
         present = isinstance(source, dict) and last in source
         if present and source[last] is not None:
-            target[last] = _convert(source[last], operand.use, name)
+            target[last] = _convert(source[last], operand)
         elif not operand.optional:
-            raise Unreadable(f"{name} is {'null' if present else 'missing'}")
+            raise Unreadable(f"{operand.name} is {'null' if present else 'missing'}")
         elif present:
             target[last] = None
     return reading
@@ -138,27 +142,30 @@ def _agreed(uses: set[Use]) -> Use:
     return definite.pop() if len(definite) == 1 else "any"
 
 
-def _convert(value: Json, use: Use, name: str) -> Json:
-    for text in _texts(value):
+def _convert(value: Json, operand: Operand) -> Json:
+    use = operand.use
+    if use == "number" and type(value) in (int, float):
+        return value
+    for text in (value,) if isinstance(value, str) else _texts(value):
         # CEL would read only as far as the NUL.
         if "\0" in text or _HALF_A_PAIR.search(text):
-            raise Unreadable(f"{name} holds a character that cannot be compared")
+            raise Unreadable(f"{operand.name} holds a character that cannot be compared")
         if text in NOT_FINITE and use != "text":
-            raise Unreadable(f"{name} is not a finite number")
+            raise Unreadable(f"{operand.name} is not a finite number")
     if use == "text" and isinstance(value, str):
         return value
     number = _number(value)
     if use == "number" and number is None:
-        raise Unreadable(f"{name} is not a number")
+        raise Unreadable(f"{operand.name} is not a number")
     if use in ("number", "ordered"):
         return value if number is None else number
     if use == "text":
         if number is None:
-            raise Unreadable(f"{name} is not text")
+            raise Unreadable(f"{operand.name} is not text")
         return str(value)
     # A tool may read "false" as true or as false, so neither is assumed.
     if use == "boolean" and not isinstance(value, bool):
-        raise Unreadable(f"{name} is not true or false")
+        raise Unreadable(f"{operand.name} is not true or false")
     return value
 
 
