@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from passdown.audits import Report, audit
 
+__all__ = ["assert_no_loss"]
+
 
 def assert_no_loss(
     source: object = None,
