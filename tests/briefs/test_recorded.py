@@ -120,7 +120,9 @@ def test_siblings_share_a_base_and_changes_hold_only_what_is_new():
     ledger = Notice("Ledger", ("h1 to refunds: sent",))
     one, other = (Assignment(task=f"Do {name}", receiver=name, notices=(ledger,)) for name in ("x", "y"))
     assert compile_base(entries, one).text == compile_base(entries, other).text
-    changes = compile_changes([*entries, Decision(id="d1", seq=3, author="a", text="Pay today")], one, since=2)
+    changes = compile_changes(
+        [*entries, Decision(id="d1", seq=3, author="a", text="Pay today")], one, known={entry.id for entry in entries}
+    )
     assert [item.id for item in changes.manifest] == ["d1"]
     assert "Refund A-1" not in changes.text
     assert changes.text.endswith("## Ledger\n- h1 to refunds: sent\n\n## Your task\nTo: x\nTask: Do x\n")

@@ -256,3 +256,59 @@ def test_an_agent_can_replace_its_own_history_with_a_brief(run):
     brief = agent.brief("Choose a route", max_tokens=600)
     assert LIMIT in brief.text
     assert brief.tokens <= 600
+
+
+def claimed_after_much_work(store, run, tasks):
+    """One chain's briefs, from a record that is too long for a base to hold."""
+    agent, texts = run.agent("lead"), []
+    for number in range(12):
+        work(agent, number)
+    for receiver, task in tasks.items():
+        delivery = hop(store, agent, receiver, task)
+        texts.append(delivery.brief.text)
+        agent = delivery.accept()
+        agent.record_call("note", {}, "noted")
+    return texts
+
+
+def bases_compiled(run):
+    return sum(event.type == "base" for event in run.events())
+
+
+def test_receivers_share_a_base_unless_their_tasks_pick_out_different_entries(store, run):
+    filler = "Apples are allowed.\n" * 200
+    run.agent("lead").record_call("lookup", {}, f"{filler}Quince is banned.\n{filler}")
+    tasks = {"a": "Plan for Monday", "b": "Plan for Tuesday", "c": "Plan for quince"}
+    first, second, third = claimed_after_much_work(store, run, tasks)
+    assert bases_compiled(run) == 2
+    assert "Take route 11" in shared_start(first, second)
+    assert ["Quince is banned" in text for text in (first, second, third)] == [False, False, True]
+
+
+@pytest.mark.parametrize("special", ["a", "b"])
+@pytest.mark.parametrize(
+    ("record", "mark"),
+    [
+        (lambda run, name: run.agent("lead").decide("Pay by cheque", because="it is due", audience=name), "cheque"),
+        (lambda run, name: run.rule("Never use the van.", **TERMS, applies_to=name), "the van"),
+        (lambda run, name: run.agent(name).find("The road is shut"), "(yours"),
+    ],
+    ids=["audience", "rule", "claim"],
+)
+def test_a_base_is_not_shared_with_or_by_an_agent_that_it_treats_differently(store, run, record, mark, special):
+    record(run, special)
+    texts = claimed_after_much_work(store, run, {"a": "Plan", "b": "Plan"})
+    assert [mark in text for text in texts] == [special == "a", special == "b"]
+
+
+def test_a_cold_process_compiles_the_same_brief_as_a_warm_one(url, store, run):
+    refund_limit(run)
+    claimed_after_much_work(store, run, {"a": "Check depot 12", "b": "Check row 7-30", "c": "Check depot 40"})
+    warm = run.agent("d").brief("Check depot 12")
+    cold = (
+        "import sys, passdown\n"
+        "brief = passdown.connect(sys.argv[1]).run(sys.argv[2]).agent('d').brief('Check depot 12')\n"
+        "print(brief.text, brief.manifest)"
+    )
+    assert "cut or left out" in warm.text
+    assert run_python(cold, url, run.id) == f"{warm.text} {warm.manifest}"

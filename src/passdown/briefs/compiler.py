@@ -1,6 +1,6 @@
 """Compiling entries into a brief. The same entries, assignment and size always give the same bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import get_args
 
 from passdown.briefs.assignment import Assignment
@@ -31,16 +31,17 @@ def compile_brief(
     system_rules: bool = False,
     note: bool = False,
     now: float | None = None,
-    since: int | None = None,
+    known: Container[str] = (),
 ) -> Brief:
     """Compile what one receiver is shown. The entries are in order and hold only the rules in force.
 
     `system_rules` carries the rules found in the sender's system prompt. `note` sets the brief out as the four-part
-    note. Findings that expired before `now` are marked stale. Entries up to `since` only help to read the others.
+    note. Findings that expired before `now` are marked stale. `known` is the ids of entries that the receiver has
+    already, which only help to read the others.
     """
     if note and pattern != "summary":
         raise UsageError(f"a note is a summary, so it cannot use the pattern {pattern!r}")
-    view = View(entries, assignment.receiver, redact=redact, system_rules=system_rules, since=since)
+    view = View(entries, assignment.receiver, redact=redact, system_rules=system_rules, known=known)
     brief = _compile(view, assignment, assignment.task, pattern, size, now, "note" if note else "brief")
     if not brief.text and view.visible and pattern in ("summary", "full"):
         raise UsageError("the size limit is too small to hold any part of this conversation")
@@ -65,13 +66,13 @@ def compile_changes(
     entries: Sequence[Entry],
     assignment: Assignment,
     *,
-    since: int,
+    known: Container[str],
     pattern: Pattern = "summary",
     size: Size = _DEFAULT_SIZE,
     now: float | None = None,
 ) -> Brief:
-    """The entries after `since`, then the notices and the task if there is one, to append to an unchanged base."""
-    view = View(entries, assignment.receiver, since=since)
+    """The entries not yet `known`, then the notices and the task if there is one, to append to an unchanged base."""
+    view = View(entries, assignment.receiver, known=known)
     shown = assignment if assignment.task else Assignment(notices=assignment.notices, read_with=assignment.read_with)
     return _compile(view, shown, assignment.task, pattern, size, now, "update")
 

@@ -26,8 +26,12 @@ class Size:
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise UsageError(f"{name} must be a whole number above 0, not {limit!r}")
 
+    @property
+    def is_set(self) -> bool:
+        return bool(self.max_tokens or self.max_chars)
+
     def or_default(self) -> "Size":
-        return self if self.max_tokens or self.max_chars else Size(DEFAULT_MAX_TOKENS, None, self.count_tokens)
+        return self if self.is_set else Size(DEFAULT_MAX_TOKENS, None, self.count_tokens)
 
     @property
     def rough_chars(self) -> float:

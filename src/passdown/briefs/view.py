@@ -1,6 +1,6 @@
 """The entries as one receiver may see them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TypeVar
 
 from passdown.briefs.pieces import Piece
@@ -28,14 +28,14 @@ class View:
         *,
         redact: bool = True,
         system_rules: bool = False,
-        since: int | None = None,
+        known: Container[str] = (),
     ) -> None:
         self.receiver = receiver
         self.by_id = {entry.id: entry for entry in entries}
         self.withheld: dict[str, str] = {}
         self.settled_by = {settled: entry for entry in entries for settled in entry.settles}
         self.replaced_by = {e.replaces: e for e in entries if isinstance(e, (Decision, Step)) and e.replaces}
-        self.entries = [entry for entry in entries if since is None or entry.seq > since]
+        self.entries = [entry for entry in entries if entry.id not in known]
         self.visible: list[Entry] = []
         self._by_type: dict[type, list[Entry]] = {}
         self._redactor = Redactor() if redact else None

@@ -80,7 +80,7 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
 
 def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim) -> Parcel | None:
     """None if it is not there to be claimed."""
-    from passdown.runs.handoffs import briefing
+    from passdown.runs.handoffs import bases, briefing
 
     if delegation.status in HELD and _claimable(journal, delegation, wanted):
         delegation = _expire(journal, delegation)
@@ -91,7 +91,7 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
     else:
         base, changes = briefing.compose(journal, delegation)
     claimed = {"handoff": delegation.id, "worker": wanted.worker, "until": journal.now + wanted.lease, "base": base}
-    journal.append("claimed", claimed | briefing.brief_data(changes))
+    journal.append("claimed", claimed | bases.brief_data(changes))
     escalations.resolve(journal, delegation.id, delegation.receiver, "picked up")
     return open_parcel(engine, journal, delegation.id, None)
 

@@ -10,7 +10,7 @@ from passdown.briefs.messages import can_attach
 from passdown.briefs.size import Size
 from passdown.contract import Artifact, Json, Pattern
 from passdown.runs import notes
-from passdown.runs.handoffs import briefing, lifecycle
+from passdown.runs.handoffs import bases, briefing, lifecycle
 from passdown.runs.record.engine import Engine
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
@@ -61,7 +61,7 @@ def show_changes(journal: Journal, hold: lifecycle.Hold) -> Brief | None:
     delegation = lifecycle.held(journal, hold)
     brief = briefing.changes_since(journal, delegation.receiver, delegation.pattern, delegation.attempts[-1].shown[-1])
     if brief:
-        journal.append("shown", {"handoff": delegation.id, **briefing.brief_data(brief)})
+        journal.append("shown", {"handoff": delegation.id, **bases.brief_data(brief)})
     return brief
 
 

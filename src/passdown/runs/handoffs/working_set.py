@@ -13,7 +13,6 @@ from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
 
 _ALL_UP_TO = 40
-"""A run with no more entries than this is taken whole."""
 _MOST_NEW = 2000
 _SHOWN_CARRIED = 200
 _NEWEST_CARRIED = {"call": 12, "message": 4}
@@ -29,8 +28,13 @@ def seed_for(view: View, through: int) -> int | None:
     return seed
 
 
+def is_whole(view: View) -> bool:
+    """Whether the run is short enough for every entry to be offered."""
+    return view.tally.entries <= _ALL_UP_TO
+
+
 def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
-    if pattern == "full" or journal.tally.entries <= _ALL_UP_TO:
+    if pattern == "full" or is_whole(journal):
         found = journal.entries_between(0, through)
     else:
         seed = seed_for(journal, through)
