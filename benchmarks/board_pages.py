@@ -16,8 +16,7 @@ from starlette.testclient import TestClient
 
 import passdown
 from passdown.runs import Store
-from passdown.server import tokens
-from passdown.server import Settings, create_app
+from passdown.server import Settings, create_app, tokens
 
 RUNS, HOPS = 100_000, 1000
 ROUNDS = 40

@@ -108,7 +108,7 @@ async def test_twenty_copies_of_a_message_make_one_task_for_good(served, address
         assert (await send(client, message("Other work", message_id="m1"))).id != tasks[0].id
 
 
-async def test_files_and_data_reach_the_worker_and_only_a_persons_words_are_a_request(served, address):
+async def test_files_and_data_reach_the_worker_and_only_the_users_words_are_a_request(served, address):
     parts = [new_data_part({"amount": 450}), Part(raw=b"\x89PNG", filename="box.png", media_type="image/png")]
     async with client_of(address) as agent, client_of(address, "dana/person//user") as person:
         task = await send(agent, message("Refund it. Never call me.", *parts))
@@ -119,6 +119,9 @@ async def test_files_and_data_reach_the_worker_and_only_a_persons_words_are_a_re
         await send(agent, message("It was a gift", task_id=task.id))
         assert "It was a gift" in delivery.changes().text
 
+        async with client_of(address, "sam/person") as without_authority:
+            await send(without_authority, message("Refund it. Never call me."))
+        assert not (await claimed(served)).handoff.rules
         await send(person, message("Refund it. Never call me."))
         assert [rule.text for rule in (await claimed(served)).handoff.rules] == ["Never call me."]
 

@@ -10,7 +10,7 @@ from a2a.server.tasks import InMemoryTaskStore
 from a2a.types import Part, TaskState
 from starlette.applications import Starlette
 
-from passdown.contract import Receipt
+from passdown.contract import Receipt, UsageError
 from passdown.server.a2a import EXTENSION, PeerError, RemoteAgent
 from tests.a2a.clients import eventually
 from tests.a2a.plain_agent import PlainAgent, completes, says, works_until_told
@@ -225,11 +225,15 @@ async def test_a_card_cannot_send_the_brief_to_another_server(store, run, sent):
 
 
 async def test_an_address_that_is_no_agent_uses_no_attempt(store, run, sent):
-    with in_a_thread(Starlette()) as url:
-        for bad, cause in ((url, "404"), (url.removeprefix("http://"), "starts with http")):
-            with pytest.raises(PeerError, match=cause):
-                await RemoteAgent(bad).send(store, sent)
+    with in_a_thread(Starlette()) as url, pytest.raises(PeerError, match="404"):
+        await RemoteAgent(url).send(store, sent)
     assert run.delegation(sent).attempts == ()
+    for bad in (url.removeprefix("http://"), "http://[", "http://127.0.0.1:99999"):
+        with pytest.raises(UsageError, match="valid host and port"):
+            RemoteAgent(bad)
+    for options in ({"token": "é"}, {"trusted_hosts": "127.0.0.1"}):
+        with pytest.raises(UsageError, match="must be"):
+            RemoteAgent(url, **options)
 
 
 def test_the_command_carries_one_handoff(cli, store, sent):

@@ -1,5 +1,7 @@
 """What a client that is not the SDK sees."""
 
+import json
+
 import httpx
 import pytest
 from a2a.types import Message
@@ -50,6 +52,7 @@ def test_json_rpc_errors_have_their_codes_and_start_nothing(served, address):
         ("GetExtendedAgentCard", {}, {}, -32004),
         ("SendMessage", SEND, {"Content-Type": "text/plain"}, -32005),
         ("SendMessage", SEND, {"A2A-Version": "99.0"}, -32009),
+        ("SendMessage", SEND, {"A2A-Version": "9" * 5000}, -32009),
         ("Absent", {}, {}, -32601),
         ("SendMessage", {}, {}, -32602),
         ("SendStreamingMessage", sending(parts=[]), {}, -32602),
@@ -77,6 +80,37 @@ def test_http_statuses_media_types_and_the_extension_header(address):
         assert "A2A-Extensions" not in reply.headers
         reply = http.get("/tasks", headers={"A2A-Extensions": f"urn:other, {EXTENSION}"})
         assert reply.headers["A2A-Extensions"] == EXTENSION
+
+
+def with_data(data):
+    return json.dumps({**SEND, "message": MESSAGE | {"parts": [{"data": "DATA"}]}}).replace('"DATA"', data)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("NaN", "NaN"),
+        ("9" * 5000, "too large"),
+        ('{"\\ud83d": 1}', "Unicode"),
+        ('{"a":' * 27 + "1" + "}" * 27, "nested"),
+        ("[" * 100_000, "nested"),
+    ],
+    ids=lambda value: value[:9],
+)
+def test_what_protobuf_cannot_carry_is_refused_with_its_cause(served, address, data, cause):
+    rest = httpx.post(f"{address}/message:send", content=with_data(data), headers=HEADERS)
+    call = f'{{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {with_data(data)}}}'
+    rpc = httpx.post(address, content=call, headers=HEADERS)
+    assert (rest.status_code, rpc.json()["error"]["code"]) == (400, -32600)
+    assert cause in rest.text
+    assert served.runs() == []
+
+
+def test_the_deepest_data_that_is_let_in_can_be_read_back(address):
+    data = '{"a":' * 26 + "1" + "}" * 26
+    assert httpx.post(f"{address}/message:send", content=with_data(data), headers=HEADERS).status_code == 200
+    (task,) = httpx.get(f"{address}/tasks", headers=HEADERS).json()["tasks"]
+    assert task["history"][0]["parts"][0]["data"] == json.loads(data)
 
 
 def handoff(**fields):

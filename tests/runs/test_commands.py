@@ -125,6 +125,9 @@ def test_bad_input_exits_with_2_and_creates_no_store(tmp_path, monkeypatch):
     assert "cannot be read" in call("send", "coder", "Go", "--rules", "missing.toml", "--store", ":memory:", status=2)
     assert "not a duration" in call("prune", "--older-than", "30", status=2)
     assert "no run 'nope'" in call("search", "nope", "word", "--store", ":memory:", status=2)
+    assert "x" * 100 in call("runs", "--store", "x" * 300, status=2)
+    assert "no run 'chat.7'" in call("show", "chat.7", "--store", ":memory:", status=2)
+    assert "is not a claim" in call("done", "h1:first", "Fixed", "--store", ":memory:", status=2)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -30,7 +30,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except PassdownError as error:
             note(f"error: {error}")
-            ctx.exit(2)
+        except BrokenPipeError:  # Click ends quietly, as a command in a pipeline should.
+            raise
+        except OSError as error:
+            place = f"{error.filename!s:.200}: " if error.filename else ""
+            note(f"error: {place}{error.strerror or error}")
+        raise click.exceptions.Exit(2)
 
 
 @click.group(

@@ -41,7 +41,7 @@ def show_command(
     """
     hide: Hide = Redactor().value if redact else lambda value: value
     wanted = entry_id and entry_id.strip("[] ").lower()
-    if _names_a_run(source):
+    if _names_a_run(source, store_url):
         from passdown.cli import show_run
 
         run = open_store(store_url).run(source)
@@ -66,10 +66,10 @@ def show_command(
         say(table([entry_row(entry, hide) for entry in entries]))
 
 
-def _names_a_run(source: str) -> bool:
-    """A name with a folder or an ending is a file even if it is missing, so that the error says so."""
+def _names_a_run(source: str, store_url: str | None) -> bool:
+    """With no `--store`, a name with a folder or an ending is a file even if it is missing, so the error says so."""
     path = Path(source)
-    return source != "-" and path.name == source and not path.suffix and not path.exists()
+    return source != "-" and bool(store_url or (path.name == source and not path.suffix)) and not path.exists()
 
 
 def _find(entries: list[Entry], wanted: str) -> Entry:

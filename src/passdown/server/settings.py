@@ -27,10 +27,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for what, url in (("the public URL", self.public_url), ("the webhook", self.webhook_url)):
-            if url and not (
-                url.startswith(("http://", "https://")) and host_of(url) and "@" not in urlsplit(url).netloc
-            ):
-                raise UsageError(f"{what} must start with http:// or https://, name a host and hold no password")
+            if url:
+                require_web_url(url, what)
         if urlsplit(self.public_url).path.strip("/"):
             raise UsageError("the public URL cannot have a path: give the board a host name of its own")
         for name in ("max_body", "rate_limit"):
@@ -44,6 +42,13 @@ def host_names(settings: Settings) -> frozenset[str]:
     """Every name that the server answers to."""
     named = [host_of(f"//{host}") or host for host in settings.allowed_hosts]
     return frozenset(filter(None, (*LOOPBACK, *named, host_of(settings.public_url))))
+
+
+def require_web_url(url: str, what: str) -> None:
+    if not (url.startswith(("http://", "https://")) and host_of(url) and "@" not in urlsplit(url).netloc):
+        raise UsageError(
+            f"{what} must start with http:// or https://, name a valid host and port, and hold no password"
+        )
 
 
 def host_of(url: str) -> str:

@@ -1,33 +1,26 @@
-"""The routes of both HTTP bindings, and what every request passes through first."""
+"""The routes of both HTTP bindings."""
 
 import os
 from collections.abc import Awaitable, Callable
 
 from a2a.extensions.common import HTTP_EXTENSION_HEADER, get_requested_extensions
 from a2a.server.context import ServerCallContext
-from a2a.server.request_handlers import build_error_response
 from a2a.server.routes import DefaultServerCallContextBuilder, create_jsonrpc_routes, create_rest_routes
 from a2a.utils.constants import A2A_JSON_MEDIA_TYPE, AGENT_CARD_WELL_KNOWN_PATH
-from a2a.utils.error_handlers import build_rest_error_payload
-from a2a.utils.errors import ContentTypeNotSupportedError
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from passdown.contract import UsageError
 from passdown.runs import Store
-from passdown.runs.values import inputs
 from passdown.server.a2a.extension import EXTENSION
 from passdown.server.a2a.inbound.caller import Caller
 from passdown.server.a2a.inbound.card import serve_card
 from passdown.server.a2a.inbound.handler import CALLER, HAS_LEFT, InboxHandler
-from passdown.server.principal import SCOPE_KEY, Principal
+from passdown.server.a2a.inbound.screening import JSON, refusal_of
+from passdown.server.principal import SCOPE_KEY
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-
-_JSON = "application/json"
-_NOT_JSON = ContentTypeNotSupportedError(f"send the request as {_JSON}")
 
 
 def a2a_app(store: Store, *, rules: str | os.PathLike[str] | None = None) -> Starlette:
@@ -63,35 +56,16 @@ class _Contexts(DefaultServerCallContextBuilder):
 
 def _guarded(endpoint: Endpoint, *, is_rpc: bool) -> Endpoint:
     async def guarded(request: Request) -> Response:
-        response = _refusal(request, is_rpc) or await endpoint(request)
+        response = await refusal_of(request, is_rpc) or await endpoint(request)
         if _activates(request):
             response.headers[HTTP_EXTENSION_HEADER] = EXTENSION
         # A client that never names A2A's own media type may not know it.
         named = request.headers.get("accept", "") + request.headers.get("content-type", "")
         if response.media_type == A2A_JSON_MEDIA_TYPE and A2A_JSON_MEDIA_TYPE not in named:
-            response.headers["Content-Type"] = _JSON
+            response.headers["Content-Type"] = JSON
         return response
 
     return guarded
-
-
-def _refusal(request: Request, is_rpc: bool) -> Response | None:
-    if not isinstance(request.scope.get(SCOPE_KEY), Principal):
-        return _error(401, "UNAUTHENTICATED", "send a bearer token", {"WWW-Authenticate": "Bearer"})
-    try:
-        inputs.name(request.path_params["agent"], "an agent's name")
-    except UsageError as error:
-        return _error(404, "NOT_FOUND", str(error))
-    media_type = request.headers.get("content-type", _JSON).partition(";")[0].strip().lower()
-    if request.method != "POST" or media_type in (_JSON, A2A_JSON_MEDIA_TYPE):
-        return None
-    if is_rpc:
-        return JSONResponse(build_error_response(None, _NOT_JSON))
-    return JSONResponse({"error": build_rest_error_payload(_NOT_JSON)["error"] | {"code": 415}}, 415)
-
-
-def _error(code: int, status: str, message: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"error": {"code": code, "status": status, "message": message}}, code, headers)
 
 
 def _activates(request: Request) -> bool:

@@ -28,11 +28,11 @@ from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.contract.text import clip, one_line
 from passdown.server.a2a.extension import EXTENSION
+from passdown.server.settings import LOOPBACK
 
 FAULTS = (A2AError, ParseError, ValueError, httpx.HTTPError, httpx.InvalidURL)
 """What the SDK raises when a peer cannot be reached, refuses, or answers nonsense."""
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TIMEOUT = httpx.Timeout(60, connect=10)
 
 
@@ -74,8 +74,6 @@ class Peer:
 @asynccontextmanager
 async def connect(url: str, token: str | None, trusted_hosts: Collection[str]) -> AsyncIterator[Peer]:
     url = url.removesuffix(AGENT_CARD_WELL_KNOWN_PATH).rstrip("/")
-    if not url.startswith(("http://", "https://")) or "@" in url.split("/")[2]:
-        raise PeerError("a remote agent's address starts with http:// or https://, and has no password in it")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     async with httpx.AsyncClient(headers=headers, timeout=_TIMEOUT) as http:
         try:
@@ -112,7 +110,7 @@ def _keep_trusted_interfaces(card: AgentCard, url: str, trusted_hosts: Collectio
 
 def _origin(url: str) -> tuple[str, str | None, int]:
     parts = urlsplit(url)
-    host = _LOOPBACK[0] if parts.hostname in _LOOPBACK else parts.hostname
+    host = LOOPBACK[0] if parts.hostname in LOOPBACK else parts.hostname
     return parts.scheme, host, parts.port or (443 if parts.scheme == "https" else 80)
 
 

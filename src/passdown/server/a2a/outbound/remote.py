@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from dataclasses import KW_ONLY, dataclass, field
 
-from passdown.contract import PassdownError
+from passdown.contract import PassdownError, UsageError
 from passdown.runs import AsyncDelivery, AsyncStore, Delegation, Report, Store
 from passdown.runs.values.inputs import Ref
 from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.following import LOOK_EVERY, carry
 from passdown.server.a2a.outbound.link import Link
 from passdown.server.a2a.outbound.peer import FAULTS, Peer, connect, describe, may_pass
+from passdown.server.settings import require_web_url
 from passdown.storage import StoreClosed, StoreError
 
 _TIDY_EVERY = 2.0
@@ -32,6 +33,13 @@ class RemoteAgent:
     """How soon another process can take over if this one dies."""
     patience: float = 60
     """How long it may be unreachable before the attempt fails."""
+
+    def __post_init__(self) -> None:
+        require_web_url(self.url, "a remote agent's address")
+        if self.token and not (self.token.isascii() and self.token.isprintable()):
+            raise UsageError("a bearer token must be one line of ASCII")
+        if isinstance(self.trusted_hosts, str):  # Any part of it would be trusted.
+            raise UsageError("trusted_hosts must be a list of names, not one name")
 
     async def send(self, store: Store | AsyncStore, handoff: Ref) -> Report:
         """Carry one handoff until it ends or needs someone. After an answer or a restart, call this again."""
