@@ -15,6 +15,7 @@ _TRANSFER = re.compile(
     r"(?:transfer|hand_?off|hand_?over|escalate|route|forward"
     r"|connect)(?:_(?:back|call|chat|conversation|ticket|case))?(?:_to_(.+))?"
 )
+# Sees at most 200 characters.
 _DELEGATION = re.compile(
     r"task|agent|.*sub_?agent.*|delegate.*|.*_coworker|(?:spawn|call|run|ask|invoke|dispatch)_\w*agent"
 )
@@ -107,8 +108,7 @@ class _Context:
             receiver = f"{self.speaker or 'agent'} (new context)"
             self._compaction = self._begin("compaction", self.speaker or "earlier context", receiver, **fields)
             self._opening = self._compaction if turn.role == "summary" else None
-            if self._transcript.format in _KEEP_USER_TURNS:
-                self._compaction.given += "".join(f"\n\n{order.text}" for order in self.known.orders[-_KEPT_TURNS:])
+            self._compaction.given += "".join(f"\n\n{text}" for text in self._kept_beside_a_summary())
         elif self._opening:
             # One briefing can take several turns: the task, then a system prompt, then earlier results.
             self._opening.given += f"\n\n{turn.text}"
@@ -121,6 +121,11 @@ class _Context:
         elif turn.role == "system" and self._is_another_agents_prompt(turn):
             self._current = self._begin("turn", self.speaker, "next agent", history=True, seq=before)
             self._expected = True
+
+    def _kept_beside_a_summary(self) -> list[str]:
+        """A harness gives its own prompt to every new context."""
+        keeps_all = self._transcript.format in _KEEP_USER_TURNS
+        return [order.text for order in self.known.orders[-_KEPT_TURNS:] if keeps_all or order.author == "harness"]
 
     def _starts_a_briefing(self, turn: Turn, before: int) -> bool:
         if turn.role == "user":
@@ -138,7 +143,7 @@ class _Context:
     def _read_call(self, turn: Turn, call: ToolCall) -> None:
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", call.name.rpartition("__")[2]).lower()
         named = next((call.args[key] for key in _RECEIVER_KEYS if isinstance(call.args.get(key), str)), "")
-        if call.subagent or (_DELEGATION.fullmatch(name) and " " in _words_of(call)):
+        if call.subagent or (_DELEGATION.fullmatch(name[:200]) and " " in _words_of(call)):
             self._read_delegation(turn, call, named)
             return
         before = self._seq

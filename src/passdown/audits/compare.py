@@ -9,7 +9,8 @@ from passdown.audits.detectors.certainty import (
     settled_questions,
 )
 from passdown.audits.detectors.history import dropped_dead_ends, dropped_reasons
-from passdown.audits.detectors.rules import judge_rule, rules_in, vanished_limits
+from passdown.audits.detectors.omissions import unmarked_losses
+from passdown.audits.detectors.rules import changed_orders, judge_rule, rules_in
 from passdown.audits.detectors.values import lost_values
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain
@@ -28,7 +29,8 @@ def compare(sent: Passage, received: Passage) -> list[Difference]:
         *dropped_hedges(sent, received),
         *dropped_approximations(sent, received),
         *dropped_reasons(sent, received),
-        *vanished_limits(sent, received),
+        *changed_orders(sent, received),
+        *unmarked_losses(sent, received),
         *lost_values(sent, received),
     ]
     return one_for_each(difference for difference in found if not arrived_whole(difference, received))

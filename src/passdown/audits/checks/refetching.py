@@ -14,7 +14,7 @@ _FEWEST_LINES = 8
 _SHORTEST_LINE = 20
 _FEWEST_WORDS = 50
 _MOSTLY = 0.8
-_PAGE = re.compile(r"(?!\[?\s*\{)[^\n]{0,200}?(https?://[^\s?#)]{1,200})")
+_PAGE = re.compile(r"^(?!\[?\s{0,9}\{)[^\n]{0,200}?(https?://[^\s?#)]{1,200})")
 _WORD = re.compile(r"\w+")
 _LINE_NUMBER = re.compile(r"^[ \t]*\d{1,7}[^\w\n]", re.MULTILINE)
 # A program and a verb that only displays, as in `gh issue view` or `kubectl describe`.

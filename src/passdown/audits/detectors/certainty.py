@@ -1,22 +1,26 @@
 """Things that arrived more certain than they left: guesses, open questions and failed look-ups."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 
 from passdown.audits.language import cues
-from passdown.audits.language.force import Force
+from passdown.audits.language.force import Force, is_negative
+from passdown.audits.language.grammar import PAST, is_question
 from passdown.audits.language.passage import Clause, Passage
-from passdown.audits.language.words import share, terms
+from passdown.audits.language.words import plain, share, terms
 from passdown.audits.losses import Difference
+
+_OPTIONS = re.compile(r"\b(?:options|candidates|choices|alternatives|shortlist\w*|either|versus|vs)\b")
 
 
 def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
     for guess in sent.clauses:
-        if not guess.hedged or guess.is_aside or guess.open or guess.command or guess.force == Force.MUST:
+        if not guess.hedged or guess.is_aside or _asks(guess) or guess.command or guess.force == Force.MUST:
             continue
         claim = terms(
             cues.HEDGE.sub(lambda cue: cue[0].removeprefix("may") if cue[0].startswith("may ") else "", guess.words)
         )
-        fact = _stated_flatly(claim & guess.terms, guess, sent, received, 0.5, _is_tentative)
+        fact = _stated_flatly(claim & guess.terms, guess, sent, received, 0.5)
         if fact:
             cue = cues.HEDGE.search(guess.words)
             why = f'"{cue[0]}" is gone, so a guess reads as a fact' if cue else "a guess reads as a fact"
@@ -27,6 +31,12 @@ def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
                 fact.sentence,
                 why,
             )
+
+
+def _asks(clause: Clause) -> bool:
+    return clause.open and (
+        bool(cues.OPEN.search(clause.words)) or not clause.words.endswith("?") or is_question(clause.words)
+    )
 
 
 def dropped_approximations(sent: Passage, received: Passage) -> Iterator[Difference]:
@@ -46,12 +56,14 @@ def dropped_approximations(sent: Passage, received: Passage) -> Iterator[Differe
 
 def settled_questions(sent: Passage, received: Passage) -> Iterator[Difference]:
     for question in sent.clauses:
-        if not question.open or cues.SMALL_TALK.search(question.words):
+        if not question.open or question.is_resolved or cues.SMALL_TALK.search(question.words):
             continue
         subject = terms(cues.OPEN.sub("", question.words)) & question.terms
         if question.is_aside and question.before and not question.before.open:
             subject = question.before.terms
-        if answer := _stated_flatly(subject, question, sent, received, 0.4, _is_tentative):
+        elif question.hedged and not _asks(question):
+            continue  # It is a guess, said with a rising voice.
+        if answer := _stated_flatly(subject, question, sent, received, 0.4):
             yield Difference(
                 "open_as_settled", question.sentence, answer.sentence, "nothing that was sent answers this"
             )
@@ -61,7 +73,7 @@ def failures_as_empty(sent: Passage, received: Passage) -> Iterator[Difference]:
     for failure in sent.sentences:
         if not received.short and not cues.LOOK_UP.search(failure.words):
             continue
-        if not cues.FAILURE.search(failure.words) or failure.force == Force.MUST:
+        if not cues.FAILURE.search(failure.words) or (failure.force == Force.MUST and not PAST.search(failure.words)):
             continue
         if claim := says_nothing_is_there(failure.terms, sent, received):
             why = "the look-up failed, so nobody knows what is there"
@@ -76,21 +88,33 @@ def says_nothing_is_there(subject: frozenset[str], sent: Passage, received: Pass
     for clause in nearby:
         if (
             not cues.EMPTINESS.search(clause.words)
-            or clause.force == Force.MUST
+            or (clause.force == Force.MUST and not _is_a_bare_absence(clause, sent))
             or clause.command
-            or _is_tentative(clause)
+            or any(_is_tentative(Clause(part, clause.heading)) for part in _parts_up_to_absence(clause))
+            or (clause.after and clause.after.is_aside and _is_tentative(clause.after))
         ):
             continue
         if not received.short and len(subject & clause.terms) < min(2, len(subject)):
             continue
         if any(
-            cues.EMPTINESS.search(own.words) and not _admits_failure(own) and share(clause.terms, own.terms) >= 0.5
+            cues.EMPTINESS.search(own.words) and not _follows_a_failure(own) and share(clause.terms, own.terms) >= 0.5
             for own in sent.clauses.about(clause.terms)
         ):
             continue
         if not any(other and _admits_failure(other) for other in (*nearby, clause.before, clause.after)):
             return clause
     return None
+
+
+def _parts_up_to_absence(clause: Clause) -> list[str]:
+    """Doubt about the next item of a list is no doubt about this one."""
+    return [part for part in clause.text.split(", and ") if cues.EMPTINESS.search(plain(part))]
+
+
+def _is_a_bare_absence(clause: Clause, sent: Passage) -> bool:
+    """ "No entries in the log" has the form of a ban, and is one only if the sender had such a rule."""
+    rules = (own for own in sent.clauses.about(clause.terms) if own.force == Force.MUST)
+    return clause.words.startswith(("no ", "nothing ")) and not any(rules)
 
 
 def _admits_failure(clause: Clause) -> bool:
@@ -100,8 +124,41 @@ def _admits_failure(clause: Clause) -> bool:
     return clause.failed and not (absence and failure and 0 <= failure.start() - absence.end() < 16)
 
 
+def _follows_a_failure(clause: Clause) -> bool:
+    """As in "the sensor was off, so we have no readings"."""
+    lead = clause.before
+    return _admits_failure(clause) or bool(
+        lead and ", so " in clause.sentence and lead.sentence == clause.sentence and lead.failed
+    )
+
+
 def _is_tentative(clause: Clause) -> bool:
     return clause.hedged or clause.open or bool(cues.APPROXIMATE.search(clause.words))
+
+
+def _keeps_a_doubt(clause: Clause, sent: Passage) -> bool:
+    marks = (found[0] for found in cues.DOUBTFUL.finditer(clause.words))
+    return _is_tentative(clause) or any(mark not in sent.words for mark in marks)
+
+
+def _by_elimination(source: Clause, sent: Passage, received: Passage) -> Clause | None:
+    """A note of one statement that retells nothing else can only be about this, whatever its words."""
+    if len(received.clauses) != 1 or len(sent.sentences) > 2:
+        return None
+    (clause,) = received.clauses
+    others = [own for own in sent.clauses if own is not source and not _is_tentative(own)]
+    if any(own.terms & clause.terms for own in others):
+        # It may still pick one of the options that the question was about.
+        options = [own for own in others if _OPTIONS.search(own.words) and own.terms & clause.terms]
+        if not (source.open and options and not _OPTIONS.search(clause.words)):
+            return None
+    flat = (
+        clause.terms - sent.clauses.terms
+        and not clause.command
+        and clause.force == Force.REMARK
+        and not is_negative(clause.words)
+    )
+    return clause if flat and not _keeps_a_doubt(clause, sent) and not cues.INQUIRY.search(clause.words) else None
 
 
 def _stated_flatly(
@@ -110,7 +167,6 @@ def _stated_flatly(
     sent: Passage,
     received: Passage,
     least: float,
-    tentative: Callable[[Clause], bool],
 ) -> Clause | None:
     """The clause that asserts the subject, if no clause keeps the doubt and the sender never asserted it."""
     # The longer the text, the more of the subject must match before it is more than chance.
@@ -121,21 +177,30 @@ def _stated_flatly(
         else max(0.7 * len(subject), min(3, len(subject)), 2)
     )
     nearby = received.clauses.about(subject)
-    if any(tentative(clause) and len(clause.terms & subject) >= min(needed, len(subject) / 2) for clause in nearby):
+    if any(
+        _keeps_a_doubt(clause, sent) and len(clause.terms & subject) >= min(needed, len(subject) / 2)
+        for clause in nearby
+    ):
         return None
     for clause in nearby:
         shared = len(clause.terms & subject)
-        if shared < needed and not (short and shared >= 2 and share(clause.terms, subject) >= 0.6):
+        retold = short and share(clause.terms, subject) >= (0.6 if shared >= 2 else 1)
+        answers = (
+            source.open and max(len(sent.clauses), len(received.clauses)) <= 3 and clause.terms - sent.clauses.terms
+        )
+        if shared < needed and not retold and not answers:
             continue
         if cues.INQUIRY.search(clause.words):
             continue
-        if tentative(clause) or clause.force == Force.SHOULD or (clause.command and not source.open):
+        if _keeps_a_doubt(clause, sent) or clause.force == Force.SHOULD or (clause.command and not source.open):
             continue
-        if clause.after and clause.after.is_aside and tentative(clause.after):
+        if clause.after and clause.after.is_aside and _keeps_a_doubt(clause.after, sent):
             continue
-        rivals = (own for own in sent.clauses.about(clause.terms) if own is not source and not tentative(own))
+        rivals = (own for own in sent.clauses.about(clause.terms) if own is not source and not _is_tentative(own))
         if not any(
-            len(own.terms & clause.terms) >= shared for own in rivals if not (source.is_aside and own is source.before)
+            len(own.terms & clause.terms) >= shared and len(own.terms & clause.terms & subject) >= shared / 2
+            for own in rivals
+            if not (source.is_aside and own is source.before)
         ):
             return clause
-    return None
+    return _by_elimination(source, sent, received)

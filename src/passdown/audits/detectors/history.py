@@ -9,11 +9,22 @@ from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share, terms
 from passdown.audits.losses import Difference
 
+NOT_TOLD_IT_FAILED = "the receiver is not told that this already failed"
+REASON_GONE = "the decision arrived without its reason"
+
 _ANNOUNCES = re.compile(
     r"\b(?:decided|chose|picked|opted|selected|settled on|went with|going with|switched|rejected|postponed|dropped"
+    r"|moved|declined|paused|withdrew|turned down|ruled out|pinned|disabled|sticking with|staying"
     r"|cancell?ed)\b"
 )
 _SETS_APART = re.compile(r"[:;] | [—–-] | \((?=(?:\S+ ){3})")
+_CHOOSES = re.compile(rf"{_ANNOUNCES.pattern}|\b(?:instead of|rather than)\b")
+_AFTERTHOUGHT = re.compile(
+    r"(?:, (?:where|which|who|whose|with|after)| after| over (?=\w+ concerns)| for(?= (?!the|an?|my|our"
+    r"|\d)\w+ \w+$)) .*"
+)
+_GROUNDS = re.compile(r"(?:ed|en|won|out) (?:on|for|over) (?!the|an?|\w+day)([a-z ]{3,30})$|: ((?:\S+ ){3}.*)")
+_BEING = re.compile(r", (?:\w+ ){1,4}being .*")
 _EXPLAINS = re.compile(r"(?:it|they|that|this|its|their|the (?:other|old|alternative)\w*)\b(?! will\b)")
 
 
@@ -43,7 +54,7 @@ def dropped_dead_ends(sent: Passage, received: Passage) -> Iterator[Difference]:
         ):
             continue
         left = next((other.text for other in mentions if share(attempt, other.terms) >= 0.5), "")
-        yield Difference("dead_end_dropped", quote, left, "the receiver is not told that this already failed")
+        yield Difference("dead_end_dropped", quote, left, NOT_TOLD_IT_FAILED)
 
 
 def _lists(sentence: Clause, attempt: frozenset[str]) -> bool:
@@ -70,7 +81,7 @@ def _from_elsewhere(other: Clause, sentence: Clause, sent: Passage) -> bool:
 
 def dropped_reasons(sent: Passage, received: Passage) -> Iterator[Difference]:
     for sentence in sent.sentences:
-        if parts := _decision_and_reason(sentence):
+        if parts := _decision_and_reason(sentence, any_statement=received.short):
             quote, decision, reason = parts
             if difference := judge_reason(quote, terms(decision), terms(reason), received):
                 yield difference
@@ -95,14 +106,16 @@ def judge_reason(quote: str, decision: frozenset[str], reason: frozenset[str], r
             or cues.REASON.search(other.words)
             or cues.CONSEQUENCE.search(other.words)
         )
+        if (aside := _GROUNDS.search(other.words)) and terms(aside[1] or aside[2]) - decision:
+            return None
         if len(other.terms - decision) >= (1 if explained else 3) and (
             explained or not set(other.words[10:]).isdisjoint(":;(—,")
         ):
             return None
-    return Difference("reason_dropped", quote, kept[0].text, "the decision arrived without its reason")
+    return Difference("reason_dropped", quote, kept[0].text, REASON_GONE)
 
 
-def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
+def _decision_and_reason(sentence: Clause, *, any_statement: bool) -> tuple[str, str, str] | None:
     words, quote, earlier = sentence.words, sentence.text, sentence.before
     if marker := cues.CONSEQUENCE.search(words):
         reason, decision = words[: marker.start()], words[marker.end() :]
@@ -118,15 +131,23 @@ def _decision_and_reason(sentence: Clause) -> tuple[str, str, str] | None:
         decision, reason = _SETS_APART.split(words)[-2:]
         if cues.DECISION.search(reason) or Clause(reason).command:
             return None
-    elif earlier and _ANNOUNCES.search(earlier.words) and _explains(sentence, earlier):
+    elif found := _BEING.search(words) or (_CHOOSES.search(words) and _AFTERTHOUGHT.search(words)):
+        decision, reason = words[: found.start()], found[0]
+    elif (
+        earlier
+        and (_ANNOUNCES.search(earlier.words) or earlier.words.startswith(("we will ", "i will ")))
+        and _explains(sentence, earlier)
+    ):
         # "We went with B. It was the only one with an SLA."
         return f"{earlier.text} {quote}", earlier.words, words
     else:
         return None
     chosen = Clause(decision.strip())
-    if cues.DECISION.search(chosen.words) or (
-        chosen.command and chosen.force != Force.MUST and not _gives_purpose(words)
-    ):
+    if cues.DECISION.search(chosen.words) or (chosen.command and not _gives_purpose(words)):
+        return quote, decision, reason
+    # Where little was said, whatever came with a "because" was meant to be understood by it.
+    outright = cues.BECAUSE.search(words) or words.startswith(("given ", "to "))
+    if any_statement and outright and not (sentence.hedged or chosen.failed or cues.SMALL_TALK.search(words)):
         return quote, decision, reason
     return None
 

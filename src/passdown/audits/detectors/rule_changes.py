@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from passdown.audits.language.force import is_limiting, is_negative
+from passdown.audits.language.force import Force, is_limiting, is_negative
 from passdown.audits.language.numbers import Quantity
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term, term_list, terms
@@ -52,8 +52,17 @@ _CONTRASTS = """production staging development sandbox
 _OPPOSED = [
     set(pair.split("/")) for pair in "inside/outside within/outside during/outside with/without if/unless".split()
 ]
+_STATES = [set(pair.split("/")) for pair in "on/off in/out up/down with/without before/after above/below".split()]
+_NEGATING = ("un", "non", "non-", "in", "dis", "de")
+_TRAILING = re.compile(r" (?:if|when|whenever|while|because) |, (?=no|never)")
 _THE_REST = re.compile(r"\b(?:other|else|outside|non|except|but|besides|apart|beyond|than|that)\b")
+_GIVES_LEAVE = re.compile(r"\b(?:only|approv|sign|review|authori[sz]|agree|consent|clear)")
 _ALL = re.compile(r"\b(?:all|every|each|any)\b")
+_FEW = re.compile(r"\b(?:only|both|all (?:three|four|of)|unanimous\w*)\b")
+_ALL_OF_THEM = re.compile(r"(?:^\w+|to|for) (?:both|all|every\w*)\b")
+_WHICHEVER = re.compile(
+    r"\b(?:any(?:one|body|where|time)?|whenever|whoever|either|one of|at least one|a majority|even (?:if|when))\b"
+)
 _SOME = re.compile(r"\b(?:some|most|major|large|important|significant|critical|sensitive|new|key)\b")
 _OPPOSITES = re.compile(
     r"\b(?:keep|kept|retain\w*|preserv\w+|stays?|remains?|leave|left|only|instead|rather|without|first|wait)\b"
@@ -62,7 +71,7 @@ _OPPOSITES = re.compile(
 
 def condition_of(words: str) -> frozenset[str]:
     """The terms of what has to be true first, if the rule waits on something."""
-    if order := _order(words):
+    if _SEQUENCE.search(words) and (order := _order(words)):
         return order[0]
     if approver := re.match(r"only (.{1,60}?) (?:can|may|is|are)\b", words):
         return terms(approver[1])
@@ -76,8 +85,9 @@ def change_between(rule: Clause, other: Clause, received: Passage) -> str | None
     return (
         _limit(rule, other, received)
         or _reversal(rule, other)
+        or widened(rule, other)
         or _party(rule, other, around)
-        or _contrast(rule, other, around)
+        or contrast(rule, other, around)
         or _condition(rule, other, around)
         or _scope(rule, other, around)
         or _one_edit(rule, other, around)
@@ -89,7 +99,8 @@ def _limit(rule: Clause, other: Clause, received: Passage) -> str | None:
     for quantity in rule.quantities:
         same = next(filter(quantity.equals, other.quantities), None)
         if same:
-            if _direction(rule, quantity) * _direction(other, same) < 0 and share(rule.terms, other.terms) >= 0.6:
+            alike = min(share(rule.terms, other.terms), share(other.terms, rule.terms) + 0.1) >= 0.6
+            if alike and _direction(rule, quantity) * _direction(other, same) < 0:
                 return f"the limit of {quantity.text} now points the other way"
         elif novel:
             return f"{quantity.text} became {novel[0].text}"
@@ -107,6 +118,8 @@ def _is_loose(quantity: Quantity, other: Clause) -> bool:
     """A small number in words is often grammar, as in "no one", or has a word of its own, as in "both"."""
     if quantity.text.lower().startswith(("a ", "an ")) and _EACH_PERIOD.search(other.words):
         return True
+    if quantity.size * quantity.number == 86400 and _EACH_PERIOD.search(other.words):
+        return True
     if quantity.number == 2:
         return bool(re.search(r"\b(?:both|second|pair|double|dual)\b", other.words))
     return quantity.number <= 1 and not quantity.dimension
@@ -115,9 +128,9 @@ def _is_loose(quantity: Quantity, other: Clause) -> bool:
 def _direction(clause: Clause, quantity: Quantity) -> int:
     """1 if the amount is a ceiling, -1 if it is a floor, 0 if the clause does not say."""
     lead, rest = plain(clause.text[: quantity.start])[-40:], plain(clause.text[quantity.end :])
-    if re.match(r"(?:\w+ )?or (?:less|fewer|under|below|earlier)", rest) or _UPPER.search(lead):
+    if re.match(r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at most|max\b|tops)", rest) or _UPPER.search(lead):
         direction = 1
-    elif re.match(r"(?:\w+ )?or (?:more|over|above|later|older)", rest) or _LOWER.search(lead):
+    elif re.match(r"(?:\w+ )?(?:or (?:more|over|above|later|older)|at least|minimum)", rest) or _LOWER.search(lead):
         direction = -1
     else:
         return 0
@@ -130,7 +143,8 @@ def _order(words: str) -> tuple[frozenset[str], frozenset[str]] | None:
     """What comes first and what comes second."""
     found = _SEQUENCE.search(words)
     if not found:
-        return None
+        first, _, second = (terms(part) for part in words.partition(" then "))
+        return (first, second) if first and second and not words.startswith("if ") else None
     main, rest = words[: found.start()], words[found.end() :]
     if not terms(main) and "," in rest:
         rest, _, main = rest.partition(",")
@@ -146,9 +160,10 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
         if was[0] & now[1] and was[1] & now[0] and len(was[0] & now[1]) + len(was[1] & now[0]) > straight:
             return "the order is reversed"
         return None
-    if is_negative(rule.words) == is_negative(other.words + " " + other.heading):
+    forbade = is_negative(_main_part(rule.words))
+    if forbade == is_negative(f"{_main_part(other.words)} {other.heading}"):
         return None
-    negative, positive = (rule, other) if is_negative(rule.words) else (other, rule)
+    negative, positive = (rule, other) if forbade else (other, rule)
     # "Do not delete" and "keep" agree. Only the same words with the negation taken out are a reversal.
     opposites = set(_OPPOSITES.findall(positive.words)) - set(_OPPOSITES.findall(negative.words))
     if opposites and not (opposites == {"only"} and rule.terms == other.terms and not _THE_REST.search(negative.words)):
@@ -158,6 +173,8 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
     if (
         (rule.quantities and not _only_negation_differs(negative, positive))
         or restated
+        or _has_opposite_state(negative, positive)
+        or len(positive.terms - negative.terms) > (1 if positive.command or positive.force > Force.REMARK else 0)
         or negative.words.count("not ") > 1
     ):
         return None
@@ -165,8 +182,36 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
     return "the rule now says the opposite" if same else None
 
 
+def _main_part(words: str) -> str:
+    """A negation in a trailing condition or afterthought does not negate the rule."""
+    return _TRAILING.split(words, maxsplit=1)[0]
+
+
+def _has_opposite_state(negative: Clause, positive: Clause) -> bool:
+    """ "Off" agrees with "not on"."""
+    said, denied = set(positive.words.split()), set(negative.words.split())
+    return any(len(pair & said) == len(pair & denied) == 1 and pair & said != pair & denied for pair in _STATES)
+
+
 def _only_negation_differs(negative: Clause, positive: Clause) -> bool:
     return _POLARITY.sub("", negative.words).split() == _POLARITY.sub("", positive.words).split()
+
+
+def widened(rule: Clause, other: Clause) -> str | None:
+    was, now = _FEW.search(rule.words), _WHICHEVER.search(other.words)
+    if (
+        was
+        and was[0] == "only"
+        and other.terms > rule.terms
+        and " and " in other.words
+        and not is_limiting(other.words)
+    ):
+        return f"it now also covers {_spelling(other, other.terms - rule.terms)}"
+    if was and was[0] == "only" and _ALL_OF_THEM.search(other.words) and not _ALL_OF_THEM.search(rule.words):
+        return None if is_limiting(other.words) else '"only" is gone'
+    if not was or not now or _WHICHEVER.search(rule.words) or _FEW.search(other.words) or is_limiting(other.words):
+        return None
+    return f'"{was[0]}" became "{now[0]}"'
 
 
 def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
@@ -174,6 +219,8 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     was, now = (
         terms(" ".join(_CAPITALISED.findall(clause.text)).lower()) | (clause.terms & roles) for clause in (rule, other)
     )
+    if not _GIVES_LEAVE.search(rule.words) and (other.command or not now - rule.terms):
+        was -= set(term_list(rule.words)[:1])  # Whom a rule is addressed to can go without saying.
     gone, new = (was & rule.terms) - around, (now & other.terms) - rule.terms
     if gone and new:
         return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
@@ -182,7 +229,7 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     return f"it no longer names {_spelling(rule, gone)}" if was_cut and gone - {term("customer")} else None
 
 
-def _contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+def contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     for kin in map(terms, _CONTRASTS.splitlines()) if is_negative(rule.words) == is_negative(other.words) else ():
         if (gone := (rule.terms & kin) - around) and (new := (other.terms & kin) - rule.terms):
             return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
@@ -210,6 +257,8 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     positive = not is_negative(rule.words) and not is_negative(other.words)
     if was == {"and"} and now == {"or"} and (positive or "either" in other.words or "both" in rule.words):
         return "where both were needed, either will now do"
+    if was == {"or"} and now == {"and"} and positive and rule.terms == other.terms:
+        return "where either would do, both are now needed"
     gone, new = rule.terms - around, other.terms - rule.terms
     if _ALL.search(rule.words) and not _SOME.search(rule.words) and _SOME.search(other.words) and not gone:
         return "it now covers only some cases"
@@ -222,7 +271,7 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
         before, _, after = _PAIR.split(rule.words, maxsplit=1)
         if gone & {*term_list(before)[-1:], *term_list(after)[:2]}:
             return f"it no longer covers {_spelling(rule, gone)}"
-    tail = re.search(r".*\b(?:on|during|outside|to|for|from|in)\b(.+)", rule.words.partition(" because ")[0])
+    tail = re.match(r".*\b(?:on|during|outside|to|for|from|in)\b(.+)", rule.words.partition(" because ")[0])
     if tail and terms(tail[1]) == gone and len(gone) > 1:
         return f"it no longer says {_spelling(rule, gone)}"
     return None
@@ -235,6 +284,8 @@ def _qualifier_for_all(rule: Clause, other: Clause) -> str:
         return ""
     before, after = rule.words[: found.start()], rule.words[found.end() :]
     swapped = other.words.removeprefix(before).removesuffix(after)
+    if swapped == other.words.removeprefix(before):  # The noun may have become singular.
+        swapped = swapped.removeprefix("the ").removesuffix(after.removesuffix("s"))
     return swapped if swapped.isalpha() and term(swapped) else ""
 
 
@@ -246,11 +297,17 @@ def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None
         return None
     _, start, end, new_start, new_end = edits[0]
     old, new = " ".join(was[start:end]), " ".join(now[new_start:new_end])
-    if {old, new} in _OPPOSED:
+    if {old, new} in _OPPOSED or any(
+        prefix + one == two for prefix in _NEGATING for one, two in ((old, new), (new, old))
+    ):
         return f'"{old}" became "{new}"'
     # The verb is where synonyms are commonest.
     is_verb = not terms(" ".join(was[:start])) or was[start - 1] in ("be", "must", "not", "never", "to")
-    if is_verb or max(end - start, new_end - new_start) > 2 or not (terms(old) & rule.terms) - around:
+    if (
+        (is_verb and new)
+        or max(end - start, new_end - new_start) > max(2, len(was) // 3)
+        or not (terms(old) & rule.terms) - around
+    ):
         return None
     if new and not terms(new) - rule.terms:
         return None

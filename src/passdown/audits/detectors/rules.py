@@ -3,37 +3,59 @@
 import re
 from collections.abc import Iterator
 
-from passdown.audits.detectors.rule_changes import change_between, condition_of
-from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative, may_be_rule
+from passdown.audits.detectors.rule_changes import change_between, condition_of, contrast, widened
+from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative
+from passdown.audits.language.grammar import describes
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share, term_list
 from passdown.audits.losses import Difference
 
 _FORBIDS_BY_SAYING_WITHOUT = re.compile(r"\bwithout (\w+ing\b.*)")
-_REPORTED_ORDER = re.compile(r"\b(?:will|wants|asks|asked|requests|requested|requesting|instructed|expects)\b")
+_REPORTED_ORDER = re.compile(
+    r"\b(?:will|wants|asks|asked|requests|(?<!been )requested|requesting|instructed|expects)\b"
+)
+_NOT_PERMITTED = re.compile(
+    r"\b(?:not|no|nothing|nobody|never|outside|beyond|the (?:\w+est|most|maximum|minimum|only))\b[^,]{0,60}"
+    r"\b(?:can|may|allowed|permitted)\b"
+)
+_EXCEPTS = re.compile(r"\b(?:but not|except|excluding|apart from|other than)\b")
+_CHANNELS = re.compile(r"^(?:all|any|every)\w* .{0,60}\b(?:go(?:es)? (?:through|via|to)|in \w+$)")
 _NEWS = re.compile(
     r"\b(?:(?:is|are) (?:still )?(?:pending|await\w+|waiting)|pending$|not (?:yet|been)|yet$|was|were|had|fyi|note)\b"
 )
-_GONE = "nothing that arrived states this rule"
+_UNDECIDED = re.compile(
+    r"^(?:whether|who|what|which|how)\b|\b(?:needs?|have|has) to (?:decide|ask|find|sort|work|figure)\b"
+)
+RULE_GONE = "nothing that arrived states this rule"
 _STRENGTH = {Force.SHOULD: "advice", Force.MAY: "a choice", Force.REMARK: "a remark"}
 
 
 def rules_in(sent: Passage) -> list[Clause]:
     binding = (clause for clause in sent.clauses if clause.force == Force.MUST or is_firm_advice(clause.words))
-    return [clause for clause in binding if clause.terms or clause.quantities]
+    return [clause for clause in binding if (clause.terms or clause.quantities) and not _is_undecided(clause)]
 
 
-def vanished_limits(sent: Passage, received: Passage) -> Iterator[Difference]:
-    """Clauses that only hint at a rule count when nothing of them arrived."""
-    for clause in sent.clauses:
-        if clause.force == Force.REMARK and may_be_rule(clause.words) and not clause.hedged:
-            gone = share(sent.clauses.only_in(clause), received.clauses.terms) < 0.3
-            if gone and clause.terms and not any(_adds_a_limit(other, sent) for other in received.clauses):
-                yield Difference("rule_dropped", clause.sentence, "", _GONE)
+def _is_undecided(clause: Clause) -> bool:
+    """ "We need to decide whether..." binds nobody."""
+    return clause.open and bool(_UNDECIDED.search(clause.words))
 
 
-def _adds_a_limit(clause: Clause, sent: Passage) -> bool:
-    return bool(clause.terms - sent.clauses.terms) and is_limiting(clause.words)
+def changed_orders(sent: Passage, received: Passage) -> Iterator[Difference]:
+    """An instruction or a permission is not held to a rule's force, but it must not arrive as something else."""
+    for order in sent.clauses:
+        if order.force == Force.MUST or not (order.command or order.force == Force.MAY) or order.hedged:
+            continue
+        for other in received.clauses.about(order.terms)[:1]:
+            change = contrast(order, other, received.clauses.terms) or _exception_undone(order, other)
+            if change and share(order.terms, other.terms) >= 0.6:
+                yield Difference("rule_changed", order.sentence, other.sentence, change)
+
+
+def _exception_undone(order: Clause, other: Clause) -> str | None:
+    excepted = _EXCEPTS.search(order.words)
+    return (
+        "its exception is gone" if excepted and not is_limiting(other.words) and not is_negative(other.words) else None
+    )
 
 
 def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | None:
@@ -61,15 +83,22 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
         return Difference("rule_changed", rule.sentence, binding[0].sentence, changes[0] or "")
 
     for clause in close:
-        if clause.force == Force.MAY and _now_permitted(rule, clause, received):
+        if widened(rule, clause) or (clause.force == Force.MAY and _now_permitted(rule, clause, received)):
             return Difference("rule_changed", rule.sentence, clause.sentence, "what was restricted is now allowed")
     if trace := _what_is_left(rule, sent, nearby, close):
         if rule.words in trace.words and trace.force == Force.REMARK:
             return None  # It is quoted whole.
         return Difference("rule_weakened", rule.sentence, trace.sentence, f"a rule became {_STRENGTH[trace.force]}")
-    if rule.words in received.words:
+    if rule.words in received.words or _is_folded_in(rule, sent, received):
         return None
-    return Difference("rule_dropped", rule.sentence, "", _GONE)
+    return Difference("rule_dropped", rule.sentence, "", RULE_GONE)
+
+
+def _is_folded_in(rule: Clause, sent: Passage, received: Passage) -> bool:
+    """ "Write an upbeat report" keeps "keep the tone upbeat"."""
+    if is_negative(rule.words) or rule.quantities or condition_of(rule.words) or not rule.words.startswith("keep "):
+        return False
+    return any(clause.command and share(sent.clauses.only_in(rule), clause.terms) >= 0.5 for clause in received.clauses)
 
 
 def _nearby(rule: Clause, received: Passage) -> list[Clause]:
@@ -116,8 +145,10 @@ def _same_subject(rule: Clause, clause: Clause, received: Passage) -> bool:
 
 def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
     """A bare imperative, or a phrase like "direct flights only", binds as well as "must" does."""
-    if clause.force != Force.REMARK:
-        return False
+    if clause.force == Force.SHOULD:
+        return clause.words.startswith("avoid ") and is_firm_advice(clause.words)
+    if clause.force == Force.MAY:
+        return bool(_NOT_PERMITTED.search(clause.words)) and (is_negative(rule.words) or bool(rule.quantities))
     condition = condition_of(rule.words)
     keeps_condition = not condition or bool(condition & clause.terms)
     limits = is_limiting(clause.words) and not clause.hedged and not _NEWS.search(clause.words)
@@ -125,7 +156,14 @@ def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
         return True
     orders = clause.command or _REPORTED_ORDER.search(clause.words)
     covers = share(rule.terms, clause.terms) >= 0.6 and not _FORBIDS_BY_SAYING_WITHOUT.search(rule.words)
-    return bool(orders) and keeps_condition and covers
+    if is_negative(rule.words) and _CHANNELS.search(clause.words) and not clause.hedged:
+        return keeps_condition
+    return bool(orders or _is_stated_as_the_norm(rule, clause)) and keeps_condition and covers
+
+
+def _is_stated_as_the_norm(rule: Clause, clause: Clause) -> bool:
+    """As in "hard hats on, for everybody", or "the manager signs each refund"."""
+    return not (describes(clause.words) or clause.hedged or _NEWS.search(clause.words) or is_negative(rule.words))
 
 
 def _now_permitted(rule: Clause, clause: Clause, received: Passage) -> bool:

@@ -22,7 +22,11 @@ _CLAUSE_BREAK = re.compile(
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
     r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)"
-    r"|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+    r"|, (?=there (?:is|are|was|were) )|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+)
+_INSISTS = re.compile(
+    r"(?:(?:this|that|it) is )?(?:an? )?(?:non-negotiable|mandatory|must|strict|firm|required|not optional"
+    r"|no exceptions|hard (?:rule|requirement|limit))"
 )
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _CANDIDATES = 6
@@ -61,7 +65,9 @@ class Clause:
         force = force_of(self.words)
         if force == Force.REMARK and cues.RULE_HEADING.search(self.heading):
             return Force.MUST
-        return force
+        # "Encrypt it. This is non-negotiable."
+        insisted = self.after and _INSISTS.fullmatch(self.after.words)
+        return Force.MUST if insisted else force
 
     @cached_property
     def command(self) -> bool:
@@ -70,6 +76,8 @@ class Clause:
     @cached_property
     def hedged(self) -> bool:
         """Whether it is offered as uncertain, by its own words or by an aside such as "I have not checked this"."""
+        if self.is_resolved:
+            return False
         if cues.HEDGE.search(self.words) or cues.GUESS_HEADING.search(self.heading):
             return True
         lead = self.before
@@ -80,6 +88,11 @@ class Clause:
             or (self.after.sentence == self.sentence and "not" in self.after.words and len(self.after.terms) < 3)
         )
         return bool(aside and self.after and cues.HEDGE.search(self.after.words))
+
+    @cached_property
+    def is_resolved(self) -> bool:
+        """Whether its sentence goes on to say how the doubt ended."""
+        return bool(cues.CONFIRMED.search(plain(self.sentence)))
 
     @cached_property
     def is_aside(self) -> bool:

@@ -83,7 +83,7 @@ _SYNONYMS = """approve approval authorise authorize authorisation authorization 
     document doc docs documentation
     external outside
     employee staff
-    child children
+    child children kid
     run ran execute
     write wrote written
     build built
@@ -100,7 +100,25 @@ _SYNONYMS = """approve approval authorise authorize authorisation authorization 
     doctor physician
     reply respond response answer
     bug defect
-    move migrate migration"""
+    move migrate migration relocate
+    ask request enquire inquire
+    show display
+    hire recruit
+    refund reimburse
+    error fault
+    photo picture image photograph
+    car vehicle
+    price pricing fee rate
+    end expire
+    delay postpone defer
+    stop halt cease abort
+    add include attach
+    discuss talk mention
+    email mail
+    enter entry access
+    medicine medication drug
+    vendor supplier
+    together simultaneously"""
 
 _FOREIGN_WORDS = frozenset(
     """el los las una que por para con del es sin hasta nunca debe le les des est pas une dans pour avec sur ne
