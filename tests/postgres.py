@@ -27,17 +27,17 @@ class Cluster:
             self.port = probe.getsockname()[1]
         self.url = f"postgresql://passdown:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         options = ["--no-sync", "--no-locale", "--encoding=UTF8", "--auth=password", "--pwfile=password"]
-        self._run("initdb", "--username=passdown", *options, self._data)
+        self.run("initdb", "--username=passdown", *options, self._data)
         with (self._data / "postgresql.conf").open("a") as settings:
             settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
         self.start()
 
     def start(self):
-        self._run("pg_ctl", "start", "--wait", "-D", self._data, "-l", "log")
+        self.run("pg_ctl", "start", "--wait", "-D", self._data, "-l", "log")
 
     def crash(self):
         """Stop with no checkpoint, so that the next start has to recover."""
-        self._run("pg_ctl", "stop", "--wait", "-m", "immediate", "-D", self._data)
+        self.run("pg_ctl", "stop", "--wait", "-m", "immediate", "-D", self._data)
 
     def empty(self):
         """The URL of a database that has no store in it."""
@@ -56,10 +56,12 @@ class Cluster:
             self.crash()
         shutil.rmtree(self._folder)
 
-    def _run(self, program, *args):
-        command = [self._programs / program, *args]
-        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True, timeout=180)
+    def run(self, program, *args, stdin=None):
+        """Run one of PostgreSQL's programs, and return what it printed."""
+        options = {"cwd": self._folder, "user": self._user, "capture_output": True, "encoding": "utf-8", "timeout": 180}
+        done = subprocess.run([self._programs / program, *args], input=stdin, **options)
         assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
 
 def _find_programs():
