@@ -64,10 +64,11 @@ class Handle:
         )
         return value
 
-    def ledger(self, *, after: int = 0, limit: int = 2**31) -> list[Delegation]:
+    def ledger(self, *, after: int = 0, limit: int | None = None) -> list[Delegation]:
         """Each delegation in the order sent. For the next page, pass the last one's `seq` as `after`."""
+        first, most = inputs.count(after, "after", least=0), inputs.optional_count(limit, "limit") or 2**31
         queue.sweep(self._engine, self.run_id)
-        return self._read(lambda view: ledger.page(view, after, limit))
+        return self._read(lambda view: ledger.page(view, first, most))
 
     def delegation(self, handoff: Ref) -> Delegation:
         """How one handoff stands now."""

@@ -171,6 +171,8 @@ class Run(Handle):
 
     def events(self, *, after: int = 0, limit: int = 1000) -> list[RunEvent]:
         """The log itself. Numbers have no gaps, so a reader can resume from the last one that it saw."""
+        inputs.count(after, "after", least=0)
+        inputs.count(limit, "limit")
 
         def page(view: View) -> list[RunEvent]:
             found = zip(range(limit), events.scan(view.tx, view.key, after), strict=False)

@@ -142,7 +142,7 @@ class Store:
 
         return self._database.read(find)
 
-    def escalations(self, limit: int = 100) -> list[Escalation]:
+    def escalations(self, *, limit: int = 100) -> list[Escalation]:
         """What is waiting for a person in any run, the oldest first."""
         self.sweep()
         return self._database.read(lambda tx: escalations.of_store(tx, self._engine.memo, inputs.count(limit, "limit")))
