@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 PYTEST := -m pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-adapters lint docs bench clean
+.PHONY: demo test test-adapters lint docs surface bench clean
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
@@ -24,6 +24,10 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/python -m scripts.cli_reference > docs/cli.md
+
+surface: .venv/.dev .venv-crewai/.ready
+	$(BIN)/python -m scripts.surface python adapters commands routes mcp schema
+	.venv-crewai/bin/python -m scripts.surface crewai
 
 bench: .venv/.dev .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ROWS)
