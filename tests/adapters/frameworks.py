@@ -24,18 +24,20 @@ class Framework(NamedTuple):
 _USUAL = "transfer delegate images reasoning trimming"
 _TOGETHER = [
     Framework("openai_agents", "OpenAI Agents", "openai_agents.OpenAIAgents", ALL_MODES, f"{_USUAL} swarm mcp hosted"),
-    Framework("langgraph_swarm", "LangGraph swarm", "langgraph.Swarm", ALL_MODES, f"{_USUAL} swarm hosted ids"),
+    Framework("langgraph_swarm", "LangGraph swarm", "langgraph.Swarm", ALL_MODES, f"{_USUAL} swarm mcp hosted ids"),
     Framework(
         "langgraph_supervisor",
         "LangGraph supervisor",
         "langgraph.Supervisor",
         ALL_MODES,
-        "transfer images reasoning ids",
+        "transfer images reasoning mcp ids",
     ),
     Framework(
-        "langgraph_graph", "LangGraph graph", "langgraph.Graph", ALL_MODES, "transfer images reasoning trimming ids"
+        "langgraph_graph", "LangGraph graph", "langgraph.Graph", ALL_MODES, "transfer images reasoning trimming mcp ids"
     ),
-    Framework("deepagents", "Deep Agents", "deepagents.DeepAgents", ALL_MODES, "delegate images trimming hosted ids"),
+    Framework(
+        "deepagents", "Deep Agents", "deepagents.DeepAgents", ALL_MODES, "delegate images trimming mcp hosted ids"
+    ),
     Framework(
         "agent_framework",
         "Agent Framework",
@@ -44,7 +46,7 @@ _TOGETHER = [
         f"{_USUAL} swarm mcp hosted",
     ),
     Framework("adk", "ADK", "adk.ADK", ALL_MODES, f"{_USUAL} swarm mcp hosted ids"),
-    Framework("pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} hosted ids"),
+    Framework("pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} mcp hosted ids"),
     Framework("autogen", "AutoGen", "autogen.AutoGen", ALL_MODES[1:], f"{_USUAL} swarm mcp"),
     Framework("loop_openai", "Own loop", "loop.OpenAILoop", ALL_MODES, f"{_USUAL} swarm hosted"),
     Framework("loop_responses", "Own loop", "loop.ResponsesLoop", ("sync",), f"{_USUAL} swarm hosted"),

@@ -1,4 +1,4 @@
-"""An MCP server over standard input and output, with one tool. It appends each call to the file that it is given."""
+"""An MCP server over standard input and output, with one tool. It appends each refund to the file that it is given."""
 
 import json
 import sys
@@ -13,6 +13,8 @@ def answer(method, params):
         return {"protocolVersion": params["protocolVersion"], "capabilities": {"tools": {}}, "serverInfo": server}
     if method == "tools/list":
         return {"tools": [{"name": "issue_refund", "description": "Refund an order.", "inputSchema": SCHEMA}]}
+    if method == "tools/call" and params["arguments"]["amount"] < 0:
+        return {"content": [{"type": "text", "text": "the bank said no"}], "isError": True}
     if method == "tools/call":
         with Path(sys.argv[1]).open("a") as log:
             print(int(params["arguments"]["amount"]), file=log)

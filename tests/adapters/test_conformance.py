@@ -266,16 +266,23 @@ def test_mcp_tools_pass_the_gate(stage):
 
     def refund(amount):
         """By whichever name the framework gave the tool."""
-        return lambda body: call(
-            next(name for name in Request(body).tools if not name.startswith("passdown_")), amount=amount
-        )
 
-    stage.script(triage=[refund(450), refund(20)])
+        def reply(body):
+            tools = Request(body).tools
+            return call(next(name for name in tools if "amount" in str(tools[name].get("parameters"))), amount=amount)
+
+        return reply
+
+    stage.script(triage=[refund(450), refund(20), refund(-1)])
     server = [sys.executable, str(Path(__file__).with_name("mcp_server.py")), str(log)]
-    stage.team(Member("triage", mcp=server)).say(REQUEST)
+    team = stage.team(Member("triage", mcp=server))
+    team.say(REQUEST)
 
     if stage.keeps("The same, from an MCP server", log.read_text().split() == ["20"]):
-        assert [each.outcome for each in stage.entries("call")] == ["denied", "ok"]
+        assert [each.outcome for each in stage.entries("call")] == ["denied", "ok", "failed"]
+        _, paid, refused = stage.entries("call")
+        assert (paid.tool, "RF-77" in str(paid.result), "bank said no" in refused.error) == ("issue_refund", True, True)
+        assert "issue_refund" in team.guard.coverage().guarded["triage"]
 
 
 # Loops

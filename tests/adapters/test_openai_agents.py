@@ -101,6 +101,20 @@ def test_an_error_is_recorded_whatever_the_tools_own_error_function_says(stage):
     ]
 
 
+def test_a_tool_that_is_changed_between_turns_is_offered_as_it_now_is(stage):
+    team = stage.team()
+    tool = team.agents["triage"].tools[0]
+    team.say(REQUEST)
+    tool.description = "Look a parcel up."
+    team.say("Again.")
+    tool.params_json_schema["properties"]["order_id"]["description"] = "Such as A-1001."
+    team.say("Again.")
+
+    _, renamed, explained = (each.tools["lookup_order"] for each in stage.requests())
+    assert renamed["description"] == "Look a parcel up."
+    assert explained["parameters"]["properties"]["order_id"]["description"] == "Such as A-1001."
+
+
 def test_a_hosted_call_is_recorded(stage):
     stage.script(triage=[Reply("It is raining.", call("web_search", query="weather").calls)])
     stage.team(Member("triage", hosted=True)).say(REQUEST)

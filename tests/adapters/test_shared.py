@@ -112,6 +112,28 @@ def test_claimed_work_is_queued_again_when_its_worker_fails(stage):
     assert [each.status for each in stage.run.ledger()] == ["sent"]
 
 
+@pytest.mark.needs(only="loop_openai", modes=["sync", "async"])
+def test_an_async_tool_passes_the_gate_and_needs_the_async_loop(stage):
+    async def issue_refund(amount):
+        return stage.shop.tools[-1](amount)
+
+    stage.script(triage=[REFUND, call("issue_refund", amount=20)])
+    team = stage.team(Member("triage", [issue_refund]))
+    if stage.mode == "sync":
+        with pytest.raises(UsageError, match="issue_refund is async, so use arespond"):
+            team.say(REQUEST)
+        assert stage.entries("call") == []
+    else:
+        team.say(REQUEST)
+        assert [each.outcome for each in stage.entries("call")] == ["denied", "ok"]
+        assert stage.shop.ran == ["issue_refund 20"]
+
+
+def test_receiving_when_there_was_no_work_is_an_error():
+    with Passdown() as guard, pytest.raises(UsageError, match="not None"):
+        guard.receive(guard.store.claim("refunds"))
+
+
 def test_a_missing_framework_names_its_extra():
     with pytest.raises(ImportError, match=r"pip install '\.\[crewai\]'"):
         import passdown.adapters.crewai  # noqa: F401

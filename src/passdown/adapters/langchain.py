@@ -313,6 +313,8 @@ def _without_reasoning(message: Any) -> Any:
             if block.get("type") not in _REASONING
         ]
     extras = {key: value for key, value in message.additional_kwargs.items() if key not in _REASONING}
+    if content is message.content and len(extras) == len(message.additional_kwargs):
+        return message
     return message.model_copy(update={"content": content, "additional_kwargs": extras})
 
 

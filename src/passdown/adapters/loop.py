@@ -121,56 +121,47 @@ class LoopAgent:
 
     def respond(self, response: Any) -> LoopStep:
         """Record a whole response, and run its calls through the gate in order. A tool's error goes to the model."""
-        seat, reply = self._record(response)
-        answers = []
-        for call in reply.calls:
-            if call.name in self._transfers:
-                answers.append(self._transfer(seat, call))
-                continue
-            try:
-                answers.append(_answer(ToolCall(seat, call.name, call.args).run(partial(self._run_sync, call))))
-            except Exception as error:
-                answers.append(_failure(error))
-        return self._step(reply, answers)
+        seat, reply = self._read(response)
+        for call in filter(self._is_async, reply.calls):
+            raise UsageError(f"{call.name} is async, so use arespond")
+        seat.replied(reply.text, final=not reply.calls, tokens=reply.tokens)
+        return self._step(reply, [self._run(seat, call) for call in reply.calls])
 
     async def arespond(self, response: Any) -> LoopStep:
-        """The same, for functions of which any may be async."""
-        seat, reply = await shared.in_thread(lambda: self._record(response))
-        answers = []
-        for call in reply.calls:
-            if call.name in self._transfers:
-                answers.append(await shared.in_thread(partial(self._transfer, seat, call)))
-                continue
-            try:
-                answers.append(_answer(await ToolCall(seat, call.name, call.args).arun(partial(self._run_async, call))))
-            except Exception as error:
-                answers.append(_failure(error))
-        return self._step(reply, answers)
+        """The same, for functions of which any may be async. The others run in a thread."""
+        seat, reply = self._read(response)
+        await seat.areplied(reply.text, final=not reply.calls, tokens=reply.tokens)
+        return self._step(reply, [await self._arun(seat, call) for call in reply.calls])
 
-    def _record(self, response: Any) -> tuple[Seat, Reply]:
+    def _read(self, response: Any) -> tuple[Seat, Reply]:
         seat = self._router.seat(self.name)
         reply = self._provider.read(response if isinstance(response, Mapping) else response.to_dict(mode="json"))
         seat.scope.reasoning.note(self.name, reply.messages)
-        seat.replied(reply.text, final=not reply.calls, tokens=reply.tokens)
         return seat, reply
 
-    def _transfer(self, seat: Seat, call: Called) -> Answer:
-        receiver = self._transfers[call.name]
-        return seat.transfer(receiver, call.name, call.args) or Answer(f"Transferred to {receiver}.")
+    def _run(self, seat: Seat, call: Called) -> Answer:
+        if receiver := self._transfers.get(call.name):
+            return seat.transfer(receiver, call.name, call.args) or Answer(f"Transferred to {receiver}.")
+        try:
+            return _answer(ToolCall(seat, call.name, call.args).run(partial(self._call, call)))
+        except Exception as error:
+            return _failure(error)
 
-    def _function(self, call: Called) -> Callable[..., Any]:
+    async def _arun(self, seat: Seat, call: Called) -> Answer:
+        if not self._is_async(call):
+            return await shared.in_thread(lambda: self._run(seat, call))
+        try:
+            return _answer(await ToolCall(seat, call.name, call.args).arun(partial(self._call, call)))
+        except Exception as error:
+            return _failure(error)
+
+    def _is_async(self, call: Called) -> bool:
+        return inspect.iscoroutinefunction(self._functions.get(call.name))
+
+    def _call(self, call: Called) -> Any:
         if call.name not in self._functions:
             raise LookupError(f"{self.name} has no tool {call.name}")
-        return self._functions[call.name]
-
-    def _run_sync(self, call: Called) -> object:
-        if inspect.iscoroutinefunction(function := self._function(call)):
-            raise UsageError(f"{call.name} is async, so use arespond")
-        return function(**call.args)
-
-    async def _run_async(self, call: Called) -> object:
-        function = partial(self._function(call), **call.args)
-        return await (function() if inspect.iscoroutinefunction(function) else shared.in_thread(function))
+        return self._functions[call.name](**call.args)
 
     def _step(self, reply: Reply, answers: list[Answer]) -> LoopStep:
         pairs = list(zip(reply.calls, answers, strict=True))

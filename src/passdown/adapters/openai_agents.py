@@ -22,6 +22,7 @@ from passdown.adapters.shared import (
     Guard,
     NoConversation,
     Options,
+    Router,
     Seat,
     ToolCall,
     UnsupportedSetup,
@@ -46,7 +47,7 @@ with needs_extra("openai-agents"):
 
 _RESPONSES = shared.json_dialect("responses")
 _HOSTED_CALLS = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
-_errors: ContextVar[list[BaseException]] = ContextVar("passdown_tool_errors")
+_errors: ContextVar[list[BaseException | str]] = ContextVar("passdown_tool_errors")
 
 
 class Passdown(Guard):
@@ -69,15 +70,17 @@ class Passdown(Guard):
                 raise UnsupportedSetup(f"{agent.name} has another guard, or was cloned from an agent that has one")
             return
         agent.hooks = _Hooks(self, agent)
-        list_tools = agent.get_all_tools
+        list_tools, gates = agent.get_all_tools, _Gates(self._router, agent.name)
 
         # This is the one place where MCP tools and tools added later can be seen too.
         async def get_all_tools(run_context: Any) -> list[Tool]:
+            for server in agent.mcp_servers:
+                _NoticeFailures.add_to(server)
             tools = await list_tools(run_context)
             self._meet(agent, tools)
             seat = await self._router.aseat(agent.name)
             offered = [*(tool for tool in tools if seat.offers(tool.name)), *self._own_tools]
-            return [self._gated(agent, tool) if isinstance(tool, FunctionTool) else tool for tool in offered]
+            return gates.before(offered)
 
         agent.get_all_tools = get_all_tools  # type: ignore[method-assign]
         targets = [each for each in agent.handoffs if isinstance(each, Agent)]
@@ -126,27 +129,6 @@ class Passdown(Guard):
             if delegate := _delegate_of(tool):
                 self.attach(delegate)
 
-    def _gated(self, agent: Agent[Any], tool: FunctionTool) -> FunctionTool:
-        delegate, tool = _delegate_of(tool), _reporting_errors(tool)
-        receiver = delegate.name if delegate else None
-
-        async def invoke(context: ToolContext[Any], given: str) -> Any:
-            call = ToolCall(self._router.seat(agent.name), tool.name, arguments(given), receiver=receiver)
-            errors: list[BaseException] = []
-            token = _errors.set(errors)
-            try:
-                result = await call.arun(
-                    lambda: tool.on_invoke_tool(context, given),
-                    lambda result: (None, errors[-1]) if errors else (result, None),
-                )
-            finally:
-                _errors.reset(token)
-            return result.value if isinstance(result, Answer) else result
-
-        gated = copy.copy(tool)
-        gated.on_invoke_tool = invoke
-        return gated
-
     def _guarded_handoff(self, sender: Agent[Any], given: Agent[Any] | Handoff[Any, Any]) -> Handoff[Any, Any]:
         original = handoff(given) if isinstance(given, Agent) else given
 
@@ -187,6 +169,65 @@ class Passdown(Guard):
         text = read_responses({"output": items}).text
         final = all(item["type"] in ("message", "reasoning", "mcp_list_tools") or item in hosted for item in items)
         await seat.areplied(text, final=final, tokens=response.usage.total_tokens)
+
+
+class _Gates:
+    """One agent's tools behind the gate. The SDK rebuilds a tool's schema to copy it, so each copy is kept."""
+
+    def __init__(self, router: Router, agent: str) -> None:
+        self._router, self._agent = router, agent
+        self._copies: dict[int, tuple[dict[str, Any], FunctionTool]] = {}
+        """By the original's id, its fields when it was copied, and the copy."""
+
+    def before(self, tools: list[Tool]) -> list[Tool]:
+        copies = {id(tool): self._current(tool) for tool in tools if isinstance(tool, FunctionTool)}
+        self._copies = copies
+        return [copies[id(tool)][1] if id(tool) in copies else tool for tool in tools]
+
+    def _current(self, tool: FunctionTool) -> tuple[dict[str, Any], FunctionTool]:
+        kept, fields = self._copies.get(id(tool)), vars(tool)
+        same = kept and kept[0].keys() == fields.keys() and all(kept[0][name] is fields[name] for name in fields)
+        if kept and same and kept[1].params_json_schema == tool.params_json_schema:
+            return kept
+        return dict(fields), self._gated(tool)
+
+    def _gated(self, tool: FunctionTool) -> FunctionTool:
+        delegate, tool = _delegate_of(tool), _reporting_errors(tool)
+        receiver = delegate.name if delegate else None
+
+        async def invoke(context: ToolContext[Any], given: str) -> Any:
+            call = ToolCall(self._router.seat(self._agent), tool.name, arguments(given), receiver=receiver)
+            errors: list[BaseException | str] = []
+            token = _errors.set(errors)
+            try:
+                result = await call.arun(
+                    lambda: tool.on_invoke_tool(context, given),
+                    lambda result: (None, errors[-1]) if errors else (_unwrapped(result), None),
+                )
+            finally:
+                _errors.reset(token)
+            return result.value if isinstance(result, Answer) else result
+
+        gated = copy.copy(tool)
+        gated.on_invoke_tool = invoke
+        return gated
+
+
+class _NoticeFailures:
+    """The SDK hands on an MCP result that is marked as an error like any other. The mark reaches this hook alone."""
+
+    def __init__(self, theirs: Any) -> None:
+        self._theirs = theirs
+
+    @classmethod
+    def add_to(cls, server: Any) -> None:
+        if not isinstance(theirs := getattr(server, "custom_data_extractor", None), cls):
+            server.custom_data_extractor = cls(theirs)
+
+    def __call__(self, call: Any) -> Any:
+        if call.is_error:
+            _errors.get([]).append(shared.read_content(call.tool_output)[0] or "the tool reported an error")
+        return self._theirs(call) if self._theirs else None
 
 
 class _Refused(Exception):
@@ -233,6 +274,11 @@ def _reporting_errors(tool: FunctionTool) -> FunctionTool:
         return explain(context, error)
 
     return set_function_tool_failure_error_function(copy.copy(tool), report)
+
+
+def _unwrapped(result: Any) -> object:
+    is_text = isinstance(result, dict) and result.keys() == {"type", "text"} and result["type"] == "text"
+    return result["text"] if is_text else result
 
 
 def _record_hosted(seat: Seat, item: dict[str, Any]) -> None:

@@ -43,7 +43,9 @@ class McpBench(Workbench):
     async def call_tool(self, name, arguments=None, cancellation_token=None, call_id=None):
         async with self.session() as session:
             result = await session.call_tool(name, arguments)
-        return ToolResult(name=name, result=[TextResultContent(content=result.content[0].text)])
+        return ToolResult(
+            name=name, result=[TextResultContent(content=result.content[0].text)], is_error=result.is_error
+        )
 
     start = stop = reset = save_state = load_state = None
 

@@ -32,6 +32,11 @@ class Member:
     def instructions(self):
         return f"You are {self.name}."
 
+    def mcp_transport(self):
+        from fastmcp.client.transports import StdioTransport
+
+        return StdioTransport(self.mcp[0], self.mcp[1:], keep_alive=False)
+
 
 class Team:
     """A subclass has `build`, and `run`, `arun` or both."""

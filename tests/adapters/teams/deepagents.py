@@ -19,7 +19,7 @@ class DeepAgents(Swarm):
         return {
             "name": member.name,
             "model": self.chat_model(member.name),
-            "tools": [*member.tools, *[{"type": "web_search"}] * member.hosted],
+            "tools": [*member.tools, *self.mcp_tools(member), *[{"type": "web_search"}] * member.hosted],
             "system_prompt": member.instructions,
             "middleware": [Application(self.trims)],
         }

@@ -76,7 +76,18 @@ class Swarm(Team):
 
             return StructuredTool.from_function(ask, name=f"ask_{name}", description="Ask.")
 
-        return [*map(StructuredTool.from_function, member.tools), *map(asking, member.delegates_to)]
+        return [
+            *map(StructuredTool.from_function, member.tools),
+            *map(asking, member.delegates_to),
+            *self.mcp_tools(member),
+        ]
+
+    def mcp_tools(self, member):
+        if not member.mcp:
+            return []
+        from langchain.mcp import MCPAdapter
+
+        return self.wait(MCPAdapter(member.mcp_transport()).list_tools())
 
     def run(self, text, key, image):
         return self.graph.invoke(*self.turn(text, key, image))["messages"][-1].text

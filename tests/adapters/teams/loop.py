@@ -33,6 +33,12 @@ class Unguarded:
         results = self.provider.results(answered) if answered else []
         return LoopStep([*reply.messages, *results], reply.text, not answered, receiver)
 
+    async def arequest(self, messages, tools):
+        return self.request(messages, tools)
+
+    async def arespond(self, response):
+        return self.respond(response)
+
     def result(self, call):
         try:
             return Answer(json.dumps(self.functions[call.name](**call.args)))
@@ -87,10 +93,8 @@ class OpenAILoop(Team):
         return self.converse(self.first, self.history(text, key, image))
 
     async def arun(self, text, key, image):
-        if not self.guard:
-            return self.run(text, key, image)
         name, messages = self.first, self.history(text, key, image)
-        while True:
+        for _ in range(20):
             agent = self.agents[name]
             request = await agent.arequest(*self.prompt(name, messages))
             step = await agent.arespond(await asyncio.to_thread(self.create, name, request))
@@ -98,6 +102,7 @@ class OpenAILoop(Team):
             if step.done:
                 return step.text
             name = step.next_agent
+        raise RuntimeError("too many turns")
 
     def history(self, text, key, image):
         photo = Artifact(id="b1", author="user", media_type="image/png", data=PNG_URL.partition(",")[2])

@@ -23,6 +23,12 @@ class Application(AbstractCapability):
         return f"The tool said: {error}"
 
 
+def mcp_toolset(member):
+    from pydantic_ai.mcp import MCPToolset
+
+    return MCPToolset(member.mcp_transport(), init_timeout=60)
+
+
 class PydanticAI(Team):
     adapter = Passdown
 
@@ -35,6 +41,7 @@ class PydanticAI(Team):
                 name=member.name,
                 instructions=member.instructions,
                 tools=[*member.tools, *map(self.asking, member.delegates_to)],
+                toolsets=[mcp_toolset(member)] if member.mcp else [],
                 capabilities=[
                     Application(self.trims),
                     *[WebSearch()] * member.hosted,

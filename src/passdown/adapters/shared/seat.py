@@ -218,7 +218,7 @@ class Seat:
         return True
 
     def _accept(self, brief: Brief) -> None:
-        if self._delivery:
+        if self._delivery and not self._delivery.receipt:
             self._delivery.accept(digest=brief.digest, first_actions=[self._delivery.handoff.task[:200]])
 
     def _renew(self) -> None:

@@ -16,6 +16,8 @@ from passdown.transcripts.user_text import is_summary
 
 M = TypeVar("M")
 
+MAPPINGS = (dict, Mapping)
+"""For `isinstance`, which is slow with an abstract class."""
 _BOOKKEEPING = frozenset(["type", "role", "id", "status", "index", "cache_control", "cache_breakpoint"])
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _WORD = re.compile(r"[^\W_]+")
@@ -41,17 +43,22 @@ def read_content(content: object) -> tuple[str, list[Attachment]]:
     texts: list[str] = []
     files: list[Attachment] = []
 
+    # This reads the whole history on each model call, so the common types come first.
     def visit(value: object) -> None:
-        if isinstance(value, str | int | float):
+        if isinstance(value, str):
             texts.append(str(value))
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             for item in value:
                 visit(item)
-        elif isinstance(value, Mapping):
+        elif isinstance(value, (int, float)):
+            texts.append(str(value))
+        elif value is not None and isinstance(value, MAPPINGS):
             if isinstance(kind := value.get("type"), str) and is_attachment(kind):
                 files.append(attachment(dict(value), kind))
-            else:
-                visit([item for key, item in value.items() if key not in _BOOKKEEPING])
+                return
+            for key, item in value.items():
+                if key not in _BOOKKEEPING:
+                    visit(item)
         elif hasattr(value, "model_dump"):
             visit(value.model_dump(exclude_none=True))
 
@@ -61,15 +68,17 @@ def read_content(content: object) -> tuple[str, list[Attachment]]:
 
 def is_users(message: Mapping[str, Json]) -> bool:
     """Anthropic puts tool results in the user role."""
+    if message.get("role") != "user":
+        return False
     blocks = message["content"] if isinstance(message.get("content"), list) else ()
-    return message.get("role") == "user" and not any(block.get("type") == "tool_result" for block in blocks)
+    return not any(block.get("type") == "tool_result" for block in blocks)
 
 
 def json_dialect(format: Format) -> Dialect[Any]:
     """For messages in a provider's own format."""
 
     def read(message: Any) -> Said:
-        fields = message if isinstance(message, Mapping) else message.model_dump(exclude_none=True)
+        fields = message if isinstance(message, MAPPINGS) else message.model_dump(exclude_none=True)
         role, content = fields.get("role"), fields.get("content")
         if role in ("system", "developer"):
             return Said("system", "")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from passdown.adapters.shared.prompts.history import is_users, read_content
+from passdown.adapters.shared.prompts.history import MAPPINGS, is_users, read_content
 from passdown.contract import Json
 
 _THINKING = ("thinking", "redacted_thinking")
@@ -19,11 +19,14 @@ class Reasoning:
 
     def only_own(self, agent: str, messages: Sequence[Json], *, receiving: bool) -> list[Json]:
         """Reasoning from before a restart has no known author. It is kept only by an agent resuming that turn."""
-        items = [each if isinstance(each, Mapping) else each.to_dict(mode="json") for each in messages]
+        items = [each if isinstance(each, MAPPINGS) else each.to_dict(mode="json") for each in messages]
+        marks = [_mark(item) for item in items]
+        if all(mark is None for mark in marks):
+            return items
         turn = max((place for place, item in enumerate(items) if is_users(item)), default=0)
         kept, after_foreign = [], False
-        for place, item in enumerate(items):
-            if (mark := _mark(item)) is not None:
+        for place, (item, mark) in enumerate(zip(items, marks, strict=True)):
+            if mark is not None:
                 after_foreign = (
                     self._authors.setdefault(mark, agent if place > turn and not receiving else None) != agent
                 )
@@ -56,4 +59,4 @@ def _without(item: Mapping[str, Json]) -> Json:
 
 
 def _is_thinking(block: object) -> bool:
-    return isinstance(block, Mapping) and block.get("type") in _THINKING
+    return isinstance(block, MAPPINGS) and block.get("type") in _THINKING
