@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Literal, Unpack, get_args, get_origin, is_typeddict
 
+_HANDLES = ("Agent", "Conversation", "Delivery", "LoopAgent", "Run", "Store")
 _PROTOCOLS = ("__aenter__", "__await__", "__bool__", "__call__", "__enter__", "__iter__", "__len__")
 
 
@@ -61,11 +62,8 @@ def _constructor(cls: type) -> str:
         return ", ".join(written)
     if issubclass(cls, tuple):
         return _parameters(cls)
-    if not _is_ours(cls.__init__) or issubclass(cls, Exception):
-        return ""
-    # A class that is built from internal parts is one that users are given, and never make.
-    takes = str(inspect.get_annotations(cls.__init__))
-    return "" if "Engine" in takes or "sync" in takes else _parameters(cls.__init__)
+    made_by_users = not issubclass(cls, Exception) and cls.__name__.removeprefix("Async") not in _HANDLES
+    return _parameters(cls.__init__) if made_by_users and _is_ours(cls.__init__) else ""
 
 
 def _attributes(cls: type) -> Iterator[str]:

@@ -168,3 +168,17 @@ def test_a_gate_check_loads_no_heavy_module(tmp_path):
 def test_the_builds_with_the_wal_fault_are_known():
     assert all(map(has_wal_fault, [(3, 40, 1), (3, 44, 5), (3, 45, 9), (3, 50, 6), (3, 51, 2)]))
     assert not any(map(has_wal_fault, [(3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 52, 0)]))
+
+
+def test_looking_for_a_store_makes_none(url):
+    for _ in range(2):
+        with pytest.raises(StoreUnreachable, match="there is no store at"):
+            passdown.connect(url, create=False)
+    passdown.connect(url).close()
+    with passdown.connect(url, create=False) as store, pytest.raises(passdown.PassdownError, match="owner must be"):
+        store.runs(owner="\udcff")
+
+
+def test_the_home_of_an_unknown_user_is_just_a_path():
+    with pytest.raises(StoreUnreachable, match="~nobody-here"):
+        passdown.connect("~nobody-here/store.db", create=False)

@@ -103,6 +103,9 @@ class Store:
         self, *, status: str | None = None, owner: str | None = None, before: str | None = None, limit: int = 50
     ) -> list[RunSummary]:
         """The newest first. For the next page, pass the last id as `before`."""
+        for what, value in {"status": status, "owner": owner, "before": before}.items():
+            if value is not None:
+                inputs.name(value, what)
         self.sweep()
         return self._database.read(lambda tx: catalog.newest(tx, status, owner, before, inputs.count(limit, "limit")))
 

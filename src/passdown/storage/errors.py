@@ -33,3 +33,7 @@ class StoreUnreachable(StoreError):
 
 class TooLarge(StoreError, ValueError):
     """One value is over the size limit."""
+
+
+def no_store_at(location: str) -> StoreUnreachable:
+    return StoreUnreachable(f"there is no store at {location}: name one with --store or PASSDOWN_URL")

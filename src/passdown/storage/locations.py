@@ -8,7 +8,7 @@ from pathlib import Path
 from passdown.contract import UsageError
 from passdown.contract.extras import needs_extra
 from passdown.storage.database import Clock, Database
-from passdown.storage.errors import StoreUnreachable
+from passdown.storage.errors import no_store_at
 from passdown.storage.migrations import migrate
 from passdown.storage.sqlite import SqliteDatabase
 
@@ -27,7 +27,7 @@ def open_database(
     place = os.fspath(location or os.environ.get("PASSDOWN_URL") or DEFAULT_PATH).strip()
     database = _open(place, timeout, clock, create)
     try:
-        migrate(database)
+        migrate(database, create=create)
     except BaseException:
         database.close()
         raise
@@ -47,9 +47,9 @@ def _open(place: str, timeout: float, clock: Clock | None, create: bool) -> Data
     # Taken for a path, a mistyped URL would make a new store and put its password in a file name.
     elif separator or re.search(r"^postgres(ql)?:|\b(password|host|dbname)\s*=|:[^/\\:]*@", place):
         raise UsageError("a store is a file path or a URL that starts with postgresql://")
-    path = Path(os.path.realpath(Path(place).expanduser()))
+    path = Path(os.path.realpath(os.path.expanduser(place)))  # noqa: PTH111 (Path raises for an unknown user)
     if not create and not path.exists():
-        raise StoreUnreachable(f"there is no store at {path}: name one with --store or PASSDOWN_URL")
+        raise no_store_at(str(path))
     return SqliteDatabase(path, timeout, clock)
 
 

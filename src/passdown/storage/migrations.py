@@ -1,11 +1,11 @@
 """Bringing a store's tables up to date."""
 
 from passdown.storage.database import Database, Transaction
-from passdown.storage.errors import StoreTooNew
+from passdown.storage.errors import StoreTooNew, no_store_at
 from passdown.storage.schema import MIGRATIONS, SPELLINGS
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, *, create: bool) -> None:
     """Apply what is missing in one transaction. Any number of processes may try at once."""
 
     def version(tx: Transaction) -> int:
@@ -26,5 +26,8 @@ def migrate(database: Database) -> None:
                     tx.run(statement)
             tx.run("INSERT INTO passdown_schema VALUES (?)", number + 1)
 
-    if database.read(version) < len(MIGRATIONS):
+    found = database.read(version)
+    if not (found or create):
+        raise no_store_at(database.location)
+    if found < len(MIGRATIONS):
         database.write(upgrade)
