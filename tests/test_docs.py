@@ -34,6 +34,13 @@ def test_the_readme_shows_a_real_brief(cli):
     assert set(shown.splitlines()) <= set(cli(*command.split(), cwd=ROOT).stdout.splitlines())
 
 
+def test_the_readme_shows_a_real_audit(cli):
+    command, shown = re.search(
+        r"(?ms)^\$ passdown (audit .*?)\n(.*?)^```", (ROOT / "README.md").read_text("utf-8")
+    ).groups()
+    assert shown in cli(*command.split(), cwd=ROOT).stdout
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
