@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from passdown.briefs import Brief
+from passdown.briefs import Brief, estimate_tokens
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief
 from passdown.briefs.size import Size
@@ -48,7 +48,7 @@ def brief(
         conversation: Which conversation to read, from a file that holds many.
         model: A model that may find entries that the rules miss. See `passdown.assist.as_model`.
     """
-    size = Size(max_tokens, max_chars, count_tokens)
+    size = Size(max_tokens, max_chars, count_tokens or estimate_tokens)
     entries, warnings = _entries_in(source, source_format, conversation)
     if model is not None:
         from passdown.assist.finding import find_missed

@@ -56,6 +56,7 @@ def test_quoted_text_cannot_forge_a_heading_a_rule_or_an_escape(text, options):
 SECRETS = [
     ("{}", "sk-" + "proj-Ab3dEf6hIj9kLm2nOp5q"),
     ("{}", "ghp" + "_" + "a1B2" * 9),
+    ("{}", "pd" + "_" + "0a" * 6 + "_" + "1b" * 24),
     ("{}", "AKIA" + "ABCDEFGH12345678"),
     ("{}", "xox" + "b-1234567890-abcdefghij"),
     ("{}", "eyJ" + "hbGciOiJIUzI1.eyJzdWIiOiIxMjM.c2lnbmF0dXJl"),
@@ -88,6 +89,29 @@ def test_a_named_secret_is_hidden_where_it_is_repeated_bare():
         brief = passdown.brief(messages, pattern=pattern)
         assert "Tr0ub4dor" not in brief.text
         assert brief.manifest[0].fate == "shortened"
+
+
+KEY = "Zq8_wKp3xLm9-Tt4vRb7nYc2_Hs6dFg1jUe5"
+LOGIN = call("login", {"user": {"password": KEY}}, "welcome")
+CALLS_WITH_A_SECRET = {
+    "named": call("create_user", {"password": KEY}, "Error: no such team"),
+    "named by the result": call("create_user", {"value": KEY}, f"stored password={KEY}"),
+    "named by a flag": call("create_job", {"argv": ["--password", KEY]}, "ok"),
+    "in a header": call("send_http", {"headers": {"Authorization": f"Basic {KEY}"}}, "ok"),
+    "named by another call": call("create_note", {"text": f"I used {KEY}", KEY: 1}, "ok") + LOGIN,
+    "where a label is cut": agent(f"password={KEY}") + shell(f"run {'y' * 100}{KEY}{'z' * 50}", "Error: bad"),
+}
+
+
+@pytest.mark.parametrize("case", CALLS_WITH_A_SECRET)
+@pytest.mark.parametrize("old", [False, True], ids=["recent", "old"])
+def test_no_part_of_a_secret_in_a_calls_arguments_is_shown(case, old):
+    # So much comes later that the call is no longer read closely.
+    later = [m for n in range(9 * old) for m in call("fetch", {"page": n}, "x" * 40_000)]
+    for pattern in ("summary", "full", "memory"):
+        text = passdown.brief(CALLS_WITH_A_SECRET[case] + later, pattern=pattern, max_tokens=2000).text
+        assert "[c1]" in text
+        assert KEY[:6] not in text
 
 
 @pytest.mark.parametrize(

@@ -83,11 +83,14 @@ def _compile(
     if pattern not in _PATTERNS:
         raise UsageError(f"there is no pattern {pattern!r}: choose from {', '.join(_PATTERNS)}")
     size = size if pattern == "full" else size.or_default()
-    # Declared rules are part of the frame, so often there is nothing to rank.
-    offer = _offer(view, task, pattern, size, now) if view.has_more_than_declared_rules else None
-    frame = Frame(view, shown, size, form)
+    secrets = -1
+    # A secret may be named after it was written bare, and perhaps cut in two, so then everything is written again.
+    while secrets < view.secrets_found:
+        secrets = view.secrets_found
+        frame = Frame(view, shown, size, form)
+        # Declared rules are part of the frame, so often there is nothing to rank.
+        offer = _offer(view, task, pattern, size, now) if view.has_more_than_declared_rules else None
     if offer:
-        view.hide_late_secrets(offer.roots)
         frame.open(needs_task=pattern == "summary" and not task and form != "update")
         offer.fill(frame.packer)
         frame.packer.recount()

@@ -41,7 +41,7 @@ class Frame:
             self.packer = Packer(size, layout)
             if self.packer.require(_required(view, assignment, layout)):
                 return
-        raise size.too_small_for(self.packer.render())
+        raise size.too_small_for(self.packer.measured_text)
 
     def _layouts(self) -> list[Layout]:
         view = self._view
@@ -68,6 +68,9 @@ class Frame:
                 packer.take_each([Piece(_default_task(view), section="task", order=1)], 0.05)
 
     def close(self, manifest: Sequence[ManifestItem]) -> str:
+        """The text, with the footer made true. The packer must have recounted."""
+        if not self._footer.chosen:
+            return self.packer.measured_text
         cut = cut_for_size(manifest)
         rules = sum(item.kind == "rule" and item.fate == "referenced" for item in cut)
         self._footer.text = _footer(len(cut), rules, self._read_with)
@@ -101,7 +104,6 @@ def _required(view: View, assignment: Assignment, layout: Layout) -> list[Piece]
         )
     task = (f"{label}: {hanging(view.text(text))}" for label, text in assignment.labelled())
     pieces.append(Piece("\n".join(task), section="task"))
-    view.hide_late_secrets(pieces)
     return [piece for piece in pieces if piece.text]
 
 

@@ -1,6 +1,8 @@
 """The sections of a brief, and the three ways of setting them out."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from passdown.briefs.pieces import Piece
@@ -39,6 +41,7 @@ SECTIONS = {
     "footer": Section("", "", ""),
     "task": Section("Your task", "", _NEXT),
 }
+_PLACES = {section: place for place, section in enumerate(SECTIONS)}
 _UNLISTED = ("preface", "notices", "footer", "task")
 
 
@@ -58,14 +61,16 @@ class Layout:
 
     def render(self, roots: Iterable[Piece]) -> str:
         items = self._items(roots)
-        text = "".join(self.opening(section) + items[section] for section in SECTIONS if section in items)
-        return text.lstrip("\n")
+        return "".join([self.opening(name) + items[name] for name in sorted(items, key=_PLACES.__getitem__)]).lstrip(
+            "\n"
+        )
 
     def _items(self, roots: Iterable[Piece]) -> dict[str, str]:
-        lines: dict[str, list[str]] = {}
-        for root in sorted(roots, key=lambda piece: piece.order):
-            lines.setdefault(root.section, []).append(f"{self.marker(root.section)}{root.render()}\n")
-        return {section: "".join(found) for section, found in lines.items()}
+        items: dict[str, str] = {}
+        for section, pieces in groupby(sorted(roots, key=attrgetter("section", "order")), attrgetter("section")):
+            marker = self.marker(section)
+            items[section] = "".join([f"{marker}{piece.render()}\n" for piece in pieces])
+        return items
 
 
 class BareLayout(Layout):

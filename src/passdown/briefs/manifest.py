@@ -13,7 +13,7 @@ def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]
     shown: dict[str, Fate] = {}
     for piece in chosen:
         if piece.entries or piece.quotes:
-            intact = HIDDEN not in view.hide_known_secrets(piece.render())
+            intact = not view.has_hidden or HIDDEN not in piece.render()
             for id in piece.entries:
                 if shown.get(id) != "kept":
                     shown[id] = "kept" if intact and piece.is_complete() else "shortened"

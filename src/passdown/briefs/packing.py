@@ -1,7 +1,8 @@
 """Choosing the pieces that fit."""
 
 import heapq
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from passdown.briefs.layout import Layout
@@ -19,13 +20,15 @@ class Packer:
     def __init__(self, size: Size, layout: Layout) -> None:
         self._size = size
         self._layout = layout
-        self._used = size.share(layout.render([]))
+        self._used = 0.0
+        self.measured_text = ""
+        self._measured = 0
+        """How many pieces were chosen when that text was made."""
         self._chosen: list[Piece] = []
         self._required = 0
         self._sections: set[str] = set()
         self._shown_terms: set[str] = set()
-        self.left_out = False
-        """Whether anything has been passed over for want of room."""
+        self._cheapest_miss = math.inf
 
     @property
     def chosen(self) -> list[Piece]:
@@ -35,12 +38,17 @@ class Packer:
     def room(self) -> float:
         return 1 - self._used
 
+    @property
+    def has_room_for_a_miss(self) -> bool:
+        """Whether something that the last round of `take_best` passed over would now fit."""
+        return self._cheapest_miss <= self.room
+
     def require(self, pieces: Iterable[Piece]) -> bool:
         """Take pieces that may never be cut, and say whether they fit."""
         for piece in pieces:
-            self._choose([piece])
+            self._choose(piece)
         self._required = len(self._chosen)
-        self._used = self._size.share(self.render())
+        self._measure()
         return self._used <= 1
 
     def cost(self, pieces: Iterable[Piece]) -> float:
@@ -51,12 +59,15 @@ class Packer:
         ceiling = min(1.0, self._used + share)
         misses = 0
         for piece in pieces:
-            misses = 0 if self._take(piece, ceiling) else misses + 1
+            needed = _with_parents(piece)
+            misses = 0 if needed and self._take(needed, self._added_text(needed), ceiling) else misses + 1
             if misses > _MISSES_WHEN_FULL:
                 return
 
-    def take_best(self, roots: Iterable[Piece], share: float = 1.0) -> None:
+    def take_best(self, roots: Sequence[Piece], share: float = 1.0) -> None:
         """Take the pieces of these trees that add the most for their length."""
+        if not roots:
+            return
         ceiling = min(1.0, self._used + share)
         turn = count()
         queue = [
@@ -66,33 +77,47 @@ class Packer:
             if not piece.chosen and (worth := self._worth(piece)) > 0
         ]
         heapq.heapify(queue)
-        misses = 0
+        misses, too_long, self._cheapest_miss = 0, math.inf, math.inf
         while queue and misses < _MISSES_WHEN_FULL:
-            _, _, piece = heapq.heappop(queue)
-            if piece.chosen or (worth := self._worth(piece)) <= 0:
+            queued, _, piece = heapq.heappop(queue)
+            if piece.chosen or (worth := self._worth(piece) if piece.terms else -queued) <= 0:
                 continue
             if queue and worth < -queue[0][0]:
                 # Others have shown some of its terms since it was queued.
                 heapq.heappush(queue, (-worth, next(turn), piece))
                 continue
-            taken = self._take(piece, ceiling)
-            misses = 0 if taken else misses + 1
-            for child in (child for parent in taken for child in parent.children if not child.chosen):
-                heapq.heappush(queue, (-self._worth(child), next(turn), child))
+            misses += 1
+            # The room only shrinks, so what is longer than an earlier miss is not worth measuring.
+            if len(piece.text) >= too_long or not (needed := _with_parents(piece)):
+                continue
+            if not self._take(needed, added := self._added_text(needed), ceiling):
+                too_long = min(too_long, len(added))
+                continue
+            misses = 0
+            for parent in needed:
+                for child in parent.children:
+                    if not child.chosen:
+                        heapq.heappush(queue, (-self._worth(child), next(turn), child))
 
     def recount(self) -> None:
         """Measure the real text, and drop the latest choices while it is over. Costs are estimates until then."""
-        self._used = self._size.share(self.render())
+        if len(self._chosen) != self._measured:
+            self._measure()
         while self._used > 1 and len(self._chosen) > self._required:
             while self._used > 1 and len(self._chosen) > self._required:
                 dropped = self._chosen.pop()
                 dropped.chosen = False
                 self._used -= self._size.share(dropped.text + "\n- ")
+                self._cheapest_miss = 0
             self._drop_empty_labels()
-            self._used = self._size.share(self.render())
+            self._measure()
 
     def render(self) -> str:
         return self._layout.render([piece for piece in self._chosen if piece.parent is None and piece.text])
+
+    def _measure(self) -> None:
+        self.measured_text, self._measured = self.render(), len(self._chosen)
+        self._used = self._size.share(self.measured_text)
 
     def _drop_empty_labels(self) -> None:
         while len(self._chosen) > self._required and self._chosen[-1].children and not self._chosen[-1].value:
@@ -100,9 +125,10 @@ class Packer:
 
     def _worth(self, piece: Piece) -> float:
         gain = piece.value
-        for term, weight in piece.terms.items():
-            if term not in self._shown_terms:
-                gain += weight
+        if piece.terms:
+            for term, weight in piece.terms.items():
+                if term not in self._shown_terms:
+                    gain += weight
         length: float = len(piece.text) + 3
         parent = piece.parent
         while parent and not parent.chosen:
@@ -110,33 +136,42 @@ class Packer:
             parent = parent.parent
         return gain / length
 
-    def _take(self, piece: Piece, ceiling: float) -> list[Piece]:
-        """Choose a piece and the parents that it needs, if they fit. Returns what was newly chosen."""
-        needed: list[Piece] = []
-        link: Piece | None = piece
-        while link and not link.chosen:
-            if any(rival.chosen for rival in link.rivals):
-                return []
-            needed.insert(0, link)
-            link = link.parent
-        cost = self._size.share("".join(map(self._added_text, needed)))
+    def _take(self, needed: list[Piece], added: str, ceiling: float) -> bool:
+        cost = self._size.share(added)
         if self._used + cost > ceiling:
-            self.left_out = True
-            return []
+            self._cheapest_miss = min(self._cheapest_miss, cost)
+            return False
         self._used += cost
-        self._choose(needed)
-        return needed
+        for piece in needed:
+            self._choose(piece)
+        return True
 
-    def _added_text(self, piece: Piece) -> str:
-        text = piece.text + (GAP if piece.marks_gaps else "")
-        if piece.parent is None:
-            opening = "" if piece.section in self._sections else self._layout.opening(piece.section)
-            return f"{opening}{self._layout.marker(piece.section)}{text}\n"
-        return f", {text}" if piece.inline else f"{text}\n"
-
-    def _choose(self, pieces: list[Piece]) -> None:
+    def _added_text(self, pieces: list[Piece]) -> str:
+        added = ""
         for piece in pieces:
-            piece.chosen = True
-            self._chosen.append(piece)
-            self._sections.add(piece.section)
+            text = piece.text + GAP if piece.marks_gaps else piece.text
+            if piece.parent is None:
+                opening = "" if piece.section in self._sections else self._layout.opening(piece.section)
+                added += f"{opening}{self._layout.marker(piece.section)}{text}\n"
+            else:
+                added += f", {text}" if piece.inline else f"{text}\n"
+        return added
+
+    def _choose(self, piece: Piece) -> None:
+        piece.chosen = True
+        self._chosen.append(piece)
+        self._sections.add(piece.section)
+        if piece.terms:
             self._shown_terms.update(piece.terms)
+
+
+def _with_parents(piece: Piece) -> list[Piece]:
+    """What has to be chosen to show a piece, from the top down. Nothing, if a rival is shown instead."""
+    needed: list[Piece] = []
+    link: Piece | None = piece
+    while link and not link.chosen:
+        if link.rivals and any(rival.chosen for rival in link.rivals):
+            return []
+        needed.insert(0, link)
+        link = link.parent
+    return needed

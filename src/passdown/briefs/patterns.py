@@ -99,6 +99,7 @@ class Memory:
 
     def _line(self, entry: Entry, view: View) -> Piece:
         if isinstance(entry, Call):
+            view.result(entry)  # It may name a secret that is bare in the arguments.
             text, whole = f"{call_label(entry.tool, view.args(entry), _INDEX_LINE)} → {entry.outcome}", False
         else:
             full = one_line(view.text(entry_text(entry)))

@@ -1,6 +1,6 @@
 """A piece: the smallest part of a brief that can be kept or left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 NO_TERMS: Mapping[str, float] = {}
 GAP = " …"
@@ -58,13 +58,14 @@ class Piece:
         self.rivals.append(other)
         other.rivals.append(self)
 
-    def walk(self) -> Iterator["Piece"]:
-        yield self
+    def walk(self) -> list["Piece"]:
+        found = [self]
         for child in self.children:
             if child.children:
-                yield from child.walk()
+                found += child.walk()
             else:
-                yield child
+                found.append(child)
+        return found
 
     def is_complete(self) -> bool:
         """Whether all of its entries' content is shown. A child that shows another entry does not count."""
@@ -74,14 +75,16 @@ class Piece:
         text = self.text
         if not self.children:
             return text
-        inline = [child for child in self.children if child.inline]
-        if shown := [child.render() for child in inline if child.chosen]:
-            text += self.lead + ", ".join(shown) + (GAP if self.marks_gaps and len(shown) < len(inline) else "")
+        if inline := [child for child in self.children if child.inline]:
+            shown = [child.render() for child in inline if child.chosen]
+            gap = GAP if self.marks_gaps and len(shown) < len(inline) else ""
+            text += f"{self.lead}{', '.join(shown)}{gap}" if shown else ""
+        lines = [text]
         for child in self.children:
             if child.inline:
                 continue
             if child.chosen:
-                text += "\n" + child.render()
-            elif self.marks_gaps and not text.endswith(GAP):
-                text += GAP
-        return text
+                lines.append(child.render() if child.children else child.text)
+            elif self.marks_gaps and not lines[-1].endswith(GAP):
+                lines[-1] += GAP
+        return "\n".join(lines)

@@ -1,6 +1,7 @@
 """Hiding keys, tokens and passwords. It knows common shapes and names, so it is a safety net and no guarantee."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from passdown.briefs.remembering import remembered
@@ -43,6 +44,7 @@ _CODE = re.compile(r"[$<{%*(\[=:]|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\
 _PLACEHOLDERS = frozenset(
     "none null nil true false str string bytes undefined required optional password secret token".split()
 )
+_HEADER = "authorization: "
 _SHORTEST_REMEMBERED = 6
 
 
@@ -56,6 +58,8 @@ class Redactor:
 
     def __init__(self) -> None:
         self.found: dict[str, None] = {}
+        """The secrets that look random enough to be hidden anywhere."""
+        self.has_hidden = False
 
     def text(self, text: str) -> str:
         return self.known(text if _is_clean(text) else self._scan(text))
@@ -76,13 +80,25 @@ class Redactor:
     def value(self, value: Json, name: str = "") -> Json:
         """A copy of a JSON value with its secrets hidden."""
         if isinstance(value, dict):
-            return {key: self.value(item, key) for key, item in value.items()}
+            return {self.known(key): self.value(item, key) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.value(item, name) for item in value]
-        if isinstance(value, (str, int)) and not isinstance(value, bool) and _names_a_secret(name, str(value)):
+            # In a command's arguments, a flag names what follows it.
+            flags = [name, *(item if isinstance(item, str) and item.startswith("--") else name for item in value)]
+            return [self.value(item, flag) for item, flag in zip(value, flags, strict=False)]
+        if _names_a_secret(name, value):
             self._remember(str(value))
             return HIDDEN
+        if isinstance(value, str) and name.lower().endswith("authorization"):
+            return self.text(_HEADER + value).removeprefix(_HEADER)
         return self.text(value) if isinstance(value, str) else value
+
+    def learn(self, fields: Mapping[str, Json]) -> None:
+        """Remember the secrets that these fields name. It reads no text, so it is far quicker than `value`."""
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                self.learn(value)
+            elif _names_a_secret(name, value):
+                self._remember(str(value))
 
     def known(self, text: str) -> str:
         """Hide the secrets found so far."""
@@ -103,6 +119,7 @@ class Redactor:
         return found[0][:start] + HIDDEN + found[0][start + len(secret) :]
 
     def _remember(self, secret: str) -> None:
+        self.has_hidden = True
         # A password such as "postgres" is also an ordinary word, and hiding every use of it would wreck the brief.
         if len(secret) >= _SHORTEST_REMEMBERED and _looks_random(secret) and len(self.found) < 1000:
             self.found[secret] = None
@@ -126,10 +143,15 @@ def _looks_random(value: str) -> bool:
     )
 
 
-def _names_a_secret(name: str, value: str) -> bool:
-    if not name or not _compiled(rf"(?i){_NAME}$").search(name[-40:]):
+def _names_a_secret(name: str, value: Json) -> bool:
+    if not _is_secret_name(name[-40:]) or not isinstance(value, (str, int)) or isinstance(value, bool):
         return False
-    return len(value) >= 3 and ("token" not in name.lower() or len(value) >= 8)
+    return len(str(value)) >= (8 if "token" in name.lower() else 3)
+
+
+@remembered
+def _is_secret_name(name: str) -> bool:
+    return bool(_compiled(rf"(?i){_NAME}$").search(name))
 
 
 def _is_secret(found: re.Match[str]) -> bool:

@@ -17,12 +17,10 @@ class Size:
 
     max_tokens: int | None = None
     max_chars: int | None = None
-    count_tokens: Callable[[str], int] | None = None
-    """Your own tokenizer, in place of the estimate."""
+    count_tokens: Callable[[str], int] = estimate_tokens
 
     def __post_init__(self) -> None:
-        for name in ("max_tokens", "max_chars"):
-            limit = getattr(self, name)
+        for name, limit in (("max_tokens", self.max_tokens), ("max_chars", self.max_chars)):
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise UsageError(f"{name} must be a whole number above 0, not {limit!r}")
 
@@ -37,15 +35,13 @@ class Size:
     def rough_chars(self) -> float:
         return min(self.max_chars or math.inf, (self.max_tokens or math.inf) * _CHARS_PER_TOKEN)
 
-    def tokens(self, text: str) -> int:
-        return (self.count_tokens or estimate_tokens)(text)
-
     def share(self, text: str) -> float:
         """How much of the limit this text takes, where 1 is all of it."""
         by_chars = len(text) / self.max_chars if self.max_chars else 0.0
-        return max(by_chars, self.tokens(text) / self.max_tokens) if self.max_tokens else by_chars
+        by_tokens = self.count_tokens(text) / self.max_tokens if self.max_tokens else 0.0
+        return max(by_chars, by_tokens)
 
     def too_small_for(self, text: str) -> BriefTooSmall:
         if self.max_chars and len(text) > self.max_chars:
             return BriefTooSmall(len(text), self.max_chars, "characters")
-        return BriefTooSmall(self.tokens(text), self.max_tokens or 0, "tokens")
+        return BriefTooSmall(self.count_tokens(text), self.max_tokens or 0, "tokens")

@@ -1,9 +1,9 @@
 """The entries as one receiver may see them."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
+from functools import cached_property
 from typing import TypeVar
 
-from passdown.briefs.pieces import Piece
 from passdown.briefs.redaction import Redactor
 from passdown.briefs.remembering import remembered
 from passdown.briefs.whole import result_text
@@ -14,7 +14,7 @@ E = TypeVar("E", bound=Entry)
 
 _PRIVATE_VOICES = {"system": "the sender's system prompt", "reasoning": "the sender's reasoning"}
 _LONGEST_CORRECTION = 1000
-_REQUESTS_SCANNED = 200
+_REQUESTS_SCANNED, _CALLS_SCANNED = 200, 5000
 _printable = remembered(printable)
 
 
@@ -39,14 +39,10 @@ class View:
         self.visible: list[Entry] = []
         self._by_type: dict[type, list[Entry]] = {}
         self._redactor = Redactor() if redact else None
-        self._args: dict[str, Json] = {}
+        self._args: dict[tuple[str, int], Json] = {}
 
-        # The user may have named a secret in words that this part of a brief does not show.
-        for request in (
-            [entry for entry in entries if isinstance(entry, Request)][-_REQUESTS_SCANNED:] if redact else ()
-        ):
-            self.text(request.text)
-        self._corrections = _corrections(self.entries)
+        if self._redactor:
+            _learn_secrets(self._redactor, entries)
         for entry in self.entries:
             if why := self._why_withheld(entry, system_rules):
                 self.withheld[entry.id] = why
@@ -58,6 +54,10 @@ class View:
         self.has_more_than_declared_rules = len(self.visible) > sum(rule.declared for rule in self.of(Rule))
         speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
         self.many_agents = len(speakers) > 1
+
+    @cached_property
+    def _corrections(self) -> set[str]:
+        return _corrections(self.entries)
 
     def _why_withheld(self, entry: Entry, system_rules: bool) -> str:
         source = self.by_id.get(entry.origin) if entry.origin else None
@@ -85,29 +85,34 @@ class View:
         return self._redactor.value(value, name) if self._redactor else value
 
     def args(self, call: Call) -> Json:
-        if call.id not in self._args:
-            self._args[call.id] = self.value(call.args)
-        return self._args[call.id]
+        key = call.id, self.secrets_found
+        if key not in self._args:
+            self._args[key] = self.value(call.args)
+        return self._args[key]
 
     def result(self, call: Call) -> str:
         return self.text(result_text(call))
 
     @property
-    def has_secrets(self) -> bool:
-        return bool(self._redactor and self._redactor.found)
+    def has_hidden(self) -> bool:
+        return bool(self._redactor and self._redactor.has_hidden)
 
-    def hide_known_secrets(self, text: str) -> str:
-        return self._redactor.known(text) if self._redactor else text
-
-    def hide_late_secrets(self, roots: Iterable[Piece]) -> None:
-        """A secret may be found, by its name, after a piece that repeats it without one was written."""
-        if self.has_secrets:
-            for piece in (piece for root in roots for piece in root.walk()):
-                piece.text = self.hide_known_secrets(piece.text)
+    @property
+    def secrets_found(self) -> int:
+        """When this grows, text that was handed out earlier may hold one of them bare."""
+        return len(self._redactor.found) if self._redactor else 0
 
 
 def is_voice(entry: Entry, voice: str) -> bool:
     return isinstance(entry, Message) and entry.voice == voice
+
+
+def _learn_secrets(redactor: Redactor, entries: Sequence[Entry]) -> None:
+    """A secret may be named in a request or a call that this brief neither shows nor reads closely."""
+    for request in [entry for entry in entries if isinstance(entry, Request)][-_REQUESTS_SCANNED:]:
+        redactor.text(_printable(request.text))
+    for call in [entry for entry in entries if isinstance(entry, Call)][-_CALLS_SCANNED:]:
+        redactor.learn(call.args)
 
 
 def _corrections(entries: Sequence[Entry]) -> set[str]:

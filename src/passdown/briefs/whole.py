@@ -11,12 +11,13 @@ from passdown.contract import (
     DeadEnd,
     Decision,
     Entry,
-    Json,
     Rule,
     StateChange,
     Statement,
 )
 from passdown.contract.text import one_line
+
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def rule_text(rule: Rule) -> str:
@@ -32,10 +33,6 @@ def rule_text(rule: Rule) -> str:
 
 def _set_by(rule: Rule) -> str:
     return USER if rule.author == USER else one_line(rule.author)
-
-
-def compact_json(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def result_text(call: Call) -> str:

@@ -1,23 +1,22 @@
 """Offering calls: what was done, what failed and why, and what the lookups returned."""
 
-import json
 import re
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.ranking.excerpts import OUTPUT, PROSE, add_excerpts
 from passdown.briefs.ranking.files import Files
 from passdown.briefs.ranking.lookups import Lookups
+from passdown.briefs.ranking.records import parsed
 from passdown.briefs.ranking.relevance import Relevance
 from passdown.briefs.ranking.tables import Shaper
 from passdown.briefs.ranking.terms import is_prose
 from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
-from passdown.contract import Call, DeadEnd, Json, Step
+from passdown.contract import Call, DeadEnd, Step
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
 from passdown.extract.calls import command_of
 from passdown.extract.labels import call_label
-from passdown.transcripts.fields import too_deep
 from passdown.transcripts.model import DEFAULT_AGENT
 
 _ABOUT_THE_FAULT = re.compile(r"(?m)^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
@@ -52,6 +51,7 @@ class Calls:
                 if not (call.error or (call.changed and not call.files_changed)) or unread > _MOST_UNREAD:
                     continue
                 unread += 1
+                view.result(call)  # It may name a secret that is bare in the arguments.
             if call.id not in plans:
                 repeats.setdefault((call.tool, call.args, call.outcome, call.error), []).append(call)
         for same in reversed(repeats.values()):
@@ -159,9 +159,10 @@ class Calls:
         elif len(text) <= _SHORT_RESULT:
             piece = self._head(same, section, f" {one_line(text) or 'ok'}", importance * focus, most)
             piece.whole = piece.whole and reading is not None
-        elif (data := _structured(text)) is not None:
+        elif data := parsed(text):
             piece = self._head(same, section, "", importance * focus if call.changed else 0.8 * focus, most)
-            Shaper(relevance, call, self._lookups.focus(call), self._narrow).add(piece, self._view.value(data))
+            value = self._view.value(data.value) if data.has_secret or self._view.has_hidden else data.value
+            Shaper(relevance, call, self._lookups.focus(call), self._narrow).add(piece, value)
         else:
             piece = self._head(same, section, " ok", 0.7 * importance * focus, most)
             self._add_output(piece, call, text, importance * focus, is_command)
@@ -199,13 +200,3 @@ class Calls:
                 line.add(Piece(name, terms={name: 0.8 * weights[name]}), inline=True)
             piece.add(line)
             piece.children.insert(0, piece.children.pop())
-
-
-def _structured(text: str) -> Json:
-    if text[0] not in "[{":
-        return None
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return None if too_deep(data, text) else data

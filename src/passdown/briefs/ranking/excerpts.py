@@ -1,8 +1,9 @@
 """Shrinking long text to the passages that matter, in order and word for word."""
 
-import math
 import re
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging, quote
@@ -11,11 +12,32 @@ from passdown.briefs.remembering import remembered
 
 _BREAKS = (re.compile(r"(?<=[.!?])\s+|(?<=[。！？])"), re.compile(r"\s+"))
 _MOST_PASSAGES = 400
-PROSE, OUTPUT = 320, 140
+_MATCH_VALUE = 2.5
+_STRAY = 0.7  # A stray line is a worse home for a name than its file is.
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+PROSE, OUTPUT, FRAGMENT = 320, 140, 40
 """How long a passage may be."""
 
 
-def passages(text: str, most: int) -> Iterator[str]:
+class _Passage(NamedTuple):
+    text: str
+    quoted: str
+    content: float
+    """In hundreds of characters, less the brackets, rules and indentation that take room and say nothing."""
+
+
+def _passages(text: str, most: int) -> list[_Passage]:
+    return [_Passage(run, quote(run), (min(len(run), 1.5 * _letters(run)) + 20) / 100) for run in _runs(text, most)]
+
+
+_PASSAGES = {most: remembered(partial(_passages, most=most)) for most in (PROSE, OUTPUT, FRAGMENT)}
+
+
+def _letters(text: str) -> int:
+    return len(text.encode().translate(None, _NOT_ALPHANUMERIC)) if text.isascii() else sum(map(str.isalnum, text))
+
+
+def _runs(text: str, most: int) -> Iterator[str]:
     """Runs of whole lines within a paragraph. A long line is split between sentences."""
     held = ""
     for line in text.split("\n"):
@@ -62,37 +84,24 @@ def add_excerpts(
     `value` is what 100 characters at the start are worth. It halves every `reach` characters, and the end of the
     text is worth `ending` times as much as the start.
     """
-    parts = list(passages(text, most))
+    passages = _PASSAGES[most](text)
     parent.marks_gaps = True
-    if len(parts) == 1:
-        only = Piece(hanging(parts[0]), _worth(parts[0], value, relevance), terms=relevance.terms_in(parts[0]))
-        return [(parts[0], parent.add(only, inline=True))]
+    if len(passages) == 1:
+        part, _, content = passages[0]
+        worth = (value + _MATCH_VALUE * relevance.text_match(part) ** 2) * content
+        return [(part, parent.add(Piece(hanging(part), worth, terms=relevance.terms_in(part)), inline=True))]
     offered: list[tuple[str, Piece]] = []
-    before, total = 0, sum(map(len, parts))
-    for index, part in enumerate(parts):
-        after = total - before - len(part)
-        place = max(math.pow(0.5, before / reach), ending * math.pow(0.5, 2 * after / reach), 0.04)
+    before, after = 0, sum([len(passage.text) for passage in passages])
+    middle = range(_MOST_PASSAGES // 2, len(passages) - _MOST_PASSAGES // 2)
+    for index, (part, quoted, content) in enumerate(passages):
+        after -= len(part)
+        place = max(0.5 ** (before / reach), ending * 0.5 ** (2 * after / reach), 0.04)
         before += len(part)
-        in_the_middle = _MOST_PASSAGES // 2 <= index < len(parts) - _MOST_PASSAGES // 2
-        if in_the_middle and (relevance.text_match(part) < 0.5 or len(offered) > 2 * _MOST_PASSAGES):
+        match = relevance.text_match(part)
+        if index in middle and (match < 0.5 or len(offered) > 2 * _MOST_PASSAGES):
             if parent.children[-1].text:
                 parent.add(Piece(""))  # Never chosen, so it shows as a gap.
             continue
-        piece = Piece(quote(part), _worth(part, value * place, relevance), terms=_diluted(relevance.terms_in(part)))
-        offered.append((part, parent.add(piece)))
+        worth = (value * place + _MATCH_VALUE * match**2) * content
+        offered.append((part, parent.add(Piece(quoted, worth, terms=relevance.terms_in(part, _STRAY)))))
     return offered
-
-
-def _worth(passage: str, per_hundred: float, relevance: Relevance) -> float:
-    return (per_hundred + 2.5 * relevance.text_match(passage) ** 2) * (_content(passage) + 20) / 100
-
-
-@remembered
-def _content(passage: str) -> float:
-    """Its length, less the brackets, rules and indentation that take room and say nothing."""
-    return min(len(passage), 1.5 * sum(map(str.isalnum, passage)))
-
-
-def _diluted(terms: dict[str, float]) -> dict[str, float]:
-    """A stray line is a worse home for a name than its file is."""
-    return {term: 0.7 * weight for term, weight in terms.items()}

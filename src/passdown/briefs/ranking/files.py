@@ -12,9 +12,7 @@ from passdown.contract import Call, Entry
 from passdown.contract.text import one_line
 
 # A line of search output or of a stack trace, which ties the symbols on it to a file.
-_LOCATED_LINE = re.compile(
-    r'^[ \t]{0,12}(?:File ")?([\w./@+-]{3,200}\.\w{1,6})(?::|-\d+-|", line )(.{0,300})', re.MULTILINE
-)
+_LOCATED_LINE = re.compile(r'\n[ \t]{0,12}+(?:File ")?([\w./@+-]{3,200}\.\w{1,6})(?::|-\d+-|", line )(.{0,300})')
 _MOST_FILES = 400
 _MOST_SYMBOLS = 40
 _MOST_NAMES = 30
@@ -75,7 +73,7 @@ class Files:
             self._house(reading.arg_terms.symbols if call.files_changed else (), _WRITTEN, path)
             self._house(reading.terms.symbols if call.files_read or not call.error else (), _READ, path)
         else:
-            for found, line in _LOCATED_LINE.findall(reading.text[:20_000]):
+            for found, line in _LOCATED_LINE.findall("\n" + reading.text[:20_000]):
                 path, file = self._file(found)
                 file.sightings.append(call)
                 self._house(find_terms(line).symbols, _MATCHED, path)

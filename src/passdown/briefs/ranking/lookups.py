@@ -5,6 +5,7 @@ from collections import Counter
 
 from passdown.briefs.ranking.relevance import Relevance
 from passdown.briefs.ranking.terms import names_in, stems
+from passdown.briefs.remembering import remembered
 from passdown.contract import Call
 
 _COMPARED = 20  # calls of one tool
@@ -43,11 +44,16 @@ class Lookups:
             reading = relevance.readings[call.id]
             text = f"{reading.args} {reading.text[:_COMPARED_CHARS]}"
             marks[call.id] = {word: relevance.query[word] for word in sorted(stems(text) & relevance.query.keys())}
-            ids = (name for name in names_in(text) if len(name) > 5 and not name.isalpha())
-            marks[call.id].update((name, 2.0) for name in ids if relevance.spoken.get(name, 0) > call.seq)
+            said = sorted(_ids_in(text) & relevance.spoken.keys())
+            marks[call.id].update((name, 2.0) for name in said if relevance.spoken[name] > call.seq)
         spread = Counter(mark for found in marks.values() for mark in found)
         scores = {
             id: sum(w * (1 - spread[mark] / len(calls)) for mark, w in found.items()) for id, found in marks.items()
         }
         best = max(scores.values(), default=0)
         return {id: min(1.0, (score + 0.5) / (min(best, 3) + 0.5)) for id, score in scores.items()}
+
+
+@remembered
+def _ids_in(text: str) -> frozenset[str]:
+    return frozenset(name for name in names_in(text) if len(name) > 5 and not name.isalpha())

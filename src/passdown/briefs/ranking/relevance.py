@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 from passdown.briefs.ranking.terms import Terms, file_name, find_terms, names_in, shown_by, stems
@@ -40,20 +41,16 @@ class Relevance:
     def __init__(self, view: View, task: str, rough_chars: float) -> None:
         self._view = view
         self._task = sorted(stem for stem in stems(task) if len(stem) > 2 or not stem.isascii())[:60]
-        self._task_weights: dict[str, float] = {}
+        self._task_weights: list[tuple[str, float]] = []
         self._task_matches: dict[str, float] = {}
         self._beats = [e.seq for e in view.visible if isinstance(e, (Call, Request))]
         if len(view.of(Call)) < len(view.of(Message)) / 2:
             self._beats = [e.seq for e in view.visible if isinstance(e, (Call, Request, Message))]
         self.readings: dict[str, Reading] = {}
         self.weights: dict[str, float] = {}
-        self.query: dict[str, float] = {}
-        self.spoken: dict[str, int] = {}
-        """For each name that an agent or the user said or passed to a tool, the last place where they did."""
 
         self._match_task()
         self._read(max(_LEAST_READ, _READ_CLOSELY * rough_chars))
-        self._build_query()
         self._weigh_terms(task)
 
     def age(self, entry: Entry) -> int:
@@ -69,18 +66,19 @@ class Relevance:
 
     def text_match(self, text: str) -> float:
         """The same for part of an entry."""
-        if not self._task:
-            return 0.0
-        lowered = text.lower()
-        return min(1.0, sum([weight for stem, weight in self._task_weights.items() if stem in lowered]))
+        lowered, match = text.lower() if self._task_weights else "", 0.0
+        for stem, weight in self._task_weights:
+            if stem in lowered:
+                match += weight
+        return min(1.0, match)
 
     def focus(self, entry: Entry, half_life: float = _HALF_LIFE, floor: float = 0.1) -> float:
         """Near 1 for what has just happened, and up to 3 more for what the task is about."""
         return floor + (1 - floor) * self.recency(entry, half_life) + 3 * self.task_match(entry) ** 2
 
-    def terms_in(self, text: str) -> dict[str, float]:
+    def terms_in(self, text: str, scale: float = 1.0) -> dict[str, float]:
         weights = self.weights
-        return {name: weights[name] for name in shown_by(text) if name in weights} if weights else {}
+        return {name: scale * weights[name] for name in shown_by(text) if name in weights} if weights else {}
 
     def _match_task(self) -> None:
         if not self._task:
@@ -96,7 +94,7 @@ class Relevance:
             id: sum(map(rarity.__getitem__, found)) / (1 + size / 4000) ** 0.3 for id, (found, size) in hits.items()
         }
         if best := max(scores.values(), default=0):
-            self._task_weights = {stem: weight / best for stem, weight in rarity.items()}
+            self._task_weights = [(stem, weight / best) for stem, weight in rarity.items()]
             self._task_matches = {id: score / best for id, score in scores.items()}
 
     def _read(self, allowance: float) -> None:
@@ -116,15 +114,27 @@ class Relevance:
             self.readings[entry.id] = reading
             allowance -= min(len(reading.text), _LONGEST_READ) + len(reading.args) + 200
 
-    def _build_query(self) -> None:
+    @cached_property
+    def spoken(self) -> dict[str, int]:
+        """For each name that an agent or the user said or passed to a tool, the last place where they did."""
+        spoken: dict[str, int] = {}
+        for entry in self._view.visible:
+            if reading := self.readings.get(entry.id):
+                said = reading.args if isinstance(entry, Call) else reading.text
+                spoken.update(dict.fromkeys(names_in(said[:2000]), entry.seq))
+        return spoken
+
+    @cached_property
+    def query(self) -> dict[str, float]:
         """The words that say what is wanted: the task's most, then the user's, the later ones more."""
+        query: dict[str, float] = {}
         asks = [e for e in self._view.visible if isinstance(e, Request) or is_voice(e, "instruction")]
         said = [e for e in self._view.of(Message) if e.voice == "agent"][-2:]
         for entries, weight in ((said, 0.3), (asks[:1], 0.7), (asks[-12:-2], 0.7), (asks[-2:], 1.0)):
             for entry in entries:
                 if reading := self.readings.get(entry.id):
-                    self.query.update(dict.fromkeys(stems(reading.text[:1500]), weight))
-        self.query.update(dict.fromkeys(self._task, 2.5))
+                    query.update(dict.fromkeys(stems(reading.text[:1500]), weight))
+        return query | dict.fromkeys(self._task, 2.5)
 
     def _weigh_terms(self, task: str) -> None:
         unneeded: dict[str, float] = {}
@@ -138,7 +148,8 @@ class Relevance:
 
         mention(find_terms(task), _MENTION["task"])
         for entry in self._view.visible:
-            if not (reading := self.readings.get(entry.id)):
+            reading = self.readings.get(entry.id)
+            if not reading or not (any(reading.terms) or any(reading.arg_terms)):
                 continue
             focus = self.focus(entry, floor=_OLD_MENTION)
             if isinstance(entry, Call):
@@ -148,8 +159,6 @@ class Relevance:
                 mention(reading.terms, _MENTION["agent"] * focus)
             else:
                 mention(reading.terms, _MENTION["user"] * max(focus, 0.5))
-            said = reading.args if isinstance(entry, Call) else reading.text
-            self.spoken.update(dict.fromkeys(names_in(said[:2000]), entry.seq))
 
         # A name that shares its parts with the names in use, or with the request, is more likely to be wanted next.
         topic: dict[str, float] = {}

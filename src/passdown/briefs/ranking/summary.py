@@ -128,11 +128,10 @@ class Summary:
         if self._files:
             packer.take_each(self._folder, 0.04)
         packer.take_best(self.roots)
-        if packer.left_out:
-            # Costs are estimates that lean high, so the real text often has room for a little more.
-            packer.recount()
-            if packer.room > 0.01:
-                packer.take_best(self.roots)
+        # Costs are estimates, so the real text may have room for a little more.
+        packer.recount()
+        if packer.has_room_for_a_miss:
+            packer.take_best(self.roots)
 
 
 def _in(pieces: list[Piece], section: str) -> list[Piece]:

@@ -48,8 +48,12 @@ def find_terms(text: str) -> Terms:
 
 
 def _unusual(words: list[str]) -> list[str]:
-    """Each once, without the plain ones in lower case."""
-    return [word for word in dict.fromkeys(words) if not (word.isalpha() and word.islower())]
+    """Each once, without those that can hold no name: plain ones in lower case, numbers and codes in capitals."""
+    return [
+        word
+        for word in dict.fromkeys(words)
+        if not (word.isalpha() and word.islower()) and ("_" in word or word != word.upper())
+    ]
 
 
 @lru_cache(maxsize=1 << 15)

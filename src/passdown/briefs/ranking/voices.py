@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging
-from passdown.briefs.ranking.excerpts import add_excerpts
+from passdown.briefs.ranking.excerpts import FRAGMENT, add_excerpts
 from passdown.briefs.ranking.relevance import Relevance
 from passdown.briefs.view import View, is_voice
 from passdown.briefs.whole import rule_text
@@ -86,7 +86,7 @@ class Voices:
             self.typed.append(seen.setdefault(text, whole))
             self._add_question(whole, request)
             if rank < 2:
-                add_excerpts(label, text, 1.0 if rank else 2.0, relevance, most=40, reach=200)
+                add_excerpts(label, text, 1.0 if rank else 2.0, relevance, most=FRAGMENT, reach=200)
                 label.compete_with(whole)
                 self.fragments.append(label)
 

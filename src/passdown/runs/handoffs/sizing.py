@@ -43,7 +43,7 @@ def beside_changes(limit: Size, changes: str) -> Size:
 def beside(limit: Size, text: str) -> Size:
     """What is left beside this text and the line break that joins the two."""
     return Size(
-        limit.max_tokens and max(1, limit.max_tokens - limit.tokens(text) - 2),
+        limit.max_tokens and max(1, limit.max_tokens - limit.count_tokens(text) - 2),
         limit.max_chars and max(1, limit.max_chars - len(text) - 1),
     )
 
