@@ -76,6 +76,16 @@ def test_a_linked_settings_file_stays_linked(host, project, path, tmp_path):
     assert "hook" in gate_command(tmp_path / "dotfile.json")
 
 
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(host, project, path):
+    path.symlink_to(path)
+    with pytest.raises(SettingsError, match="symbolic links"):
+        install(host, project)
+    path.unlink()
+    path.write_text("{}", "utf-16")
+    with pytest.raises(SettingsError, match="not saved as UTF-8"):
+        install(host, project)
+
+
 def test_shared_settings_name_no_path(host, project):
     path, _ = install(host, project, shared=True)
     assert gate_command(path).startswith(f"passdown hook {host} ")

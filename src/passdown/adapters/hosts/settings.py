@@ -1,6 +1,7 @@
 """Adding Passdown's hooks to a project's settings, and taking them out, with all else left as it was."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -68,17 +69,22 @@ def _launcher() -> list[str]:
 
 
 def _is_ours(handler: dict[str, Json], host: str) -> bool:
+    """A user's own script or pipeline may mention Passdown too, so this takes only what `install` writes."""
+    command = str(handler.get("command", "")).removesuffix(_OR_BLOCK)
     try:
-        words = shlex.split(str(handler.get("command", "")).removesuffix(_OR_BLOCK))
+        program, *words = shlex.split(command)
     except ValueError:
         return False
-    alone = len(words) == 3 or words[1:-3] in (["-m"], ["-P", "-m"])
-    return alone and words[-2:] == ["hook", host] and Path(words[-3]).stem == "passdown"
+    if shlex.join([program, *words]) != command or words[-2:] != ["hook", host]:
+        return False
+    if len(words) == 2:
+        return Path(program).name.lower() in ("passdown", "passdown.exe")
+    return words[:-2] in (["-m", "passdown"], ["-P", "-m", "passdown"])
 
 
 def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> bool:
     try:
-        text = path.read_bytes().decode() if path.exists() else ""
+        text = _text_of(path)
         settings = json.loads(text.removeprefix("\ufeff").strip() or "{}", object_pairs_hook=_without_repeats)
         hooks = deepcopy(_checked_hooks(settings))
         change(hooks)
@@ -95,6 +101,15 @@ def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> bool:
         cause = error.strerror if isinstance(error, OSError) else error
         raise SettingsError(f"{path} was left as it is, because it cannot be edited: {cause}") from None
     return True
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_bytes().decode()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise ValueError("it is not saved as UTF-8") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
@@ -122,17 +137,20 @@ def _are_objects(value: Json) -> bool:
 
 def _written_like(original: str, settings: Json) -> bytes:
     indent = _INDENT.search(original)
-    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False)
     text = "\ufeff" * original.startswith("\ufeff") + text + "\n" * (original.endswith("\n") or not original)
-    return (text.replace("\n", "\r\n") if "\r\n" in original else text).encode()
+    return (text.replace("\n", "\r\n") if "\r\n" in original else text).encode(errors="backslashreplace")
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """A running host may read the file at any moment, so it appears whole."""
+    """A running host may read the file at any moment, or the machine may stop, so it appears whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
