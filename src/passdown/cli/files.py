@@ -16,8 +16,9 @@ from passdown.cli.stores import open_store, store_option
 from passdown.contract import UsageError
 from passdown.contract.text import count_of
 from passdown.extract import extract
-from passdown.interchange import detect_format, export_files, export_handoff, open_handoff, read_files, record_receipt
+from passdown.interchange import export_files, export_handoff, open_handoff, read_files, record_receipt
 from passdown.interchange.formats import FOLDER_MARKS, MODULES
+from passdown.interchange.importing import detect_format
 from passdown.runs import Run
 from passdown.server.claim_ids import ids_of
 from passdown.storage import TEMPORARY
