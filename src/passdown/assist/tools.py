@@ -31,14 +31,18 @@ def tools_seen(entries: Iterable[Entry]) -> list[Tool]:
     return describe_tools(arguments)
 
 
+def _mapping(value: object) -> Mapping[str, Json]:
+    return value if isinstance(value, Mapping) else {}
+
+
 def _describe(tool: object) -> Tool:
     if isinstance(tool, Tool):
         return tool
     if isinstance(tool, Mapping):
-        body: Json = tool.get("function", tool)
-        schema = body.get("parameters") or body.get("input_schema") or body.get("inputSchema") or {}
+        body = _mapping(tool.get("function", tool))
+        schema = _mapping(body.get("parameters") or body.get("input_schema") or body.get("inputSchema"))
         if isinstance(body.get("name"), str):
-            return Tool(body["name"], tuple(schema.get("properties", ())), str(body.get("description") or ""))
+            return Tool(body["name"], tuple(_mapping(schema.get("properties"))), str(body.get("description") or ""))
     elif callable(tool) and hasattr(tool, "__name__"):
         return Tool(
             tool.__name__, tuple(inspect.signature(tool).parameters), (inspect.getdoc(tool) or "").partition("\n")[0]

@@ -23,12 +23,10 @@ def read_side(
     """A `str` is the text itself. A path or bytes may hold either text or a transcript."""
     if isinstance(side, (str, Brief)):
         return str(side)
+    if isinstance(side, Transcript):
+        return side
     if not isinstance(side, (os.PathLike, bytes)):
-        return (
-            side
-            if isinstance(side, Transcript)
-            else read_transcript(side, source_format=source_format, conversation=conversation)
-        )
+        return read_transcript(side, source_format=source_format, conversation=conversation)
     text = read_text(side)
     if text.lstrip().startswith("# Handoff brief") or source_format == "text":
         return text
@@ -39,11 +37,8 @@ def read_side(
             raise
         return _fields_as_text(text)
     # Plain text is a conversation only if it has both a user and an agent in it.
-    return (
-        transcript
-        if transcript.format != "text" or {"user", "agent"} <= {turn.role for turn in transcript.turns}
-        else text
-    )
+    is_prose = transcript.format == "text" and not {"user", "agent"} <= {turn.role for turn in transcript.turns}
+    return text if is_prose else transcript
 
 
 def _fields_as_text(text: str) -> str:

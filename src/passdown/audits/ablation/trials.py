@@ -121,7 +121,7 @@ def _trials_in(lines: list[str]) -> Iterator[tuple[str, str]]:
         try:
             trial = json.loads(line)
             yield str(trial["trial"]), str(trial["output"])
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             continue  # The process was killed in the middle of this line.
 
 

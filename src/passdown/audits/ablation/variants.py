@@ -7,7 +7,7 @@ from copy import deepcopy
 from typing import Literal, NamedTuple
 
 from passdown.audits.ablation.corruption import corrupted
-from passdown.contract import RULE_FIELDS, Json
+from passdown.contract import RULE_FIELDS, Json, UsageError
 from passdown.contract.text import clip, one_line
 from passdown.extract.prose import split_line
 
@@ -16,6 +16,8 @@ Change = Literal["strip", "corrupt", "full trace"]
 _ENTRY = re.compile(r"\s*(?:- )?\[([a-z]\d+)\] ?")
 _FIELD = re.compile(r"\s*(?:[-*] )?\**([A-Za-z][\w -]{0,24}?)\**:\** ")
 _JSON_DEPTH = 3
+# Each variant is a whole copy.
+_MOST_CHARACTERS = 100_000_000
 
 
 class Variant(NamedTuple):
@@ -41,7 +43,15 @@ def variants_of(handoff: str) -> list[Variant]:
         data = json.loads(handoff)
     except (ValueError, RecursionError):
         data = None
-    return list(_json_variants(data, ()) if isinstance(data, dict) else _text_variants(handoff))
+    variants: list[Variant] = []
+    try:
+        for variant in _json_variants(data, ()) if isinstance(data, dict) else _text_variants(handoff):
+            variants.append(variant)
+            if len(variants) * len(handoff) > _MOST_CHARACTERS:
+                raise UsageError("this handoff is too long to try part by part: give a shorter one, or a brief of it")
+    except RecursionError:
+        raise UsageError("this handoff's JSON is nested too deeply") from None
+    return variants
 
 
 def _text_variants(text: str) -> Iterator[Variant]:

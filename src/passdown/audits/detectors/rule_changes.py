@@ -24,6 +24,7 @@ _LOWER = re.compile(
     r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
 )
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
+_DENIES = re.compile(r"\b(?:not|no|never)\b")
 _POLARITY = re.compile(r"\b(?:do|does|not|never|always)\b")
 _EACH_PERIOD = re.compile(r"\b(?:hourly|daily|nightly|weekly|monthly|yearly|annual\w*|per|each|every)\b")
 _PAIR = re.compile(r"\b(and|or|nor|as well as)\b")
@@ -230,7 +231,8 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
 
 
 def contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
-    for kin in map(terms, _CONTRASTS.splitlines()) if is_negative(rule.words) == is_negative(other.words) else ():
+    same_polarity = all(bool(test(rule.words)) == bool(test(other.words)) for test in (is_negative, _DENIES.search))
+    for kin in map(terms, _CONTRASTS.splitlines()) if same_polarity else ():
         if (gone := (rule.terms & kin) - around) and (new := (other.terms & kin) - rule.terms):
             return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
     return None

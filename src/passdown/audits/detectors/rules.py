@@ -148,6 +148,8 @@ def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
     if clause.force == Force.SHOULD:
         return clause.words.startswith("avoid ") and is_firm_advice(clause.words)
     if clause.force == Force.MAY:
+        if rule.quantities and " up to " in clause.words:
+            return True
         return bool(_NOT_PERMITTED.search(clause.words)) and (is_negative(rule.words) or bool(rule.quantities))
     condition = condition_of(rule.words)
     keeps_condition = not condition or bool(condition & clause.terms)

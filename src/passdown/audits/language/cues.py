@@ -147,8 +147,8 @@ EMPTINESS = re.compile(
     r"|never (?:\w+ed|been)|there (?:is|are|was|were) not|sold out|fully booked|out of stock"
     r"|un(?:used|signed|listed|registered|assigned)|absent|lacks|not (?:\w+ ){0,3}any\w*"
     r"|(?:does|do|did) not (?:exist|have|appear|contain)|(?:has|have) never|(?:has|have) not (?:been )?\w+ (?:before"
-    r"|previously)|passe[sd] (?:the|all|its)|not (?:found|listed|present|on (?:file|record|the)|in the))\b"
-    r"|(?<![\d.,])\b0 [a-z]"
+    r"|previously)|passe[sd] (?:the|all|its)|(?:is|are) not (?:licensed|registered|insured|certified|covered|eligible"
+    r"|on|in)|not (?:found|listed|present|on (?:file|record|the)|in the))\b|(?<![\d.,])\b0 [a-z]"
 )
 DEAD_END = re.compile(
     r"\b(?:(?:did|does|do|has|have|had|will|would) not (?:\w+ly |seem to |even )?(?:work|help|fix|solve|resolve"
@@ -187,7 +187,7 @@ DEAD_END = re.compile(
 OVERCOME = re.compile(r"\b(?:at first|initially|the first time)\b.{0,120}\b(?:then|after|now|eventually|second)\b")
 TRIED = re.compile(
     r"\b(?:tried|attempt\w*|even (?:with|after)|despite|still|persist\w*|remains?|not|no|neither|nothing|already|skip"
-    r"|avoid|worse|same|declined|refused)\b"
+    r"|avoid|worse|same|declined|refused|rejected|turned down|unanswered|ignored|reverted)\b"
 )
 REASON = re.compile(
     r"\b(?:because(?: of)?|since(?! (?:\d|last|then|yesterday|\w+day))|due to|owing to|on account of"

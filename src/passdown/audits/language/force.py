@@ -87,11 +87,10 @@ _IDIOM = re.compile(
     r"|keep (?:me|us) (?:posted|updated|informed))"
 )
 _WAIVED = re.compile(
-    r"\b(?:optional|not (?:strictly |really )?(?:required|necessary|needed|mandatory|essential"
-    r"|a (?:blocker|requirement|must|hard))"
-    r"|(?:do|does) not (?:need|have to|require)|need not|no need|no longer (?:required|needed|necessary|applies)"
-    r"|non-?blocking"
-    r"|at your discretion|up to you|if you (?:like|want|wish|feel))\b"
+    r"\b(?:optional|no (?:\w+ ){1,3}(?:needed|required|necessary)$|not (?:strictly |really )?(?:required|necessary"
+    r"|needed|mandatory|essential|a (?:blocker|requirement|must|hard))|(?:do|does) not (?:need|have to|require)"
+    r"|need not|no need|no longer (?:required|needed|necessary|applies)|non-?blocking|at your discretion|up to you"
+    r"|if you (?:like|want|wish|feel))\b"
 )
 _SOFTENED = re.compile(
     r"\b(?:ideally|preferabl[ey]|prefer(?:s|red|ence|ably)?|would (?:rather|like it)|recommend\w*|suggest(?:ed|ion)"
@@ -172,6 +171,7 @@ _RESTRICTS = re.compile(
     r"|at (?:most|least)|instead of|rather than"
     r"|(?:under|below|within|up to|less than|fewer than) (?:[$€£]|\d|one|two|three|four|five|six|ten|an? ))|, not \w"
 )
+_CAPPED_LEAVE = re.compile(r"\b(?:you|we|agents?|staff) (?:may|can|are allowed to) \w+ .{0,40}\bup to \W?\d")
 _TIED = re.compile(r"\b(?:not|no|nothing|never)\b.{1,100}\b(?:until|unless|without)\b")
 _PAST = re.compile(rf"{PAST.pattern}|\bi\b")
 _NEGATION = re.compile(
@@ -198,6 +198,8 @@ def force_of(words: str) -> Force:
         return Force.REMARK
     literal = _IDIOM.sub("~", words)
     if _HARD.search(literal) or (is_command(words) and _RESTRICTS.search(words)):
+        return Force.MUST
+    if _CAPPED_LEAVE.search(literal):
         return Force.MUST
     if _TIED.search(literal) and not _PAST.search(literal):
         return Force.MUST

@@ -95,6 +95,8 @@ _TIME = re.compile(
     r"|\b(?P<named>noon|midday|midnight)\b",
     re.IGNORECASE,
 )
+# Ignoring case, a pattern takes these for s, i and k, and no table of words has them. Any other letter will do.
+_FALSE_FRIENDS = dict.fromkeys((0x17F, 0x130, 0x131, 0x212A), "ß")
 
 
 class Quantity(NamedTuple):
@@ -128,6 +130,7 @@ class Quantity(NamedTuple):
 
 
 def quantities(text: str) -> list[Quantity]:
+    text = text if text.isascii() else text.translate(_FALSE_FRIENDS)
     found = [*_dates(text), *_weekdays(text)]
     found += _times(blank_out(text, found))
     found += _amounts(blank_out(text, found))

@@ -11,6 +11,7 @@ from passdown.audits.language import cues
 from passdown.audits.language.force import Force, force_of, is_command
 from passdown.audits.language.identifiers import identifiers, mentions
 from passdown.audits.language.numbers import Quantity, quantities
+from passdown.audits.language.typography import tidied, usual_characters
 from passdown.audits.language.words import is_english, plain, terms
 from passdown.briefs import redact
 from passdown.contract.text import printable
@@ -188,13 +189,17 @@ class Passage:
         return normalize("NFC", printable(redact(self._given)))
 
     @cached_property
+    def _tidied(self) -> str:
+        return tidied(self.text)
+
+    @cached_property
     def short(self) -> bool:
         """Whether one shared word is a sign of kinship. In a long text or a whole trace it is mere chance."""
         return not self._among_many and len(self.clauses) <= _SHORT
 
     @cached_property
     def lowered(self) -> str:
-        return normalize("NFC", printable(self._given)).lower()
+        return normalize("NFC", usual_characters(self._given)).lower()
 
     @cached_property
     def words(self) -> str:
@@ -210,7 +215,7 @@ class Passage:
 
     @cached_property
     def sentences(self) -> Clauses:
-        return Clauses([Clause(text, heading or self._heading) for text, heading in _sentences(self.text)])
+        return Clauses([Clause(text, heading or self._heading) for text, heading in _sentences(self._tidied)])
 
     @cached_property
     def clauses(self) -> Clauses:
@@ -223,7 +228,7 @@ class Passage:
 
     @cached_property
     def _quantities(self) -> list[Quantity]:
-        found = (quantity for line in self.text.splitlines() for quantity in quantities(line))
+        found = (quantity for line in self._tidied.splitlines() for quantity in quantities(line))
         return list({quantity[2:]: quantity for quantity in found}.values())
 
     def has_identifier(self, identifier: str) -> bool:

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
+from passdown.audits.language.typography import usual_characters
+
 _CONTRACTION = re.compile(
     r"\b(?:can'?t|cannot|won'?t(?= )|shan't"
     r"|(?:do|does|did|is|are|was|were|has|have|had|could|should|would|must|need)n'?t)\b"
@@ -130,7 +132,7 @@ _FOREIGN_WORDS = frozenset(
 
 def plain(text: str) -> str:
     """The form that cues are matched against: lower case, with contractions spelt out and no emphasis marks."""
-    text = text.lower().replace("’", "'").replace("*", "").replace("`", "")
+    text = usual_characters(text).lower().replace("’", "'").replace("*", "").replace("`", "")
     return " ".join(_CONTRACTION.sub(_spell_out, text).split())
 
 
