@@ -1,6 +1,7 @@
 """OpenTelemetry traces. Each trace is a conversation, and an agent that runs inside a tool is a sub-agent."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from passdown.contract.errors import TranscriptError
@@ -21,6 +22,7 @@ _KINDS = {
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "graph.node.id")
+_TOOLS_AT_ONCE = 16
 
 
 class _Step(NamedTuple):
@@ -46,6 +48,7 @@ def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
 
 def read(records: Iterable[Record], out: Builder) -> None:
     spans = {span.id: span for span in map(to_span, records)}
+    _move_agents_into_tools(spans)
     _add_steps(out, "", _steps_by_tool(spans), 0)
 
 
@@ -68,6 +71,27 @@ def _plain_input(span: Span) -> str:
     if span.attributes.get("openinference.span.kind") not in ("CHAIN", "AGENT"):
         return ""
     return captured.plain_input(span).removeprefix("__REDACTED__")
+
+
+def _move_agents_into_tools(spans: dict[str, Span]) -> None:
+    """Some instrumentations file a sub-agent beside its caller. Its tool is the call whose time it fills."""
+    tools = sorted((span for span in spans.values() if _kind(span) == "tool"), key=lambda span: span.end)
+    for agent in [span for span in spans.values() if tools and _kind(span) == "agent"]:
+        nearest = bisect_left(tools, agent.end, key=lambda span: span.end)
+        for tool in tools[nearest : nearest + _TOOLS_AT_ONCE]:
+            if tool.start <= agent.start and agent.end - agent.start > 0.8 * (tool.end - tool.start):
+                placed = any(_kind(span) == "tool" and span.start >= tool.start for span in _ancestors(agent, spans))
+                if not placed and all(span.id != agent.id for span in _ancestors(tool, spans)):
+                    spans[agent.id] = agent._replace(parent=tool.id)
+                break
+
+
+def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
+    for _ in range(MAX_DEPTH):
+        if span.parent not in spans:
+            return
+        span = spans[span.parent]
+        yield span
 
 
 def _steps_by_tool(spans: dict[str, Span]) -> dict[str, list[_Step]]:

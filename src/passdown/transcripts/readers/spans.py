@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from passdown.contract.values import Json
-from passdown.transcripts.fields import Record, dig, first, identifier, mapping, mappings, seconds, string
+from passdown.transcripts.fields import Record, dig, first, identifier, integer, mapping, mappings, seconds, string
 from passdown.transcripts.formats import is_span
 
 _HOLDERS = (
@@ -19,6 +19,7 @@ class Span(NamedTuple):
     parent: str
     name: str
     start: float
+    end: float
     attributes: Record
     events: list[tuple[str, Record]]
     error: str | None
@@ -51,13 +52,18 @@ def to_span(record: Record) -> Span:
     parent = parent or dig(record, "parent", "span_id") or dig(record, "parentSpanContext", "spanId")
     for reference in mappings(record.get("references"))[:1]:
         parent = parent or reference.get("spanID")
+    start = seconds(first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")) or 0
+    end = seconds(first(record, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"))
+    if end is None and "operationName" in record:  # Jaeger gives microseconds.
+        end = start + min(abs(integer(record.get("duration")) or 0), 10**15) / 10**6
     return Span(
         identifier(
             first(record, "spanId", "spanID", "span_id", "context.span_id") or dig(record, "context", "span_id")
         ),
         identifier(parent),
         string(first(record, "name", "operationName")),
-        seconds(first(record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")) or 0,
+        start,
+        max(start, end or 0),
         attributes,
         events,
         _error(record, attributes, events),
