@@ -97,3 +97,10 @@ def test_a_sentence_that_points_back_keeps_the_hedge_before_it():
 )
 def test_thinking_aloud_is_not_passed_on(text):
     assert list(claims(text, waits_for_reply=False)) == []
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "  ", "\t", "\u3000", "\u200b "])
+@pytest.mark.parametrize("rule", ["Do not touch the schema.", "DON‘T touch the schema.", "Ｎｅｖｅｒ touch it."])
+def test_a_rule_is_found_however_it_was_typed(rule, space):
+    typed = rule.replace(" ", space)
+    assert rule_sentences(f"Fix the bug. {typed}") == [typed]

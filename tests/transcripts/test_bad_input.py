@@ -173,3 +173,36 @@ def test_any_reader_survives_records_spliced_from_all_formats(data, story, forma
 @given(st.binary(max_size=200) | st.text(max_size=200).map(str.encode))
 def test_any_bytes_are_read_or_refused(content):
     assert reads_or_refuses(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ("{“role”: “user”, “content”: “Hi”}", "curly quote"),
+        ("[{'role': 'user', 'content': 'Hi'}]", "as Python prints"),
+        ('[{"role": "user", "content": "Hi"},\n]', "a comma with nothing after it"),
+        ('[{"role":\u00a0"user", "content": "Hi"}]', "special space"),
+    ],
+)
+def test_a_slip_in_json_is_named(content, says):
+    with pytest.raises(TranscriptError, match=says):
+        read_transcript(content.encode())
+
+
+def test_a_comma_after_each_line_makes_no_difference():
+    assert outline(read_transcript(jsonl(OPENAI).replace(b"\n", b",\n"))) == outline(read_transcript(OPENAI))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Никогда не плати.", "cp1251"), ("返金しないでください。", "shift_jis")]
+)
+def test_another_code_page_is_named(text, encoding):
+    content = f"User: {text}\nAssistant: OK".encode(encoding)
+    assert "save the file as UTF-8" in read_transcript(content).warnings[0]
+    with pytest.raises(TranscriptError, match="save the file as UTF-8"):
+        read_text(content)
+
+
+def test_a_number_too_large_for_a_float_is_kept_as_it_was_written():
+    content = b'[{"role": "assistant", "tool_calls": [{"name": "pay", "args": {"amount": 1e999}}]}]'
+    assert calls(read_transcript(content))[0].args == {"amount": "1e999"}

@@ -67,3 +67,8 @@ def test_unlabelled_text_has_no_known_author(text):
 
 def test_anything_can_be_read_as_text_on_request():
     assert said(b'{"a": 1}', source_format="text") == [("instruction", '{"a": 1}')]
+
+
+@pytest.mark.parametrize("colon", [" : ", "\u00a0: ", "\u202f:\u00a0"])
+def test_a_space_may_come_before_the_colon(colon):
+    assert said(f"User{colon}Hi\nAssistant{colon}Hello".encode()) == [("user", "Hi"), ("agent", "Hello")]

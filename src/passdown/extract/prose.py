@@ -1,12 +1,14 @@
 """Splitting prose into sentences, and finding those that state a rule. The cues are English."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 _SENTENCE_END = re.compile(
     r"\s(?<=[.!?]\s)(?<!\.\.\.\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)(?<!\b(?:vs|[DM]r|Ms)\.\s)(?<!\bM[rs]s\.\s)\s*"
 )
 _LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+_LOOKALIKES = str.maketrans("’‘ʼ´‐‑", "''''--", "\u00ad\u200b\u2060\ufeff")
 _LONGEST_RULE = 600
 _LONGEST_WRAPPED_LINE = 125
 
@@ -87,13 +89,15 @@ def sentences(text: str) -> list[str]:
 
 def plain(sentence: str) -> str:
     """The form that cues are matched against."""
-    return sentence.lower().replace("’", "'").replace("**", "")
+    if not sentence.isascii():  # No-break spaces, curly apostrophes and full-width letters.
+        sentence = unicodedata.normalize("NFKC", sentence.translate(_LOOKALIKES))
+    words = sentence.lower().replace("**", "")
+    return " ".join(words.split()) if "  " in words or "\t" in words else words
 
 
 def states_rule(sentence: str) -> bool:
-    if not 8 <= len(sentence) <= _LONGEST_RULE or " " not in sentence:
+    if not 8 <= len(sentence) <= _LONGEST_RULE or " " not in (words := plain(sentence)):
         return False
-    words = plain(sentence)
     if words.endswith("?") and not _ASKS_FOR_ACTION.match(words):
         return False
     if _OBLIGATION.search(words) or _NO_SOMETHING.match(words):

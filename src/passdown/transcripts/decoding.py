@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, TypeAlias
 
@@ -17,6 +18,8 @@ _CHUNK = 2**18
 _SAMPLE = 4096
 _GZIP = b"\x1f\x8b"
 _CONTROLS = bytes([*range(7), *range(14, 27), *range(28, 32)])
+# Western text has a few such bytes, and other scripts have runs of them.
+_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{5}")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9")
 
 
@@ -36,26 +39,34 @@ def unix_newlines(text: str) -> str:
 def read_lines(source: File, warn: Callable[[str], None]) -> Iterator[str]:
     """The lines of a file, each with its `\\n`, without holding all of it."""
     unfinished: list[bytes] = []
+    warned = False
+
+    def decode(line: bytes) -> str:
+        nonlocal warned
+        try:
+            return line.decode()
+        except UnicodeDecodeError:
+            if not warned and (warned := bool(_ANOTHER_SCRIPT.search(line))):
+                warn("some text is garbled, as it is neither Unicode nor Windows-1252: save the file as UTF-8")
+            return _repaired(line)
+
     for chunk in _as_utf8(_chunks(source, warn)):
         lines = io.BytesIO(chunk).readlines()
         rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if lines:
             lines[0] = b"".join([*unfinished, lines[0]])
             unfinished.clear()
-            yield from map(_decode, lines)
+            yield from map(decode, lines)
         unfinished.append(rest)
-    last = _decode(b"".join(unfinished))
+    last = decode(b"".join(unfinished))
     unfinished.clear()
     yield last
 
 
-def _decode(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        repaired = line.decode(errors="replace")
-        # With no valid UTF-8 beyond ASCII, this is a Windows code page rather than damage.
-        return line.decode("cp1252", "replace") if repaired.replace("\ufffd", "").isascii() else repaired
+def _repaired(line: bytes) -> str:
+    repaired = line.decode(errors="replace")
+    # With no valid UTF-8 beyond ASCII, this is a Windows code page rather than damage.
+    return line.decode("cp1252", "replace") if repaired.replace("\ufffd", "").isascii() else repaired
 
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
@@ -10,9 +11,15 @@ from passdown.contract.values import Json
 Record: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 200
-# NaN and Infinity are kept as words, because they have no canonical JSON.
-DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 _LAST_SECOND = 2**33
+
+
+def _finite(number: str) -> float | str:
+    return value if math.isfinite(value := float(number)) else number
+
+
+# NaN, Infinity and 1e999 are kept as words, because they have no canonical JSON.
+DECODER = json.JSONDecoder(strict=False, parse_constant=str, parse_float=_finite)
 
 
 def string(value: Json) -> str:

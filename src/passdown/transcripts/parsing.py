@@ -10,12 +10,18 @@ from passdown.contract.values import Json
 from passdown.transcripts.decoding import File, read_lines, unix_newlines
 from passdown.transcripts.fields import DECODER, MAX_DEPTH, embedded, too_deep
 
-_JSON_START = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|$)|\[\s*+(?:[\[{"\]]|$))""")
-_SPACE = re.compile(r"[\s\ufeff\x00]*+")
+_JSON_START = re.compile(r"""\s*+(?:\{\s*+(?:["'“„}]|$)|\[\s*+(?:[\[{"\]]|$))""")
+_SPACE = re.compile(r"[\s,\ufeff\x00]*+")
 _FENCE = "```"
 # JSON that was pasted or annotated has one of these above it.
 _CAPTIONS = (_FENCE, "//", "# ")
 _MOST_BAD_LINES = 1000
+_MISTAKES = {
+    "“”„‘’": "a curly quote; use straight ones",
+    "'": "a single quote, as Python prints; save it with json.dump",
+    "\u00a0\u202f\u200b\u3000": "a special space; use a plain one",
+    "/#": "a comment",
+}
 
 
 class ParsedFile:
@@ -54,20 +60,21 @@ class ParsedFile:
 
     def _line_values(self) -> Iterator[Json]:
         bad: list[int] = []
-        good = 0
+        half_written = False
         for number, line in enumerate(chain(self._head, self._lines), 1):
             if not line or line.isspace() or line.startswith(_FENCE):
                 continue
             try:
                 values = _parse(line, number)
-            except json.JSONDecodeError:
+            except json.JSONDecodeError as error:
                 bad.append(number)
+                half_written = _is_cut_short(error)
                 if len(bad) > _MOST_BAD_LINES:
                     raise TranscriptError(f"line {bad[0]} and over {_MOST_BAD_LINES} more are not JSON") from None
                 continue
-            good = number
+            half_written = False
             yield from values
-        if bad and bad[-1] > good:
+        if half_written:
             self.warnings.append(f"line {bad.pop()}, the last, is half-written and was skipped")
         if bad:
             more = f" (and {len(bad) - 1} more)" if len(bad) > 1 else ""
@@ -79,10 +86,22 @@ class ParsedFile:
             values = _parse(text.rstrip().removesuffix(_FENCE) if self._caption else text, 1)
             del text
         except json.JSONDecodeError as error:
-            cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-            cause = "the JSON is cut short" if cut else f"not valid JSON ({error.msg.removesuffix(' at')})"
+            cause = "the JSON is cut short" if _is_cut_short(error) else f"not valid JSON ({_cause(error)})"
             raise TranscriptError(f"line {error.lineno}, column {error.colno}: {cause}") from None
         yield from values
+
+
+def _is_cut_short(error: json.JSONDecodeError) -> bool:
+    # A cut can fall inside a word such as `true`, or inside an escape.
+    rest = error.doc[error.pos :].rstrip()
+    return error.msg.startswith("Unterminated") or (len(rest) < 7 and not rest.endswith(("}", "]")))
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 1]
+    if found in "]}," and error.doc[: error.pos + (found == ",")].rstrip().endswith(","):
+        return "a comma with nothing after it"
+    return next((cause for marks, cause in _MISTAKES.items() if found in marks), error.msg.removesuffix(" at"))
 
 
 def _is_json_lines(opening: list[str]) -> bool:
@@ -95,7 +114,7 @@ def _is_json_lines(opening: list[str]) -> bool:
 
 
 def _is_value(line: str) -> bool:
-    return not isinstance(embedded(line), str)
+    return not isinstance(embedded(line.rstrip().removesuffix(",")), str)
 
 
 def _parse(text: str, line: int) -> list[Json]:

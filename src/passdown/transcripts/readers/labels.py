@@ -17,7 +17,7 @@ _STYLES = tuple(
         rf"#{{1,4}} (?:[^\w\s]{{1,3}} )?{_NAME}{_NOTE}(?:[:：]|$)",
         rf"{_TIME}\*\*{_NAME}{_NOTE}(?:[:：]\*\*|\*\*[:：]|\*\*$)",
         rf"{_TIME}[\[<]{_NAME}{_NOTE}[\]>][:：]?(?!\()",
-        rf"{_TIME}{_NAME}{_NOTE}(?::(?!\S)|：)",
+        rf"{_TIME}{_NAME}{_NOTE} ?(?::(?!\S)|：)",
     )
 )
 _KINDS = {
@@ -63,7 +63,7 @@ def _labels(lines: list[str]) -> list[Speech]:
     fenced = False
     for number, line in enumerate(lines, 1):
         for style in () if fenced else _STYLES:
-            if match := style.match(line):
+            if match := style.match(line.replace("\u00a0", " ").replace("\u202f", " ")):
                 fields = match.groupdict()
                 name = match["name"].removesuffix(" said")
                 note = f"to {fields['to']}" if fields.get("to") else fields.get("note") or ""
