@@ -75,8 +75,24 @@ def test_it_can_be_saved_by_any_editor(path, encoding):
         ('"manager"', "“manager”", "line 6.*curly quote"),
         ("> 200", ">", "rule 1: the condition does not compile"),
         ('audience = ["refunds"]', "audience = []", "would mean everyone"),
+        ('"issue_refund"', '"issue_refund, pay"', "blocks: 'issue_refund, pay' has ','"),
+        ('"issue_refund"', '"Bash(git push:*)"', "list each tool's name on its own"),
+        ('"issue_refund"', '"issue_.*"', r"with \* for any text"),
+        ('"issue_refund"', '"issue–refund"', "en dash"),
+        ('["issue_refund"]', "[]", "would stop nothing"),
+        ("lookup_*", "lookup|find", r"\[tools\]: 'lookup\|find'"),
+        ("when =", 'until = "check_*"\nwhen =', "whole name"),
+        ("when =", 'applies_to = "Refunds"\nwhen =', "not one of agents: did you mean 'refunds'"),
+        ('agents = ["triage", "refunds"]\n\n[[rules]]', '[[rules]]\napplies_to = "*"', "leave the key out to mean all"),
+        ("args.amount > 200", "args.to.contains('git\u00a0push')", "no-break space"),
+        ("args.amount > 200", "args.to == ‘x’", "left single quotation mark"),
+        ("args.amount > 200", r"args.to.matches('\brm')", "control character"),
+        ("args.amount > 200", r"args.to.matches('\\brm')", "control character"),
+        ("read_only = true", "fresh_for = " + "9" * 5000, "not valid TOML"),
+        (FILE, "\n", "the file is empty"),
         ("€", "\udc80", "line 4 is not UTF-8"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_mistake_is_named_and_starts_no_run(path, old, new, says):
     path.write_bytes(FILE.replace(old, new).encode(errors="surrogateescape"))
@@ -86,6 +102,18 @@ def test_a_mistake_is_named_and_starts_no_run(path, old, new, says):
         assert store.runs() == []
 
 
-def test_a_missing_file_is_an_error(store):
+def test_a_pattern_written_as_the_message_says_stops_the_call(store, path):
+    path.write_text(FILE.replace('"args.amount > 200"', r"'''args.x.matches(r'\brm\b')'''"), encoding="utf-8")
+    agent = store.start("Help", rules=path).agent("refunds")
+    assert [agent.check("issue_refund", {"x": x}).allowed for x in ("rm a", "form")] == [False, True]
+
+
+def test_a_comment_ends_at_any_line_end(store, path):
+    path.write_text(f"# Ours\n{FILE}".replace("\n", "\u2028"), encoding="utf-8")
+    assert len(store.start("Help", rules=path).rules()) == 1
+
+
+@pytest.mark.parametrize("name", ["nowhere.toml", "~nobody-at-all/passdown.toml", "a\0b"])
+def test_a_missing_file_is_an_error(store, name):
     with pytest.raises(RuleError, match="cannot be read"):
-        store.start("Help", rules="nowhere.toml")
+        store.start("Help", rules=name)

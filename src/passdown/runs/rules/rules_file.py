@@ -1,21 +1,25 @@
 """Reading `passdown.toml`. A key that is not understood is an error, because a rule that is skipped binds nobody."""
 
-import codecs
+import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from passdown.contract import Json, UsageError
 from passdown.runs.errors import RuleError
+from passdown.runs.rules import slips
+from passdown.runs.rules.conditions import compiled
 from passdown.runs.rules.rulebook import checked_fields
 from passdown.runs.values import inputs
 
 _LOOKALIKES = {
     "“”‘’": "a curly quote; use straight ones",
     "\u00a0\u202f\u200b\u3000": "a special space; use a plain one",
+    "`": "a backtick; take out any Markdown around the rules",
+    "\\": "a backslash; put such text between ''' and '''",
 }
 
 
@@ -26,7 +30,7 @@ class RulesFile(NamedTuple):
 
 def read_rules(path: str | os.PathLike[str]) -> RulesFile:
     with _located(os.fspath(path)):
-        document = _parse(_text(Path(path).expanduser()))
+        document = _parse(_text(Path(os.path.expanduser(path))))  # noqa: PTH111 - Path's own raises on ~nobody
         _table(document, ("log_only", "agents", "rules", "tools", "state"))
         settings: dict[str, Json] = {
             "agents": inputs.names(document.get("agents", ()), "each of agents"),
@@ -37,6 +41,7 @@ def read_rules(path: str | os.PathLike[str]) -> RulesFile:
                 if table
             },
         }
+        _refuse(f"[tools]: {slip}" for slip in slips.in_tools(settings["tools"]))
         if "log_only" in document:
             settings["log_only"] = _setting("log_only", document["log_only"])
         listed = document.get("rules", [])
@@ -45,8 +50,23 @@ def read_rules(path: str | os.PathLike[str]) -> RulesFile:
         rules = []
         for number, table in enumerate(listed, 1):
             with _located(f"rule {number}"):
-                rules.append(checked_fields(table.pop("text", ""), table))
+                rules.append(_rule(table, settings["agents"]))
         return RulesFile(settings, rules)
+
+
+def _rule(table: dict[str, Json], agents: Collection[str]) -> dict[str, Json]:
+    if not table.get("blocks", True):
+        raise RuleError("blocks is empty, so the rule would stop nothing: name the tools, or leave the key out")
+    fields = checked_fields(table.pop("text", ""), table, compile=False)
+    _refuse(slips.in_rule(fields, agents))  # First, as it says more than the compiler would.
+    if fields["when"]:
+        compiled(fields["when"])
+    return fields
+
+
+def _refuse(problems: Iterable[str]) -> None:
+    for problem in problems:
+        raise RuleError(problem)
 
 
 @contextmanager
@@ -60,17 +80,11 @@ def _located(place: str) -> Iterator[None]:
 def _text(path: Path) -> str:
     try:
         raw = path.read_bytes()
-    except OSError as error:
-        raise RuleError(f"cannot be read ({error.strerror})") from None
-    encoding = "utf-8-sig"
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in raw[:2]:
-        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
+    except (OSError, ValueError) as error:
+        raise RuleError(f"cannot be read ({getattr(error, 'strerror', error)})") from None
     try:
-        return re.sub(r"\r+\n?", "\n", raw.decode(encoding))
+        # TOML knows fewer line ends than editors do, and a comment would run on over the rest.
+        return re.sub("\r+\n?|[\x85\u2028\u2029]", "\n", raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         # A guess at the code page could change a rule's words.
         line = raw.count(b"\n", 0, error.start) + 1
@@ -80,9 +94,11 @@ def _text(path: Path) -> str:
 def _parse(text: str) -> dict[str, Json]:
     import tomllib
 
+    if not text.strip():
+        raise RuleError("the file is empty, as after a failed save: if it should have no rules, put a # comment in it")
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else ""
         hints = [f". That line has {hint}" for marks, hint in _LOOKALIKES.items() if set(marks) & set(line)]
