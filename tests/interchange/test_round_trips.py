@@ -93,7 +93,8 @@ def test_a_format_gives_back_what_it_holds_and_names_the_rest(format, entries):
     with tempfile.TemporaryDirectory() as folder:
         notes = " ".join(export_files(entries, format, Path(folder, "out"), redact=False).notes)
         imported = read_files(Path(folder, "out"))
-    assert (imported.format, imported.warnings) == (format, ())
+    assert imported.format == format
+    assert [warning for warning in imported.warnings if not warning.startswith("rule r")] == []  # Of odd names.
     assert held(imported.entries, holds) == held(entries, holds)
     assert all(each.source == "inherited" for each in imported.entries if isinstance(each, Finding))
     for kind in {each.kind for each in entries if not holds(each)}:

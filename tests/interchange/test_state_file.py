@@ -69,7 +69,9 @@ def test_a_tag_builds_no_object(tmp_path):
         ("meta: {}", "next_session is missing"),
         ("next_session: {context_needed: []}", "next_session.first_actions is missing"),
         ("next_session:\n\tfirst_actions: []", "not valid YAML.*line 2"),
-        ("next_session:\u00a0\n  first_actions: []", "no-break space"),
+        ("", "the file is empty"),
+        ("next_session:\n  first_actions: []\n  rules: [Never deploy]", "move it to the top level"),
+        ("Rules: []\nrules: []", "'rules' is given twice"),
         ("a: &a [x]\nb: [*a, *a]", "line 2 has an alias"),
         ("next_session: {first_actions: [a], first_actions: [b]}", "'first_actions' is given twice"),
         ("next_session: {first_actions: []}\npending_tasks: none yet", "pending_tasks must be a list"),
@@ -80,3 +82,57 @@ def test_a_bad_file_is_named(tmp_path, text, words):
     (tmp_path / "state.yaml").write_text(text)
     with pytest.raises(InterchangeError, match=words):
         read_files(tmp_path / "state.yaml")
+
+
+BOUND = """\
+rules:
+  - text: Never deploy on Friday.
+    prerequisite: it is not Friday
+    authority: manager
+    fallback: wait
+    consequence: no deploy
+    blocks: deploy
+next_session:
+  first_actions:
+    - Run the tests
+"""
+
+
+def saved(tmp_path, text):
+    path = tmp_path / "typed.yaml"
+    path.write_text(text, encoding="utf-8")
+    return read_files(path)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"rules": "Rules", "text": "Text", "blocks": "BLOCKS"},
+        {"next_session": "Next session", "first_actions": "first-actions"},
+        {"  ": "\u00a0\u00a0", ": ": ":\u00a0", "- ": "-\u00a0"},
+    ],
+)
+def test_how_the_keys_were_typed_makes_no_difference(tmp_path, changes):
+    text = BOUND
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    assert saved(tmp_path, text) == saved(tmp_path, BOUND)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("blocks: deploy", "blocks: deploy, release", "rule r1: blocks: 'deploy, release' has ','"),
+        ("blocks: deploy", "blocks: “deploy”", "left double quotation mark"),
+        ("on Friday.", "from #general.", "line 2: '#general' starts a comment"),
+    ],
+)
+def test_a_slip_that_changes_a_rule_gives_a_warning(tmp_path, old, new, says):
+    [warning] = saved(tmp_path, BOUND.replace(old, new)).warnings
+    assert says in warning
+
+
+def test_the_export_ends_as_the_convention_does(run, tmp_path):
+    [path] = export_files(run, "yaml", tmp_path / "state.yaml").files
+    keys = list(yaml.safe_load(path.read_text("utf-8")))
+    assert (keys[0], keys[-3:]) == ("meta", ["completed_tasks", "pending_tasks", "next_session"])

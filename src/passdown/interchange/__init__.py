@@ -2,7 +2,7 @@
 
 from passdown.interchange.errors import InterchangeError
 from passdown.interchange.exporting import Exported, export_files
-from passdown.interchange.importing import Imported, detect_format, read_files
+from passdown.interchange.importing import Imported, read_files
 from passdown.interchange.portable import HandoffFile, export_handoff, open_handoff, record_receipt
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "HandoffFile",
     "Imported",
     "InterchangeError",
-    "detect_format",
     "export_files",
     "export_handoff",
     "open_handoff",

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from passdown.contract import Entry, Rule
 from passdown.contract.text import count_of
@@ -23,7 +23,8 @@ _DETAILS = {
 _NOUNS = {"call": "tool call", "state": "state change"}
 
 
-class Exported(NamedTuple):
+@dataclass(frozen=True)
+class Exported:
     files: tuple[Path, ...]
     notes: tuple[str, ...]
     """What the format cannot hold, and what was withheld or changed."""
@@ -49,7 +50,7 @@ def export_files(
     held = list(filter(chosen.holds, standing.entries))
     left = [entry for entry in standing.entries if not chosen.holds(entry)]
     standing.entries = snapshot.without_secrets(held, standing.notes, left) if redact else held
-    if chosen.folder and target.resolve().parts[-len(chosen.folder) :] != chosen.folder:
+    if chosen.folder and Path(os.path.realpath(target)).parts[-len(chosen.folder) :] != chosen.folder:
         target = target.joinpath(*chosen.folder)
     files = chosen.write(standing, target, redact)
     disk.write_files(files, overwrite)

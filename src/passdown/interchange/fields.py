@@ -33,7 +33,7 @@ class Fields:
         return default
 
     def choice(self, name: str, choices: Collection[str], default: str | None = None) -> str:
-        word = "_".join(self.text(name, default).lower().replace("-", " ").split())
+        word = as_keyword(self.text(name, default))
         if word not in choices:
             raise self.error(name, f"must be one of {', '.join(choices)}, not {self.raw[name]!r:.60}")
         return word
@@ -83,6 +83,11 @@ class Fields:
 
     def _path(self, name: str) -> str:
         return f"{self._place}.{name}" if self._place else name
+
+
+def as_keyword(typed: str) -> str:
+    """`In progress` and `in-progress` as `in_progress`."""
+    return "_".join(typed.lower().replace("-", " ").split())
 
 
 def timestamp(seconds: float) -> str:

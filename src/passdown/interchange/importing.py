@@ -2,25 +2,27 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from passdown.contract import Entry, digest
+from passdown.contract import Entry, Rule, digest
 from passdown.interchange import disk
 from passdown.interchange.errors import InterchangeError, located
 from passdown.interchange.formats import FOLDER_MARKS, format_named
 from passdown.runs import Run, Store
+from passdown.runs.rules import slips
 
 _SIGNS = {
     "run": r'"format"\s*:\s*"passdown-run"',
     "handoff": r'"format"\s*:\s*"passdown-handoff"',
     "receipt": r'"brief_digest"\s*:',
     "unihodl": r'"reasoning_thread"\s*:|"captured_at"\s*:',
-    "yaml": r'(?mi)^next_session[ \t]*:|"next_session"\s*:',
+    "yaml": r'(?mi)^next[ _-]session[ \t]*:|"next_session"\s*:',
 }
 
 
-class Imported(NamedTuple):
+@dataclass(frozen=True)
+class Imported:
     format: str
     entries: tuple[Entry, ...]
     warnings: tuple[str, ...]
@@ -42,7 +44,10 @@ def read_files(path: str | os.PathLike[str], format: str | None = None) -> Impor
             found = chosen.read(disk.Folder(inner if os.path.lexists(inner) else outer, within=outer))
         else:
             found = chosen.read(disk.text_of_file(given))
-    return Imported(name, tuple(found.entries), tuple(found.warnings))
+    rules = (entry for entry in found.entries if isinstance(entry, Rule))
+    # Warnings and not errors, since a run may have had such a rule on purpose, and its export must come back.
+    doubts = (f"rule {rule.id}: {slip}" for rule in rules for slip in slips.in_rule(vars(rule)))
+    return Imported(name, tuple(found.entries), (*found.warnings, *doubts))
 
 
 def detect_format(path: str | os.PathLike[str]) -> str:

@@ -60,7 +60,7 @@ def _write(standing: Snapshot, folder: Path, _redact: bool) -> dict[Path, str]:
                 "ts": timestamp(entry.at or standing.now),
                 "actor": USER if by_user else "assistant",
                 "agent_id": None if by_user else entry.author,
-                "workspace_root": str(folder.resolve().parent),
+                "workspace_root": str(Path(os.path.realpath(folder)).parent),
             }
             text = event.get("decision", entry.text)
             events.append({**common, **event, "summary": clip(one_line(text), 160), "text": text})

@@ -1,6 +1,10 @@
 """The YAML state file that one session leaves for the next, with `next_session.first_actions`."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from passdown.contract import (
@@ -19,7 +23,7 @@ from passdown.contract import (
 from passdown.contract.extras import needs_extra
 from passdown.contract.text import printable
 from passdown.interchange.errors import InterchangeError
-from passdown.interchange.fields import Fields, timestamp
+from passdown.interchange.fields import Fields, as_keyword, timestamp
 from passdown.interchange.formats import Format
 from passdown.interchange.items import ITEM_FIELDS, Collector, as_item, as_sentence
 from passdown.interchange.snapshot import Snapshot
@@ -30,6 +34,10 @@ with needs_extra("yaml"):
 _FIRST_ACTIONS = 3
 _LISTS = {f"{kind}s": kind for kind in ITEM_FIELDS}
 _OWN_KEYS = ("meta", "status", "completed_tasks", "pending_tasks", "next_session")
+_UPCOMING = ("first_actions", "context_needed")
+_KNOWN_KEYS = {*_OWN_KEYS, *_UPCOMING, *_LISTS, *chain(*ITEM_FIELDS.values()), "description", "summary", "written_by"}
+_INDENT_AND_KEY = re.compile(r"^[ \u00a0-]*+(?:[\w -]{1,40}+:[ \u00a0]*+)?", re.MULTILINE)
+_CUT = re.compile(r" *+(?:- |\w++: )(?:[^\"'#]|(?<=\w)')*+(?<= )(#\w++)")
 _STATUSES: dict[str, StepStatus] = {
     **dict.fromkeys(("in_progress", "doing", "active", "wip"), "in_progress"),
     **dict.fromkeys(("done", "completed"), "done"),
@@ -49,13 +57,13 @@ def _write(standing: Snapshot, path: Path, _redact: bool) -> dict[Path, str]:
     state = {
         "meta": {"written_by": "passdown", "written_at": timestamp(standing.now), "trigger": "export"},
         "status": "in_progress" if standing.open_steps else "idle",
+        **{key: items for key, items in lists.items() if items},
+        "completed_tasks": [{"id": s.id, "summary": s.text} for s in standing.of(Step) if s.status == "done"],
+        "pending_tasks": [{"id": s.id, "description": s.text, "status": s.status} for s in standing.open_steps],
         "next_session": {
             "first_actions": [each.text for each in upcoming],
             "context_needed": [as_sentence(each) for each in needed],
         },
-        "completed_tasks": [{"id": s.id, "summary": s.text} for s in standing.of(Step) if s.status == "done"],
-        "pending_tasks": [{"id": s.id, "description": s.text, "status": s.status} for s in standing.open_steps],
-        **{key: items for key, items in lists.items() if items},
     }
     if path.is_dir():
         path /= f"state_passdown_{datetime.fromtimestamp(standing.now, UTC):%Y%m%d_%H%M%S}.yaml"
@@ -89,23 +97,28 @@ class _Loader(yaml.BaseLoader):
         return None if node.style is None and node.value in ("", "~", "null", "Null", "NULL") else node.value
 
     def construct_mapping(self, node: Json, deep: bool = False) -> Json:
-        mapping = super().construct_mapping(node, deep)
+        mapping = {_key(str(key)): value for key, value in super().construct_mapping(node, deep).items()}
         if len(mapping) < len(node.value):
-            keys = [key.value for key, _ in node.value]
-            raise InterchangeError(f"the key {max(keys, key=keys.count)!r:.40} is given twice")
-        return {str(key): value for key, value in mapping.items()}
+            [(key, _)] = Counter(_key(str(key.value)) for key, _ in node.value).most_common(1)
+            raise InterchangeError(f"the key {key!r:.40} is given twice")
+        return mapping
+
+
+def _key(typed: str) -> str:
+    """`Rules` and `First actions` are our keys too."""
+    return key if (key := as_keyword(typed)) in _KNOWN_KEYS else typed
 
 
 def _parse(text: str) -> Json:
     if text.lstrip().startswith("```"):  # As a model may write it.
         text = "\n" + text.strip().partition("\n")[2].removesuffix("```")
+    # Text copied from a web page has no-break spaces where YAML needs plain ones.
+    text = _INDENT_AND_KEY.sub(lambda found: found[0].replace("\u00a0", " "), text)
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
-        special = "\u00a0" in "".join(text.split("\n")[max(0, number - 1) : number + 1])
-        hint = ". There is a no-break space near it: use a plain one" * special
-        raise InterchangeError(f"not valid YAML at line {number + 1}: {error.problem}{hint}") from None
+        raise InterchangeError(f"not valid YAML at line {number + 1}: {error.problem}") from None
     except InterchangeError:
         raise
     except (yaml.YAMLError, ValueError, OverflowError) as error:
@@ -113,11 +126,16 @@ def _parse(text: str) -> Json:
 
 
 def _read(text: str) -> Collector:
+    if not text.strip():
+        raise InterchangeError("the file is empty")
     state = Fields(_parse(text))
     upcoming = state.part("next_session")
+    if "rules" in upcoming.raw:
+        raise upcoming.error("rules", "would bind nobody there: move it to the top level, with no indent")
     if "first_actions" not in upcoming.raw:
         raise upcoming.error("first_actions", "is missing")
     out = Collector(state.part("meta", required=False).text("written_by", "previous session"))
+    out.warnings += _cut_at_a_hash(text)
     lists = {key: kind for key, kind in _LISTS.items() if _are_items(state.raw.get(key), kind)}
     for key, kind in lists.items():
         for item in state.parts(key):
@@ -130,10 +148,17 @@ def _read(text: str) -> Collector:
         if line not in said:
             out.add(Finding, text=line)
     rest = {key: value for key, value in state.raw.items() if key not in (*_OWN_KEYS, *lists, "rules")}
-    rest |= {key: value for key, value in upcoming.raw.items() if key not in ("first_actions", "context_needed")}
+    rest |= {key: value for key, value in upcoming.raw.items() if key not in _UPCOMING}
     if rest:
         out.add(Message, text="\n".join(f"{key}: {_flat(value)}" for key, value in rest.items()), voice="summary")
     return out
+
+
+def _cut_at_a_hash(text: str) -> Iterator[str]:
+    """Without quotes, YAML takes the end of `Never post in #general` for a comment."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if cut := _CUT.match(line):
+            yield f"line {number}: {cut[1]!r:.40} starts a comment; put the text in quotes to keep it"
 
 
 def _are_items(value: Json, kind: str) -> bool:
@@ -141,7 +166,7 @@ def _are_items(value: Json, kind: str) -> bool:
     if not isinstance(value, list):
         return False
     if kind == "rule":
-        return any(isinstance(item, dict) and {"text", "blocks"} & item.keys() for item in value)
+        return any(isinstance(item, dict) and {"text", "blocks", "when"} & item.keys() for item in value)
     return all(isinstance(item, dict) and "text" in item and item.keys() <= {*ITEM_FIELDS[kind]} for item in value)
 
 
@@ -162,7 +187,7 @@ def _tasks(state: Fields, key: str, usual: StepStatus) -> list[tuple[str, StepSt
     for place, value in enumerate(state.listed(key)):
         task = Fields(value if isinstance(value, dict) else {"description": value}, f"{key}[{place}]")
         text = task.text("description", "") or task.text("summary", "") or _flat(value)
-        word = "_".join(task.text("status", usual).lower().replace("-", " ").split())
+        word = as_keyword(task.text("status", usual))
         if text.strip():  # The convention fixes no statuses, so one such as "blocked" stays with the text.
             tasks.append((text, _STATUSES[word]) if word in _STATUSES else (f"{text} ({task.text('status')})", usual))
     return tasks
