@@ -240,3 +240,17 @@ def test_log_only_mode_records_what_it_would_deny_and_changes_nothing(store):
     assert "log-only" in hop(store, agent, "next").brief.text
     run.configure(log_only=False)
     assert not agent.check("issue_refund", BIG)
+
+
+def test_a_rule_binds_its_agent_in_any_letter_case(store, run):
+    refund_limit(run, applies_to="Refunds")
+    run.agent("triage").fan_out({"shipping": "Book the pickup", "refunds": "Refund it"})
+    assert LIMIT not in store.claim("shipping").brief.text
+    delivery = store.claim("refunds")
+    assert LIMIT in delivery.brief.text
+    assert not delivery.accept().check("issue_refund", {"amount": 450}).allowed
+
+
+def test_a_rule_that_could_never_match_is_refused(run):
+    with pytest.raises(RuleError, match="list each tool's name on its own"):
+        refund_limit(run, blocks="issue_refund, send_voucher")

@@ -123,7 +123,7 @@ class Rule(Statement):
 
     def binds(self, agent: str | None) -> bool:
         """Whether it applies to this agent. An unnamed receiver might be anyone, so every rule does."""
-        return not self.applies_to or agent is None or agent in self.applies_to
+        return not self.applies_to or agent is None or agent.casefold() in map(str.casefold, self.applies_to)
 
 
 @record

@@ -70,7 +70,7 @@ def _set_apart(entries: list[Entry]) -> list[str]:
             agents.update(entry.audience, [entry.author])
         if isinstance(entry, Rule):
             agents.update(entry.applies_to)
-    return sorted(agents)
+    return sorted({agent.casefold() for agent in agents})
 
 
 def _still_holds(journal: Journal, stored: int, delegation: Delegation) -> bool:
@@ -84,7 +84,7 @@ def _still_holds(journal: Journal, stored: int, delegation: Delegation) -> bool:
 
 
 def _suits(journal: Journal, base: dict[str, Json], delegation: Delegation) -> bool:
-    if base["receiver"] in base["apart"] or delegation.receiver in base["apart"]:
+    if base["receiver"].casefold() in base["apart"] or delegation.receiver.casefold() in base["apart"]:
         return False
     if delegation.pattern == "full" or _holds_everything(journal, base):
         return True

@@ -1,6 +1,6 @@
 """Setting and lifting rules, and approving one denied call."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NotRequired, TypedDict
 
 from passdown.contract import USER, Call, ContractError, Json, Rule, UsageError
@@ -9,6 +9,7 @@ from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
+from passdown.runs.rules import slips
 from passdown.runs.rules.conditions import compiled
 from passdown.runs.values import inputs
 from passdown.runs.values.inputs import Names
@@ -29,7 +30,7 @@ class RuleTerms(TypedDict):
     until: NotRequired[Names]
 
 
-def checked_fields(text: str, terms: Mapping[str, Json], *, compile: bool = True) -> dict[str, Json]:
+def checked_fields(text: str, terms: Mapping[str, Json], agents: Collection[str] = ()) -> dict[str, Json]:
     """A declared rule's fields, or a `RuleError` that names the bad one."""
     for key in terms.keys() - RuleTerms.__annotations__.keys():
         raise RuleError(f"a rule has no {key!r}: {inputs.suggestion(key, ['text', *RuleTerms.__annotations__])}")
@@ -40,7 +41,9 @@ def checked_fields(text: str, terms: Mapping[str, Json], *, compile: bool = True
         Rule(id="r", author=USER, **fields)
     except (ContractError, UsageError) as error:
         raise RuleError(str(error)) from None
-    if when and compile:
+    for slip in slips.in_rule(fields, agents):  # First, as it says more than the compiler would.
+        raise RuleError(slip)
+    if when:
         compiled(when)
     return fields
 

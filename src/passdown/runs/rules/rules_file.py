@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from typing import NamedTuple
 from passdown.contract import Json, UsageError
 from passdown.runs.errors import RuleError
 from passdown.runs.rules import slips
-from passdown.runs.rules.conditions import compiled
 from passdown.runs.rules.rulebook import checked_fields
 from passdown.runs.values import inputs
 
@@ -41,7 +40,8 @@ def read_rules(path: str | os.PathLike[str]) -> RulesFile:
                 if table
             },
         }
-        _refuse(f"[tools]: {slip}" for slip in slips.in_tools(settings["tools"]))
+        for slip in slips.in_tools(settings["tools"]):
+            raise RuleError(f"[tools]: {slip}")
         if "log_only" in document:
             settings["log_only"] = _setting("log_only", document["log_only"])
         listed = document.get("rules", [])
@@ -57,16 +57,7 @@ def read_rules(path: str | os.PathLike[str]) -> RulesFile:
 def _rule(table: dict[str, Json], agents: Collection[str]) -> dict[str, Json]:
     if not table.get("blocks", True):
         raise RuleError("blocks is empty, so the rule would stop nothing: name the tools, or leave the key out")
-    fields = checked_fields(table.pop("text", ""), table, compile=False)
-    _refuse(slips.in_rule(fields, agents))  # First, as it says more than the compiler would.
-    if fields["when"]:
-        compiled(fields["when"])
-    return fields
-
-
-def _refuse(problems: Iterable[str]) -> None:
-    for problem in problems:
-        raise RuleError(problem)
+    return checked_fields(table.pop("text", ""), table, agents)
 
 
 @contextmanager
