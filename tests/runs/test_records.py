@@ -151,3 +151,10 @@ def test_runs_are_listed_in_pages_and_found_by_the_start_of_their_id(store):
         store.run("case")
     with pytest.raises(Conflict):
         store.start("Again", trace_id="case-1")
+
+
+def test_an_export_saved_as_utf_16_imports(store, run, tmp_path):
+    entries = run.entries()
+    (tmp_path / "run.jsonl").write_text("\r\n".join(run.export()), "utf-16", newline="")
+    store.delete(run)
+    assert store.import_run(tmp_path / "run.jsonl").entries() == entries

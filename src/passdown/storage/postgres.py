@@ -197,7 +197,12 @@ class PostgresDatabase(Database):
             return StoreLocked(f"a run in {self.location} stayed locked for {self.timeout:g} s: try again")
         if isinstance(error, errors.DiskFull):
             return StoreFull(f"the server at {self.location} has no room: free some disk space, then try again")
-        if isinstance(error, (errors.DataCorrupted, errors.IndexCorrupted, errors.UndefinedTable)):
+        if isinstance(error, errors.UndefinedTable):
+            return StoreDamaged(
+                f"the store at {self.location} cannot be read ({cause}): check that the role may use the passdown "
+                "schema and that any pooler is in session mode. If the table is gone, restore it from a backup"
+            )
+        if isinstance(error, (errors.DataCorrupted, errors.IndexCorrupted)):
             return StoreDamaged(f"the store at {self.location} is damaged ({cause}): restore it from a backup")
         if _lost(error):
             doubt = ". The last write may have landed, so look before you repeat it" if in_doubt else ""

@@ -32,16 +32,16 @@ def lines(view: View) -> Iterator[str]:
 def read(source: str | os.PathLike[str] | Iterable[str]) -> list[str]:
     """The lines of an export, which may also be one JSON list of them."""
     try:
-        text = (
-            Path(source).read_text("utf-8-sig")
-            if isinstance(source, (str, os.PathLike))
-            else "\n".join(line.rstrip("\r\n") for line in source)
-        )
+        if isinstance(source, (str, os.PathLike)):
+            content = Path(source).read_bytes()
+            text = content.decode(json.detect_encoding(content))  # PowerShell's `>` writes UTF-16.
+        else:
+            text = "\n".join(line.rstrip("\r\n") for line in source)
         return [compact_json(item) for item in json.loads(text)] if text.startswith("[") else text.split("\n")
     except OSError as error:
         raise ArchiveError(f"cannot read {error.filename}: {error.strerror}") from None
     except (ValueError, RecursionError):
-        raise ArchiveError("this is not an exported run, or it was cut short or saved in another encoding") from None
+        raise ArchiveError("this is not an exported run, or it was cut short") from None
 
 
 def restore(tx: Transaction, source: Iterable[str]) -> Head:
