@@ -30,6 +30,7 @@ with needs_extra("deepagents"):
     from langgraph.prebuilt.tool_node import ToolCallRequest
 
     from passdown.adapters import langchain
+    from passdown.adapters.langchain.middleware import GraphRouter, Middleware
 
 _GENERAL = "general-purpose"
 
@@ -37,7 +38,7 @@ _GENERAL = "general-purpose"
 class Passdown(langchain.Passdown):
     def middleware(self) -> AgentMiddleware[Any, Any, Any]:
         """For a sub-agent that you compile yourself."""
-        return _Middleware(self)
+        return _Middleware(self._router)
 
     def create_deep_agent(
         self,
@@ -51,10 +52,10 @@ class Passdown(langchain.Passdown):
         specs = [self._guarded(spec, options, args, unguarded) for spec in subagents or ()]
         names = {spec["name"] for spec in specs}
         # The built-in sub-agent inherits only the middleware that replaces one of its defaults.
-        inherited = [] if _GENERAL in names else [_ForGeneralPurpose(self)]
+        inherited = [] if _GENERAL in names else [_ForGeneralPurpose(self._router)]
         if inherited and any(each.name == inherited[0].name for each in middleware):
             raise UnsupportedSetup(f"to replace {inherited[0].name}, also declare a {_GENERAL} sub-agent of your own")
-        ours = _Middleware(self, subagents={*names, _GENERAL} - set(unguarded))
+        ours = _Middleware(self._router, subagents={*names, _GENERAL} - set(unguarded))
         agent = create_deep_agent(*args, middleware=[*inherited, *middleware, ours], subagents=specs, **options)
         self.check(agent)
         return agent
@@ -74,9 +75,9 @@ class Passdown(langchain.Passdown):
         return spec
 
 
-class _Middleware(langchain._Middleware):
-    def __init__(self, guard: Passdown, subagents: Collection[str] = ()) -> None:
-        super().__init__(guard)
+class _Middleware(Middleware):
+    def __init__(self, router: GraphRouter, subagents: Collection[str] = ()) -> None:
+        super().__init__(router)
         self._subagents = subagents
 
     def _call(self, seat: Seat, request: ToolCallRequest) -> ToolCall:

@@ -1,5 +1,6 @@
 """Before and after a tool call. The log is never read here, so its size costs nothing."""
 
+import json
 import shlex
 
 from passdown.adapters.hosts.event import CALL_FAILED, Answer, Event, denial, remark
@@ -52,8 +53,6 @@ def _outcome(event: Event) -> Outcome | None:
 
 def _outcome_shown(event: Event, response: Json) -> Outcome | None:
     """Codex has one event for success and failure, so the response is read as it would be in a log."""
-    import json
-
     from passdown.extract.calls import describe_call
     from passdown.transcripts import ToolCall, Turn
     from passdown.transcripts.readers.shell_output import unwrap_outputs

@@ -4,11 +4,9 @@ guard = Passdown(rules="passdown.toml")
 agent = Agent(model, name="triage", capabilities=[guard.capability()])
 """
 
-import base64
-import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
@@ -19,47 +17,29 @@ from passdown.adapters.shared import (
     Conversation,
     Coverage,
     CoverageWarning,
-    Dialect,
     Guard,
     NoConversation,
     Options,
     Router,
-    Said,
     Seat,
     ToolCall,
     UnsupportedSetup,
 )
-from passdown.contract import Artifact
 from passdown.contract.extras import needs_extra
 from passdown.runs.values.recordable import recordable
-from passdown.transcripts import Attachment
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
 shared.require_version("pydantic-ai-slim", "2.82")
 
 with needs_extra("pydantic-ai"):
-    from pydantic import BaseModel
     from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-    from pydantic_ai.messages import (
-        BinaryContent,
-        FileUrl,
-        ModelMessage,
-        ModelRequest,
-        ModelResponse,
-        NativeToolCallPart,
-        NativeToolReturnPart,
-        SystemPromptPart,
-        ThinkingPart,
-        ToolReturn,
-        UserPromptPart,
-    )
-    from pydantic_ai.output import NativeOutput, OutputContext, PromptedOutput, TextOutput, ToolOutput
-    from typing_extensions import is_typeddict
+    from pydantic_ai.messages import ModelResponse, NativeToolCallPart, NativeToolReturnPart, ToolReturn
+    from pydantic_ai.output import OutputContext
 
-_AUTHOR = "passdown_agent"
-"""The key in a response's metadata that names the agent, which Pydantic AI does not record."""
+    from passdown.adapters.pydantic_ai.functions import as_declared, output_arguments, output_functions
+    from passdown.adapters.pydantic_ai.messages import AUTHOR, DIALECT, prepared, said_in
 
 
 class _Router(Router):
@@ -73,7 +53,7 @@ class _Router(Router):
         for agent in list(self.agents.values()):
             if _name(agent) not in self.roster:
                 listed = [each for each in agent.toolsets if isinstance(each, FunctionToolset)]
-                names = [name for toolset in listed for name in toolset.tools] + _output_functions(agent.output_type)
+                names = [name for toolset in listed for name in toolset.tools] + output_functions(agent.output_type)
                 self.roster.add(_name(agent), names, more=len(listed) + 1 < len(agent.toolsets))
 
 
@@ -88,12 +68,12 @@ class Passdown(Guard):
 
     def capability(self) -> AbstractCapability[Any]:
         """For each `Agent`, including those that are run inside tools."""
-        return _Capability(self)
+        return _Capability(self._router)
 
 
 @dataclass
 class _Capability(AbstractCapability[Any]):
-    guard: Passdown
+    router: _Router
     _errors: dict[int, Exception] = field(default_factory=dict, compare=False)
     _outputs: dict[str | None, str] = field(default_factory=dict, compare=False)
     """By Pydantic AI's run, the answer so far. Until that run ends, a validator or the gate may still turn it down."""
@@ -102,21 +82,23 @@ class _Capability(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")
 
     def for_agent(self, agent: Any) -> AbstractCapability[Any]:
-        self.guard._router.agents[id(agent)] = agent
+        self.router.agents[id(agent)] = agent
         return self
 
     def get_toolset(self) -> FunctionToolset[Any]:
-        declared = self.guard._router.record_tools.values()
+        declared = self.router.record_tools.values()
         tools = [
             Tool.from_schema(shared.outside_the_gate, each.name, each.description, each.schema()) for each in declared
         ]
         return FunctionToolset(tools, id="passdown")
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        async with nullcontext() if shared.CURRENT.get() else self.guard.conversation(ctx.conversation_id):
+        async with (
+            nullcontext() if shared.CURRENT.get() else Conversation(lambda: self.router.open(ctx.conversation_id))
+        ):
             seat = self._seat(ctx)
             if ctx.prompt is not None:
-                said = _said(ctx.prompt)
+                said = said_in(ctx.prompt)
                 await shared.in_thread(lambda: seat.scope.hear(said.text, said.files, to=seat.name))
             try:
                 result = await handler()
@@ -135,15 +117,15 @@ class _Capability(AbstractCapability[Any]):
         hosted = [*outside, *(tool.kind for tool in parameters.native_tools)]
         local = [
             *(tool.name for tool in parameters.function_tools),
-            *_output_functions(ctx.agent and ctx.agent.output_type),
+            *output_functions(ctx.agent and ctx.agent.output_type),
         ]
-        self.guard._router.roster.add(seat.name, local, hosted)
-        messages = [part for message in request_context.messages for part in _prepared(message, seat.name)]
-        return replace(request_context, messages=await seat.aprompt(messages, _DIALECT))
+        self.router.roster.add(seat.name, local, hosted)
+        messages = [part for message in request_context.messages for part in prepared(message, seat.name)]
+        return replace(request_context, messages=await seat.aprompt(messages, DIALECT))
 
     async def after_model_request(self, ctx: RunContext[Any], *, request_context: Any, response: ModelResponse) -> Any:
         seat = self._seat(ctx)
-        response.metadata = {**(response.metadata or {}), _AUTHOR: seat.name}
+        response.metadata = {**(response.metadata or {}), AUTHOR: seat.name}
         for call, result in response.native_tool_calls:
             await shared.in_thread(partial(_record_hosted, seat, call, result))
         output_tools = {tool.name for tool in request_context.model_request_parameters.output_tools}
@@ -158,7 +140,7 @@ class _Capability(AbstractCapability[Any]):
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
     ) -> Any:
-        gated = ToolCall(self._seat(ctx), call.tool_name, _as_declared(args, tool_def.parameters_json_schema))
+        gated = ToolCall(self._seat(ctx), call.tool_name, as_declared(args, tool_def.parameters_json_schema))
         result = await self._run(gated, lambda: handler(args), id(call))
         return result.value if isinstance(result, Answer) else result
 
@@ -179,7 +161,7 @@ class _Capability(AbstractCapability[Any]):
                 "Pydantic AI does not say which of several native or prompted outputs it is about to run, "
                 "so Passdown cannot check an output function among them: declare it with ToolOutput"
             )
-        seat, args = self._seat(ctx), _output_arguments(output, output_context)
+        seat, args = self._seat(ctx), output_arguments(output, output_context)
         if ctx.partial_output:  # A stream calls the function with each draft.
             stopped = await shared.in_thread(lambda: seat.check(name, args, dry_run=True))
             result = stopped or await handler(output)
@@ -211,87 +193,12 @@ class _Capability(AbstractCapability[Any]):
             self._errors.pop(key, None)
 
     def _seat(self, ctx: RunContext[Any]) -> Seat:
-        return self.guard._router.seat(_name(ctx.agent), ctx.conversation_id)
+        return self.router.seat(_name(ctx.agent), ctx.conversation_id)
 
 
 def _name(agent: Any) -> str:
     return agent.name or "agent"
 
 
-def _output_functions(spec: Any) -> list[str]:
-    if isinstance(spec, list | tuple):
-        return [name for each in spec for name in _output_functions(each)]
-    if isinstance(spec, NativeOutput | PromptedOutput):
-        return _output_functions(spec.outputs)
-    if isinstance(spec, ToolOutput | TextOutput):
-        return _output_functions(spec.output if isinstance(spec, ToolOutput) else spec.output_function)
-    return [spec.__name__] if inspect.isfunction(spec) or inspect.ismethod(spec) else []
-
-
-def _output_arguments(output: Any, context: OutputContext) -> dict[str, Any]:
-    """Hooks get a lone argument without its name."""
-    names = list(context.object_def.json_schema.get("properties", ())) if context.object_def else ["text"]
-    is_record = isinstance(output, BaseModel) or is_dataclass(output) or is_typeddict(context.output_type)
-    return {names[0]: output} if len(names) == 1 and not is_record else shared.arguments(_fields(output))
-
-
-def _as_declared(args: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
-    """When a tool's one parameter is a record, the model is offered its fields, and those are what a rule names."""
-    flattened = len(args) == 1 and args.keys().isdisjoint(schema.get("properties", args))
-    return named if flattened and isinstance(named := _fields(*args.values()), dict) else args
-
-
-def _fields(record: Any) -> Any:
-    if is_dataclass(record):
-        return {each.name: getattr(record, each.name) for each in fields(record)}
-    return dict(record) if isinstance(record, BaseModel) else record
-
-
 def _record_hosted(seat: Seat, call: NativeToolCallPart, result: NativeToolReturnPart) -> None:
     seat.agent.record_call(call.tool_name, shared.arguments(call.args or {}), result.content)
-
-
-def _prepared(message: ModelMessage, agent: str) -> list[ModelMessage]:
-    """Without another agent's reasoning, and with a system prompt apart, so that replacing the history keeps it."""
-    if isinstance(message, ModelRequest):
-        system = [part for part in message.parts if isinstance(part, SystemPromptPart)]
-        rest = [part for part in message.parts if not isinstance(part, SystemPromptPart)]
-        return [replace(message, parts=parts) for parts in (system, rest) if parts] if system else [message]
-    if (message.metadata or {}).get(_AUTHOR, agent) == agent or ThinkingPart not in map(type, message.parts):
-        return [message]
-    # The provider ties a part's id to the reasoning before it, so those ids go too.
-    parts: list[Any] = [part for part in message.parts if not isinstance(part, ThinkingPart)]
-    kept = [replace(part, id=None) if hasattr(part, "id") else part for part in parts]
-    return [replace(message, parts=kept)] if kept else []
-
-
-def _said(content: Any) -> Said:
-    items = content if isinstance(content, list | tuple) else [content]
-    files = [
-        Attachment(each.media_type, data=each.base64)
-        if isinstance(each, BinaryContent)
-        else Attachment("", uri=each.url)
-        for each in items
-        if isinstance(each, BinaryContent | FileUrl)
-    ]
-    texts = [getattr(each, "content", each) for each in items if not isinstance(each, BinaryContent | FileUrl)]
-    return Said("other", shared.read_content(texts)[0], files)
-
-
-def _read(message: ModelMessage) -> Said:
-    if message.parts and all(isinstance(part, SystemPromptPart) for part in message.parts):
-        return Said("system", "")
-    pieces: list[Any] = []
-    for part in message.parts:
-        content = getattr(part, "content", None)
-        pieces += [getattr(part, "tool_name", None), getattr(part, "args", None)]
-        pieces += content if isinstance(content, list | tuple) else [content]
-    return _said(pieces)
-
-
-def _write(text: str, files: Sequence[Artifact]) -> ModelMessage:
-    attached = [BinaryContent(base64.b64decode(file.data or ""), media_type=file.media_type) for file in files]
-    return ModelRequest(parts=[UserPromptPart([*attached, text] if attached else text)])
-
-
-_DIALECT = Dialect(_read, _write)

@@ -7,7 +7,6 @@ with guard.conversation("ticket-17"):
 
 import copy
 import inspect
-from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -15,16 +14,13 @@ from weakref import WeakSet
 
 from passdown.adapters import shared
 from passdown.adapters.shared import (
-    Answer,
     Conversation,
     Coverage,
     CoverageWarning,
     Guard,
     NoConversation,
     Options,
-    Router,
     Seat,
-    ToolCall,
     UnsupportedSetup,
     arguments,
 )
@@ -38,16 +34,11 @@ shared.require_version("openai-agents", "0.28")
 with needs_extra("openai-agents"):
     from agents import Agent, AgentHooks, FunctionTool, Handoff, ModelResponse, RunConfig, Tool, handoff
     from agents.run_config import CallModelData, ModelInputData, ToolErrorFormatterArgs
-    from agents.tool import (
-        default_tool_error_function,
-        resolve_function_tool_failure_error_function,
-        set_function_tool_failure_error_function,
-    )
-    from agents.tool_context import ToolContext
+
+    from passdown.adapters.openai_agents.tools import Gates, McpFailures, delegate_of, report_failure
 
 _RESPONSES = shared.json_dialect("responses")
 _HOSTED_CALLS = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
-_errors: ContextVar[list[BaseException | str]] = ContextVar("passdown_tool_errors")
 
 
 class Passdown(Guard):
@@ -70,12 +61,12 @@ class Passdown(Guard):
                 raise UnsupportedSetup(f"{agent.name} has another guard, or was cloned from an agent that has one")
             return
         agent.hooks = _Hooks(self, agent)
-        list_tools, gates = agent.get_all_tools, _Gates(self._router, agent.name)
+        list_tools, gates = agent.get_all_tools, Gates(self._router, agent.name)
 
         # This is the one place where MCP tools and tools added later can be seen too.
         async def get_all_tools(run_context: Any) -> list[Tool]:
             for server in agent.mcp_servers:
-                _NoticeFailures.add_to(server)
+                McpFailures.add_to(server)
             tools = await list_tools(run_context)
             self._meet(agent, tools)
             seat = await self._router.aseat(agent.name)
@@ -101,7 +92,7 @@ class Passdown(Guard):
         async def format_error(args: ToolErrorFormatterArgs[Any]) -> Any:
             # The SDK shows the model a fixed sentence, and shows the exception only here.
             if args.error is not None:
-                _errors.get([]).append(args.error)
+                report_failure(args.error)
             return await _awaited(their_formatter(args)) if their_formatter else None
 
         return replace(config, call_model_input_filter=filter_input, tool_error_formatter=format_error)
@@ -126,7 +117,7 @@ class Passdown(Guard):
         hosted = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         self._router.roster.add(agent.name, [*(tool.name for tool in functions), *handoffs], hosted, more=more)
         for tool in functions:
-            if delegate := _delegate_of(tool):
+            if delegate := delegate_of(tool):
                 self.attach(delegate)
 
     def _guarded_handoff(self, sender: Agent[Any], given: Agent[Any] | Handoff[Any, Any]) -> Handoff[Any, Any]:
@@ -171,65 +162,6 @@ class Passdown(Guard):
         await seat.areplied(text, final=final, tokens=response.usage.total_tokens)
 
 
-class _Gates:
-    """One agent's tools behind the gate. The SDK rebuilds a tool's schema to copy it, so each copy is kept."""
-
-    def __init__(self, router: Router, agent: str) -> None:
-        self._router, self._agent = router, agent
-        self._copies: dict[int, tuple[dict[str, Any], FunctionTool]] = {}
-        """By the original's id, its fields when it was copied, and the copy."""
-
-    def before(self, tools: list[Tool]) -> list[Tool]:
-        copies = {id(tool): self._current(tool) for tool in tools if isinstance(tool, FunctionTool)}
-        self._copies = copies
-        return [copies[id(tool)][1] if id(tool) in copies else tool for tool in tools]
-
-    def _current(self, tool: FunctionTool) -> tuple[dict[str, Any], FunctionTool]:
-        kept, fields = self._copies.get(id(tool)), vars(tool)
-        same = kept and kept[0].keys() == fields.keys() and all(kept[0][name] is fields[name] for name in fields)
-        if kept and same and kept[1].params_json_schema == tool.params_json_schema:
-            return kept
-        return dict(fields), self._gated(tool)
-
-    def _gated(self, tool: FunctionTool) -> FunctionTool:
-        delegate, tool = _delegate_of(tool), _reporting_errors(tool)
-        receiver = delegate.name if delegate else None
-
-        async def invoke(context: ToolContext[Any], given: str) -> Any:
-            call = ToolCall(self._router.seat(self._agent), tool.name, arguments(given), receiver=receiver)
-            errors: list[BaseException | str] = []
-            token = _errors.set(errors)
-            try:
-                result = await call.arun(
-                    lambda: tool.on_invoke_tool(context, given),
-                    lambda result: (None, errors[-1]) if errors else (_unwrapped(result), None),
-                )
-            finally:
-                _errors.reset(token)
-            return result.value if isinstance(result, Answer) else result
-
-        gated = copy.copy(tool)
-        gated.on_invoke_tool = invoke
-        return gated
-
-
-class _NoticeFailures:
-    """The SDK hands on an MCP result that is marked as an error like any other. The mark reaches this hook alone."""
-
-    def __init__(self, theirs: Any) -> None:
-        self._theirs = theirs
-
-    @classmethod
-    def add_to(cls, server: Any) -> None:
-        if not isinstance(theirs := getattr(server, "custom_data_extractor", None), cls):
-            server.custom_data_extractor = cls(theirs)
-
-    def __call__(self, call: Any) -> Any:
-        if call.is_error:
-            _errors.get([]).append(shared.read_content(call.tool_output)[0] or "the tool reported an error")
-        return self._theirs(call) if self._theirs else None
-
-
 class _Refused(Exception):
     """Raising is how a handoff is stopped."""
 
@@ -255,30 +187,6 @@ class _Hooks(AgentHooks[Any]):
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         await self.guard._replied(agent, response)
         await self._theirs.on_llm_end(context, agent, response)
-
-
-def _delegate_of(tool: FunctionTool) -> Agent[Any] | None:
-    # The SDK has no public way from `as_tool` to its agent. Were this renamed, that agent's first prompt would raise.
-    agent = getattr(tool, "_agent_instance", None)
-    return agent if isinstance(agent, Agent) else None
-
-
-def _reporting_errors(tool: FunctionTool) -> FunctionTool:
-    """MCP tools, `as_tool` and tools with an error function of their own never reach the run's error formatter."""
-    explain = resolve_function_tool_failure_error_function(tool)
-    if explain is None or (explain is default_tool_error_function and hasattr(tool, "__wrapped__")):
-        return tool
-
-    def report(context: Any, error: Exception) -> Any:
-        _errors.get([]).append(error)
-        return explain(context, error)
-
-    return set_function_tool_failure_error_function(copy.copy(tool), report)
-
-
-def _unwrapped(result: Any) -> object:
-    is_text = isinstance(result, dict) and result.keys() == {"type", "text"} and result["type"] == "text"
-    return result["text"] if is_text else result
 
 
 def _record_hosted(seat: Seat, item: dict[str, Any]) -> None:
