@@ -1,9 +1,12 @@
 """What is remembered between briefs changes no brief, and stays bounded."""
 
+import passdown
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief
 from passdown.briefs.remembering import MOST_CHARS, remembered
 from passdown.contract import Finding
+from tests.conftest import ROOT
+from tests.runs.story import run_python
 
 
 def finding(number, text, **fields):
@@ -44,3 +47,13 @@ def test_one_receivers_brief_leaves_nothing_in_anothers():
     assert "payroll_export" in compile_brief(entries, Assignment(receiver="billing")).text
     assert compile_brief(entries, Assignment(receiver="shipping")) == before
     assert "payroll_export" not in before.text
+
+
+def test_a_warm_process_gives_the_same_brief_as_a_cold_one():
+    path = ROOT / "examples" / "webhook_retries.jsonl"
+    for task, size in [("List the slowest deliveries", 3000), ("Fix the load test", 400), ("", 900)]:
+        passdown.brief(path, task=task, max_tokens=size, redact=size == 900)
+    warm = passdown.brief(path, task="Email copperleaf")
+    code = "import sys, passdown; print(passdown.brief(sys.argv[1], task='Email copperleaf').digest)"
+    assert "rows" in warm.text
+    assert run_python(code, str(path)) == warm.digest

@@ -107,6 +107,13 @@ def test_the_error_gives_the_size_that_the_task_and_rules_need(unit):
         compile_brief(entries, assignment, size=Size(**{unit: needed - 1}))
 
 
+def test_entries_can_be_briefed_and_the_footer_says_how_to_read_what_was_cut():
+    calls = [entry for entry in ENTRIES if entry.kind == "call"]
+    brief = passdown.brief(calls, max_tokens=400, read_with="open(ID)")
+    assert [item.id for item in brief.manifest] == [entry.id for entry in calls]
+    assert brief.text.endswith("cut or left out. Read one whole: open(ID))\n")
+
+
 def test_small_inputs_are_not_padded_and_small_limits_have_no_headings():
     assert passdown.brief(user("Cancel order W2378156.")).text == "User [u1] Cancel order W2378156.\n"
     tight = compile_brief(ENTRIES, size=Size(max_chars=300)).text

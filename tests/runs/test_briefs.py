@@ -76,7 +76,7 @@ def test_the_base_is_stable_and_is_folded_every_fourth_hop(store, run):
     shared = shared_start(first, third)
     assert LIMIT in shared
     assert "Fact number 4" in shared
-    assert "Fact number 6" in third[len(shared) :]
+    assert "Fact number 6" in third.partition("# Update")[2]
 
 
 def test_siblings_match_up_to_their_own_part(store, run):

@@ -61,7 +61,8 @@ class Frame:
         if chars >= _ROOM_FOR_FOOTER:
             self._footer.text = _footer(len(view.visible), len(view.of(Rule)), self._read_with)
             packer.take_each([self._footer], 0.15)
-        if chars >= _ROOM_FOR_PREFACE and len(view.visible) > _SMALL_INPUT:
+        # An update repeats the headings above it, so even a small one has to say where it begins.
+        if chars >= _ROOM_FOR_PREFACE and (len(view.visible) > _SMALL_INPUT or self._form == "update"):
             if self._form in _PREFACES:
                 packer.take_each([Piece(_PREFACES[self._form], section="preface")], 0.1 * packer.room)
             if needs_task and view.of(Request):

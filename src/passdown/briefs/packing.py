@@ -4,10 +4,13 @@ import heapq
 import math
 from collections.abc import Iterable, Sequence
 from itertools import count
+from typing import TypeVar
 
 from passdown.briefs.layout import Layout
 from passdown.briefs.pieces import GAP, Piece
 from passdown.briefs.size import Size
+
+T = TypeVar("T")
 
 # A parent's text is paid for once and serves all its children, so each is charged a part of it when they are ranked.
 _PARENT_CHARGE = 0.3
@@ -163,6 +166,11 @@ class Packer:
         self._sections.add(piece.section)
         if piece.terms:
             self._shown_terms.update(piece.terms)
+
+
+def ends_first(items: list[T], opening: int = 1) -> list[T]:
+    """The opening items, then the rest from the latest back, so that the middle is what gives way."""
+    return items[:opening] + items[opening:][::-1]
 
 
 def _with_parents(piece: Piece) -> list[Piece]:

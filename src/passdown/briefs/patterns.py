@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from passdown.briefs.packing import Packer
+from passdown.briefs.packing import Packer, ends_first
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.statements import state_pieces, statement_piece
@@ -36,7 +36,6 @@ class Full:
             if piece := self._piece(entry, now):
                 piece.section, piece.order, piece.entries = "trace", entry.seq, (entry.id,)
                 (self._requests if isinstance(entry, Request) else self._turns).append(piece)
-        self.roots = self._rules + self._requests + self._turns
 
     def _piece(self, entry: Entry, now: float | None) -> Piece | None:
         view, who = self._view, one_line(entry.author)
@@ -62,7 +61,7 @@ class Full:
 
     def fill(self, packer: Packer) -> None:
         packer.take_each(self._rules)
-        packer.take_each(self._requests[:1] + self._requests[:0:-1])
+        packer.take_each(ends_first(self._requests))
         packer.take_each(reversed(self._turns))
         packer.take_each(result for result in reversed(self._results) if result.parent and result.parent.chosen)
 
@@ -71,17 +70,17 @@ class State:
     """The typed state and who changed what."""
 
     def __init__(self, view: View, now: float | None) -> None:
-        self.roots = _advisory_rules(view) + state_pieces(view)
-        current = {piece.entries[0] for piece in self.roots if piece.whole}
+        self._roots = _advisory_rules(view) + state_pieces(view)
+        current = {piece.entries[0] for piece in self._roots if piece.whole}
         for change in reversed(view.of(StateChange)):
             if change.id not in current:
                 text = one_line(
                     f"[{change.id}] earlier, {change.author} set {compact_json(view.value(change.changes))}"
                 )
-                self.roots.append(Piece(text, section="state", order=1e12 + change.seq, entries=(change.id,)))
+                self._roots.append(Piece(text, section="state", order=1e12 + change.seq, entries=(change.id,)))
 
     def fill(self, packer: Packer) -> None:
-        packer.take_each(self.roots)
+        packer.take_each(self._roots)
 
 
 class Memory:
@@ -91,11 +90,11 @@ class Memory:
         listed = [e for e in view.visible if not isinstance(e, Rule) and (e.origin is None or isinstance(e, Artifact))]
         kinds = Counter(entry.kind.replace("_", " ") for entry in listed)
         held = ", ".join(count_of(number, kind) for kind, number in kinds.items())
-        self.roots = _advisory_rules(view)
-        self.roots += [Piece(f"The record holds {held}.", section="index", order=-1)] if listed else []
+        self._roots = _advisory_rules(view)
+        self._roots += [Piece(f"The record holds {held}.", section="index", order=-1)] if listed else []
         # The user's words and the dead ends are what a receiver would not think to search for.
         listed.sort(key=lambda entry: (not isinstance(entry, (Request, DeadEnd)), -entry.seq))
-        self.roots += [self._line(entry, view) for entry in listed[:2000]]
+        self._roots += [self._line(entry, view) for entry in listed[:2000]]
 
     def _line(self, entry: Entry, view: View) -> Piece:
         if isinstance(entry, Call):
@@ -109,4 +108,4 @@ class Memory:
         return Piece(text, section="index", order=entry.seq, entries=(entry.id,), whole=whole)
 
     def fill(self, packer: Packer) -> None:
-        packer.take_each(self.roots)
+        packer.take_each(self._roots)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from passdown.briefs.packing import Packer
+from passdown.briefs.packing import Packer, ends_first
 from passdown.briefs.pieces import Piece
 from passdown.briefs.ranking.calls import Calls
 from passdown.briefs.ranking.files import Files
@@ -45,13 +45,14 @@ class Summary:
         self._gist: list[Piece] = []
         for entry in view.visible:
             self._offer_statement(entry, now)
-        self._thin_out_claims()
+        if self._quoted:
+            self._thin_out_claims()
         self._folder = (
             [Piece(f"Working folder: {one_line(files.root)}", section="files", order=-1)] if files.root else []
         )
 
         voices, calls = self._voices, self._calls
-        self.roots = [
+        self._roots = [
             *(*voices.typed_rules, *voices.other_rules, *voices.typed, *voices.pasted, *voices.fragments),
             *(*voices.instructions, *voices.inherited, *voices.corrections, *voices.turns),
             *(*calls.failures, *calls.done, *calls.work, *self._files, *self._folder),
@@ -113,25 +114,27 @@ class Summary:
         packer.take_each(voices.typed[:1])
         packer.take_each(voices.typed, 1.0 if all_fit else 0.7 * packer.room)
         packer.take_best(voices.fragments, 0.7 * packer.room if any(turn.chosen for turn in voices.typed) else 1.0)
-        dead_ends = _in(self._recorded, "failures")
-        # If they cannot all fit, those from the middle of the run give way.
-        packer.take_each(dead_ends[:_EARLY_DEAD_ENDS] + dead_ends[: _EARLY_DEAD_ENDS - 1 : -1], 0.6 * packer.room)
+        packer.take_each(ends_first(_in(self._recorded, "failures"), _EARLY_DEAD_ENDS), 0.6 * packer.room)
         packer.take_best(voices.pasted + voices.instructions, 0.18)
         packer.take_each(voices.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)
         packer.take_each(_in(self._quoted, "steps"), 0.12)
         packer.take_best(voices.last_word, min(0.1, 0.3 * packer.room))
         packer.take_each(calls.unresolved[:-4:-1], 0.25 * packer.room)
-        packer.take_best(self._gist, min(0.12, 0.35 * packer.room))
+        # A question that the last word already shows can wait for the last round.
+        shown = {id for piece in packer.chosen for id in piece.quotes}
+        packer.take_best(
+            [piece for piece in self._gist if piece.entries[0] not in shown], min(0.15, 0.35 * packer.room)
+        )
         packer.take_each(calls.done[:-4:-1], 0.2 * packer.room)
         packer.take_best(voices.inherited, 0.1)
         if self._files:
             packer.take_each(self._folder, 0.04)
-        packer.take_best(self.roots)
+        packer.take_best(self._roots)
         # Costs are estimates, so the real text may have room for a little more.
         packer.recount()
         if packer.has_room_for_a_miss:
-            packer.take_best(self.roots)
+            packer.take_best(self._roots)
 
 
 def _in(pieces: list[Piece], section: str) -> list[Piece]:

@@ -1,8 +1,8 @@
 """Offering what people and agents said: the user's words and rules, instructions, summaries and agents' turns."""
 
 import re
-from typing import TypeVar
 
+from passdown.briefs.packing import ends_first
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging
 from passdown.briefs.ranking.excerpts import FRAGMENT, add_excerpts
@@ -11,8 +11,6 @@ from passdown.briefs.view import View, is_voice
 from passdown.briefs.whole import rule_text
 from passdown.contract import Call, Message, Question, Request, Rule
 from passdown.contract.text import clip, one_line
-
-T = TypeVar("T")
 
 TYPED = 1200
 """A longer turn is mostly pasted material, and may be shortened to its passages."""
@@ -50,7 +48,7 @@ class Voices:
     def _offer_rules(self) -> None:
         view = self._view
         # The latest rules are the likeliest to bear on what comes next, after those that opened the work.
-        for rule in _ends_first([rule for rule in view.of(Rule) if rule.text not in view.declared_texts]):
+        for rule in ends_first([rule for rule in view.of(Rule) if rule.text not in view.declared_texts]):
             source = view.by_id.get(rule.origin or "")
             text = view.text(rule_text(rule))
             value = (0.8 + 3 * self._relevance.text_match(text)) * len(text) / 100
@@ -63,7 +61,7 @@ class Voices:
 
     def _offer_requests(self) -> None:
         view, relevance = self._view, self._relevance
-        requests = _ends_first(view.of(Request))
+        requests = ends_first(view.of(Request))
         requests[2:] = sorted(requests[2:], key=lambda request: -relevance.task_match(request))
         rules = {rule.text for rule in view.of(Rule) if len(rule.text) <= _SHORT_REPLY}
         seen: dict[str, Piece] = {}
@@ -158,8 +156,3 @@ class Voices:
         )
         shown.update(dict.fromkeys(new, piece))
         self.corrections.append(piece)
-
-
-def _ends_first(items: list[T]) -> list[T]:
-    """The opening item, then the rest from the latest back."""
-    return items[:1] + items[:0:-1]
