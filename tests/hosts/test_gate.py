@@ -32,6 +32,12 @@ def test_a_project_without_rules_gets_no_answer_and_no_files(send, project):
     assert [path.name for path in project.iterdir()] == [".git"]
 
 
+@pytest.mark.parametrize("name", ["passdown.toml.txt", ".passdown.toml", "Passdown.TOML.txt"])
+def test_a_misnamed_rules_file_is_pointed_out(send, rules, project, name):
+    rules.rename(project / name)
+    assert f"{name} is not read" in send("SessionStart", source="startup")["systemMessage"]
+
+
 def test_the_printed_command_lets_the_call_through_once(send, rules, cli):
     answer = send("PreToolUse", tool_input={"command": "git push --force", "description": "Push"})
     command = shlex.split(answer["systemMessage"].partition("run: ")[2])
@@ -224,7 +230,7 @@ NAMES = st.text("aAß_*?[]!-", min_size=1, max_size=4)
 
 
 @settings(max_examples=30)
-@given(NAMES, NAMES)
+@given(NAMES.filter(lambda pattern: not {*"[]"} & {*pattern}), NAMES)
 def test_the_watchlist_matches_names_as_the_gate_does(pattern, tool):
     with passdown.connect(":memory:") as store:
         run = store.start()

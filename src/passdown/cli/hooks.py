@@ -7,7 +7,7 @@ import click
 from passdown.adapters.hosts import settings
 from passdown.adapters.hosts.hook import run_hook
 from passdown.adapters.hosts.hosts import HOSTS
-from passdown.adapters.hosts.project import RULES_FILE
+from passdown.adapters.hosts.project import RULES_FILE, Project
 from passdown.cli.output import note, say
 
 _hosts_argument = click.argument("hosts", nargs=-1, type=click.Choice(list(HOSTS)))
@@ -50,6 +50,8 @@ def install_command(hosts: tuple[str, ...], project: Path, shared: bool) -> None
             store.start(rules=project / RULES_FILE)
     else:
         note(f"there is no {RULES_FILE} here, so briefs are restored and no call is stopped")
+        for warning in Project(str(project)).misnamed_rules():
+            note(warning)
     for host in hosts or HOSTS:
         path, changed = settings.install(host, project, shared=shared)
         say(f"added the hooks to {path}" if changed else f"{path} has the hooks already")

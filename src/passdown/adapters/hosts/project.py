@@ -5,7 +5,7 @@ import os
 from passdown.adapters.hosts.event import Event
 
 # pathlib takes as long to import as Python takes to start.
-# ruff: noqa: PTH100, PTH103, PTH109, PTH111, PTH118, PTH120, PTH123
+# ruff: noqa: PTH100, PTH103, PTH109, PTH111, PTH118, PTH120, PTH123, PTH208
 
 RULES_FILE = "passdown.toml"
 STATE_FOLDER = ".passdown"
@@ -26,6 +26,15 @@ class Project:
     def in_use(self) -> bool:
         """Whether a rule could be anywhere. One that was taken out of the file still binds in the store."""
         return self.has_rules or not self.store_is_file or _is_there(self.store)
+
+    def misnamed_rules(self) -> list[str]:
+        """A warning for each file that seems meant as the rules, and is not read."""
+        try:
+            names = [] if self.has_rules else sorted(os.listdir(self.root))
+        except (OSError, ValueError):
+            return []
+        near = [name for name in names if name.lower().removeprefix(".").removesuffix(".txt") == RULES_FILE]
+        return [f"{name} is not read, so its rules stop nothing: rename it to {RULES_FILE}" for name in near]
 
     def make_folder(self) -> None:
         """The store holds what agents ran, which should not be committed by accident."""

@@ -27,7 +27,7 @@ _OF_THE_PROJECT = "Passdown compiled this from the project's passdown.toml and i
 
 def restore(event: Event, project: Project) -> Answer:
     """The rules and the log are read apart, so that a fault in one does not cost the other."""
-    problems: list[str] = []
+    problems = project.misnamed_rules() if event.name == "SessionStart" else []
     rules, ledger = _from_store(event, project, problems)
     log = "" if event.text("source") in _FRESH_STARTS else event.text("transcript_path")
     entries = _from_log(log, problems) if log else []
