@@ -1,7 +1,7 @@
 """How long `passdown audit` takes beside `passdown brief`, and how that grows with the log.
 
 Run: python benchmarks/audit_speed.py [LOG ...]. With no log, it makes coding sessions of 3 MB and 30 MB, and
-stored runs of 100 and 400 hops.
+stored runs of 400 and 1,600 hops.
 """
 
 import json
@@ -89,7 +89,7 @@ def main() -> None:
             print(f"{log.name}: the audit takes {audits[-1] / seconds('brief', log):.2f} times as long as the brief")
         if not sys.argv[1:]:
             print(f"ten times the log takes {audits[1] / audits[0]:.1f} times as long to audit")
-            short, long = (run_seconds(Path(folder, f"{hops}.db"), hops) for hops in (100, 400))
+            short, long = (run_seconds(Path(folder, f"{hops}.db"), hops) for hops in (400, 1600))
             whole, one = long[0] / short[0], long[1] / short[1]
             print(f"four times the hops takes {whole:.1f} times as long for the run, and {one:.1f} for one handoff")
 

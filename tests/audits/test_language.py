@@ -43,6 +43,7 @@ def test_accuracy_on_the_public_pairs(real_data):
         ("You should wear a helmet.", Force.SHOULD),
         ("A helmet is not required.", Force.MAY),
         ("That must have been annoying.", Force.REMARK),
+        ("Hmm, their docs must be out of date.", Force.REMARK),
         ("I don't remember the code.", Force.REMARK),
     ],
 )

@@ -294,6 +294,14 @@ def test_content_fetched_again_in_another_way_is_repeated_work():
     assert not audit(calls_around_a_compaction([ran("make test", SOURCE)], [ran("make test", SOURCE)])).losses
 
 
+def test_a_compaction_is_not_blamed_for_work_on_a_later_request():
+    read = ToolCall("get_policy", {}, result="Thirty days.")
+    transcript = calls_around_a_compaction([read], [read])
+    assert kinds(audit(transcript)) == ["work_repeated"]
+    transcript.turns.insert(-1, Turn("user", "user", "Now write a help page about returns."))
+    assert not audit(transcript).losses
+
+
 def test_a_compaction_should_name_a_tool_that_never_worked():
     broken = ToolCall("publish_preview", {}, result="Error: no credentials", failed=True)
     others = [ToolCall("get_page", {"n": n}, result="Weather") for n in range(50)]

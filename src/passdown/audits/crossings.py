@@ -4,11 +4,12 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import takewhile
 
 from passdown.audits.hops import Hop, HopKind
 from passdown.audits.knowledge import Knowledge
 from passdown.audits.language.passage import Passage
-from passdown.contract import Call, Entry, Statement
+from passdown.contract import Call, Entry, Request, Statement
 
 _CITED = re.compile(r"\[([a-z]\d+)\]")
 
@@ -64,8 +65,9 @@ class Crossing:
 
     @property
     def calls(self) -> list[Call]:
-        """The calls that the receiver went on to make."""
-        return [entry for entry in self.did if isinstance(entry, Call)]
+        """The calls that the receiver went on to make. A summary could not foresee what the user asked for later."""
+        did = takewhile(lambda entry: not _is_a_new_request(entry), self.did) if self.kind == "compaction" else self.did
+        return [entry for entry in did if isinstance(entry, Call)]
 
     @property
     def is_subtask(self) -> bool:
@@ -81,3 +83,8 @@ class Crossing:
         if self.kind == "handoff":
             return entry.id in self.cited
         return self.had.passage(entry).words in self.passage.words
+
+
+def _is_a_new_request(entry: Entry) -> bool:
+    """As opposed to "yes" or "please carry on"."""
+    return isinstance(entry, Request) and len(entry.text.split(maxsplit=4)) > 4

@@ -38,12 +38,16 @@ class Loops:
         self._latest: dict[str, Crossing] = {}
         self._first_try: dict[str, Call] = {}
         self._context_began = 0
+        self._stall: Checked | None = None
 
     def check(self, hop: Crossing) -> Checked | None:
         if hop.kind == "compaction":
             self._context_began = hop.seq
         task, call = self._task_again(hop), self._call_again(hop)
-        return call or task
+        found, stall = call or task, self._stall
+        # One stall is one finding, whichever way it shows at each step.
+        self._stall = (stall or found) if found and hop.history else None
+        return self._stall or found
 
     def _task_again(self, hop: Crossing) -> Checked | None:
         text = hop.task[:20000]
