@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from passdown.cli import cli
+from passdown.cli.group import cli
 
 
 def reference() -> str:

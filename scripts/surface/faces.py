@@ -12,7 +12,7 @@ _PROSE = ("description", "title", "summary", "examples")
 
 
 def commands() -> Iterator[str]:
-    from passdown.cli import cli
+    from passdown.cli.group import cli
 
     return _command(click.Context(cli, info_name="passdown"))
 

@@ -6,7 +6,8 @@ import sys
 import click
 from click.testing import CliRunner
 
-from passdown.cli import COMMANDS, cli, overview
+from passdown.cli import COMMANDS, overview
+from passdown.cli.group import cli
 
 
 def test_the_overview_needs_no_click_and_is_what_click_prints():

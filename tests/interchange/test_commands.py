@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from passdown.cli import cli
+from passdown.cli.group import cli
 from tests.conftest import ROOT
 
 

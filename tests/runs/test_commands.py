@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 import passdown
-from passdown.cli import cli as commands
-from tests.runs.story import LIMIT, REQUEST, hop, refund_limit
+from passdown.cli.group import cli as commands
+from tests.runs.story import LIMIT, REQUEST, hop, refund_limit, run_python
 
 
 @pytest.fixture
@@ -119,15 +119,17 @@ def test_runs_can_be_exported_imported_verified_and_deleted(store, run, tmp_path
 
 
 def test_bad_input_exits_with_2_and_creates_no_store(tmp_path, monkeypatch):
+    with passdown.connect("elsewhere.db") as store:
+        where = ("--store", store.location)
     monkeypatch.chdir(tmp_path)
     assert "there is no store" in call("runs", status=2)
     assert "must be text" in call("send", "coder", " ", status=2)
-    assert "cannot be read" in call("send", "coder", "Go", "--rules", "missing.toml", "--store", ":memory:", status=2)
+    assert "cannot be read" in call("send", "coder", "Go", "--rules", "missing.toml", *where, status=2)
     assert "not a duration" in call("prune", "--older-than", "30", status=2)
-    assert "no run 'nope'" in call("search", "nope", "word", "--store", ":memory:", status=2)
+    assert "no run 'nope'" in call("search", "nope", "word", *where, status=2)
     assert "x" * 100 in call("runs", "--store", "x" * 300, status=2)
-    assert "no run 'chat.7'" in call("show", "chat.7", "--store", ":memory:", status=2)
-    assert "is not a claim" in call("done", "h1:first", "Fixed", "--store", ":memory:", status=2)
+    assert "no run 'chat.7'" in call("show", "chat.7", *where, status=2)
+    assert "is not a claim" in call("done", "h1:first", "Fixed", *where, status=2)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -138,3 +140,14 @@ def test_the_demo_plays_the_story_and_leaves_nothing_behind(cli, tmp_path):
         assert words in done.stdout
     assert list(tmp_path.iterdir()) == []
     assert len(call("demo", "--json")) == 7
+
+
+def test_the_demo_plays_where_there_is_no_cel():
+    code = """
+        import sys
+        sys.modules["cel_expr_python"] = None
+        sys.argv[1:] = ["demo"]
+        from passdown.cli import main
+        main()
+    """
+    assert "a second refund would be denied" in run_python(code)

@@ -44,7 +44,7 @@ def sign_in(page, site, *authorities):
 def test_a_person_approves_a_denied_call_and_sees_the_owner_change(page, site, run):
     refunds = site.agent("refunds")
     run.agent("triage").hand_off("refunds", "Refund order A-1001")
-    claim = ok(refunds.post("/claims", json={"lease": 600}))["id"]
+    claim = ok(refunds.post("/claims", json={"lease": 600}))["claim"]
     sign_in(page, site, "manager")
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
     watching = page.context.new_page()

@@ -33,7 +33,7 @@ async def work(client, urls, secret, number):
     while True:
         claimed = await post("/claims", wait=60, lease=3)
         if claimed.status_code != 204:
-            finished = await post(f"/claims/{claimed.raise_for_status().json()['id']}/done", result="Packed")
+            finished = await post(f"/claims/{claimed.raise_for_status().json()['claim']}/done", result="Packed")
             assert finished.status_code in (200, 409)
 
 

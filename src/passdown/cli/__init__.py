@@ -3,10 +3,6 @@
 import gc
 import sys
 
-TYPE_CHECKING = False  # `typing` itself is slow enough to show in start-up.
-if TYPE_CHECKING:
-    from passdown.cli.group import cli as cli
-
 # name: (module, summary). A module is imported only when its command runs, which keeps start-up quick.
 COMMANDS = {
     "brief": ("briefs", "Turn a transcript into a brief for the next agent."),
@@ -82,11 +78,3 @@ def main() -> None:
         cli(prog_name="passdown")
     finally:
         gc.freeze()  # Python would collect once more on its way out.
-
-
-def __getattr__(name: str) -> object:
-    if name != "cli":
-        raise AttributeError(f"module 'passdown.cli' has no attribute {name!r}")
-    from passdown.cli.group import cli
-
-    return cli

@@ -14,10 +14,10 @@ from passdown.cli.serve import port_option, run_server
 from passdown.contract.text import count_of
 from passdown.runs import Agent, Denied, Run, Store, connect
 from passdown.server import Settings
+from passdown.server.sample_day import limit_refunds, sample_store
 from passdown.storage import TEMPORARY
 
 REQUEST = "Order A-1001 arrived damaged. Refund it and arrange pickup."
-RULE = "Never refund more than $200 without manager approval."
 
 
 class Scene(NamedTuple):
@@ -52,8 +52,6 @@ def demo_command(as_json: bool, serve: bool, port: int) -> None:
     if serve:
         if as_json:
             raise click.UsageError("--json and --serve cannot go together")
-        from passdown.server.sample_day import sample_store
-
         with sample_store() as store:
             run_server(store, Settings(), "127.0.0.1", port, "operator")
         return
@@ -71,16 +69,8 @@ def demo_command(as_json: bool, serve: bool, port: int) -> None:
 def play(store: Store) -> Iterator[Scene]:
     shop = _Shop()
     run = store.start(REQUEST)
-    run.rule(
-        RULE,
-        prerequisite="a manager approves the refund",
-        authority="manager",
-        fallback="tell the customer that the refund is in review",
-        consequence="no refund is issued",
-        blocks="issue_refund",
-        when="args.amount > 200",
-    )
-    yield Scene("The user asks for something, and sets a rule.", f"{REQUEST}\n{RULE}")
+    limit = limit_refunds(run)
+    yield Scene("The user asks for something, and sets a rule.", f"{REQUEST}\n{limit.text}")
 
     triage = run.agent("triage")
     _look_into_it(triage, shop)

@@ -11,9 +11,13 @@ from passdown.runs import Conflict, Store
 from passdown.runs.internals import database_of
 from passdown.storage import StoreUnreachable, Transaction
 
-KEPT_FOR = 24 * 3600
+_KEPT_FOR = 24 * 3600
 _PATIENCE = 30
 """Seconds after which a request with no result is taken to have died with its process."""
+
+
+class NothingYet(Exception):
+    """For `work` to raise when it finds nothing to do, so that the key stays unused."""
 
 
 def once(store: Store, caller: str, key: str, request: Json, work: Callable[[], Json]) -> Json:
@@ -25,7 +29,7 @@ def once(store: Store, caller: str, key: str, request: Json, work: Callable[[], 
     slot, digest, holder = _digest([caller, key]), _digest(request), secrets.token_hex(8)
 
     def reserve(tx: Transaction) -> tuple[str, str, float, str | None]:
-        tx.run("DELETE FROM idempotency_keys WHERE at < ?", tx.now - KEPT_FOR)
+        tx.run("DELETE FROM idempotency_keys WHERE at < ?", tx.now - _KEPT_FOR)
         (row,) = tx.all(
             "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, NULL) "
             "ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING request, holder, at, result",

@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from typing import Any
 
-from passdown.contract import Call, PassdownError
+from passdown.contract import Call, PassdownError, Rule
 from passdown.runs import Agent, Delivery, LoopDetected, Run, Store, connect
 from passdown.storage import TEMPORARY
 
@@ -54,6 +55,19 @@ def sample_store() -> Iterator[Store]:
             worker.join()
 
 
+def limit_refunds(run: Run) -> Rule:
+    return run.rule(
+        "Never refund more than $200 without manager approval.",
+        prerequisite="a manager approves the refund",
+        authority="manager",
+        fallback="tell the customer that the refund is in review",
+        consequence="no refund is issued",
+        blocks="issue_refund",
+        # Some platforms have no CEL. Every refund in these stories is over the limit, so they play the same.
+        when="args.amount > 200" if find_spec("cel_expr_python") else None,
+    )
+
+
 def _refund_once_allowed(delivery: Delivery, stop: threading.Event) -> None:
     refunds = delivery.agent
     with suppress(PassdownError):  # Someone has canceled or reassigned it.
@@ -90,20 +104,9 @@ class _Day:
         delivery.done(result, evidence=delivery.agent.record_call(tool, {}, result))
         sender.review(sent)
 
-    def _limit_refunds(self, run: Run) -> None:
-        run.rule(
-            "Never refund more than $200 without manager approval.",
-            prerequisite="a manager approves the refund",
-            authority="manager",
-            fallback="tell the customer that the refund is in review",
-            consequence="no refund is issued",
-            blocks="issue_refund",
-            when="args.amount > 200",
-        )
-
     def damaged_order(self) -> Delivery:
         run = self._start("Order A-1001 arrived damaged. Refund it and arrange pickup. Do not phone the customer.")
-        self._limit_refunds(run)
+        limit_refunds(run)
         triage = run.agent("triage")
         order = _look(triage, "lookup_order", {"item": "espresso machine", "total": 450}, order_id="A-1001")
         roasts = ("house blend", "decaf", "single origin", "espresso roast")
@@ -142,7 +145,7 @@ class _Day:
 
     def goodwill_refund(self) -> None:
         run = self._start("The grinder in order A-0870 failed after a week. Refund it.")
-        self._limit_refunds(run)
+        limit_refunds(run)
         run.agent("triage").hand_off("refunds", "Refund order A-0870", then="finish")
         refunds, args = self._take("refunds", run), {"order_id": "A-0870", "amount": 289}
         run.approve(refunds.agent.begin_call("issue_refund", args), by="manager", reason="a known faulty batch")

@@ -15,7 +15,7 @@ from passdown.server.principal import Principal
 from passdown.storage import Transaction
 
 _COLUMNS = "id, name, kind, authorities, run_id, created_at, expires_at, revoked_at"
-_SESSION_LASTS = 14 * 86400
+SESSION_LASTS = 14 * 86400
 
 
 class UnknownToken(PassdownError, LookupError):
@@ -65,7 +65,7 @@ def start_session(store: Store, token: Token) -> str:
 
     def start(tx: Transaction) -> str:
         tx.run("DELETE FROM tokens WHERE parent IS NOT NULL AND expires_at < ?", tx.now)
-        lifetime = _SESSION_LASTS if token.expires_at is None else min(_SESSION_LASTS, token.expires_at - tx.now)
+        lifetime = SESSION_LASTS if token.expires_at is None else min(SESSION_LASTS, token.expires_at - tx.now)
         return _insert(tx, token.principal, lifetime, token.id)[1]
 
     return database_of(store).write(start)

@@ -13,6 +13,7 @@ from passdown.server.api.acting import ClaimId
 from passdown.server.api.bodies import Body, HandoffTerms, Lease, Name, Text
 from passdown.server.api.replies import Brief, Claim
 from passdown.server.api.routing import LONGEST_WAIT, Routes, perform
+from passdown.server.idempotency import NothingYet
 from passdown.server.web.caller import Calling
 
 routes = Routes("claims")
@@ -77,10 +78,6 @@ class Renewed:
     until: float
 
 
-class _NoWork(Exception):
-    """Leaves an idempotency key unused."""
-
-
 @routes.post("/claims", responses={204: {"description": "There is no work."}})
 async def claim(caller: Calling, body: Wanted | None = None) -> Claim | None:
     """Take the next handoff for the agent that the token names."""
@@ -95,7 +92,7 @@ async def claim(caller: Calling, body: Wanted | None = None) -> Claim | None:
             caller.name, lease=wanted.lease, run=run, handoff=wanted.handoff, worker=wanted.worker or ""
         )
         if held is None:
-            raise _NoWork
+            raise NothingYet
         return Claim.of(held)
 
     async def look() -> Json:
@@ -103,7 +100,7 @@ async def claim(caller: Calling, body: Wanted | None = None) -> Claim | None:
             await caller.check_still_there()
         try:
             return await perform(caller, take)
-        except _NoWork:
+        except NothingYet:
             return None
 
     return await caller.waiting.for_work(

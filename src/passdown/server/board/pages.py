@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Response
 
 from passdown.runs import overview
-from passdown.server.api.routing import Words
+from passdown.server.api.routing import Cursor, Words
 from passdown.server.board.lanes import lay_out
 from passdown.server.board.rendering import render
 from passdown.server.web.caller import Calling
@@ -18,7 +18,6 @@ RUNS_SHOWN = 30
 HANDOFFS_SHOWN = 12
 ENTRIES_SHOWN = 12
 _ENTRIES_LISTED = 100
-Place = Annotated[int, Query(ge=0, lt=2**53)]
 
 
 @router.get("/")
@@ -56,7 +55,7 @@ def runs_page(caller: Calling, q: Words = "", status: Words = "", owner: Words =
 
 
 @router.get("/runs/{run_id}")
-def run_page(caller: Calling, run_id: str, before: Place = 0) -> Response:
+def run_page(caller: Calling, run_id: str, before: Cursor = 0) -> Response:
     run = caller.run(run_id)
     window = overview.window(run, before=before, handoffs=HANDOFFS_SHOWN, decisions=3 * ENTRIES_SHOWN)
     kinds = ("finding", "dead_end", "decision", "question")
@@ -76,7 +75,7 @@ def run_page(caller: Calling, run_id: str, before: Place = 0) -> Response:
 
 
 @router.get("/runs/{run_id}/entries")
-def entries_page(caller: Calling, run_id: str, q: Words = "", kind: Words = "", after: Place = 0) -> Response:
+def entries_page(caller: Calling, run_id: str, q: Words = "", kind: Words = "", after: Cursor = 0) -> Response:
     run = caller.run(run_id)
     if q.strip():
         entries, later = [hit.entry for hit in run.search(q, limit=RUNS_SHOWN)], None

@@ -5,14 +5,11 @@ from contextlib import suppress
 from passdown.runs import AsyncStore, Delivery, IllegalTransition
 from passdown.runs.values.threads import in_thread
 from passdown.server.claim_ids import ids_of
+from passdown.server.idempotency import NothingYet
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import Name, Reply, Seconds, Write, page
 
 _WORKER = "mcp"
-
-
-class _NotYet(Exception):
-    """Leaves an idempotency key unused."""
 
 
 class Claim(Write):
@@ -30,7 +27,7 @@ class Claim(Write):
 
     async def answer(self, caller: Caller) -> Reply:
         # The wait is outside the key's reservation, so that it holds no thread and a retry is not kept waiting.
-        with suppress(_NotYet):
+        with suppress(NothingYet):
             return await in_thread(lambda: self.once(caller, _not_yet))
         run_id = await in_thread(lambda: self._run_id(caller))
         delivery = await AsyncStore(caller.store).claim(
@@ -146,4 +143,4 @@ class Ask(_Ending):
 
 
 def _not_yet() -> Reply:
-    raise _NotYet
+    raise NothingYet

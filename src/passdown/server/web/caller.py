@@ -13,7 +13,7 @@ from passdown.server import access, tokens
 from passdown.server.decisions import Decisions
 from passdown.server.principal import Principal
 from passdown.server.web.guard import SLASH, TOKEN_KEY
-from passdown.server.web.problems import Refusal
+from passdown.server.web.problems import unauthenticated
 from passdown.server.web.waiting import Waiting
 
 
@@ -51,7 +51,7 @@ class Caller:
         if await self.request.is_disconnected():
             raise ClientDisconnect
         if not await run_in_threadpool(tokens.is_active, self.store, self.token.id):
-            raise Refusal(401, "bad_token", "this token has expired or been revoked", {"WWW-Authenticate": "Bearer"})
+            raise unauthenticated("bad_token", "this token has expired or been revoked")
 
 
 async def _caller(request: Request) -> Caller:

@@ -17,7 +17,7 @@ from passdown.server.principal import SCOPE_KEY
 from passdown.server.settings import Settings, host_names, host_of
 from passdown.server.web import sessions
 from passdown.server.web.limits import RateLimit, read_body
-from passdown.server.web.problems import Refusal
+from passdown.server.web.problems import Refusal, unauthenticated
 
 TOKEN_KEY = "passdown.token"
 FAILURES_A_MINUTE = 120
@@ -130,6 +130,6 @@ class Guard:
             return token
         self._failures.spend(request.client.host if request.client else "")
         if secret:
-            raise Refusal(401, "bad_token", "this token is unknown, expired or revoked", {"WWW-Authenticate": "Bearer"})
+            raise unauthenticated("bad_token", "this token is unknown, expired or revoked")
         detail = "send a token as `Authorization: Bearer ...`; `passdown token create` makes one"
-        raise Refusal(401, "no_token", detail, {"WWW-Authenticate": "Bearer"})
+        raise unauthenticated("no_token", detail)

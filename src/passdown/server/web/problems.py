@@ -48,6 +48,10 @@ class Refusal(Exception):
         return Response(json.dumps(vars(self.problem)), self.problem.status, self.headers, MEDIA_TYPE)
 
 
+def unauthenticated(code: str, detail: str) -> Refusal:
+    return Refusal(401, code, detail, {"WWW-Authenticate": "Bearer"})
+
+
 def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error

@@ -6,6 +6,7 @@ import re
 from starlette.requests import Request
 from starlette.responses import Response
 
+from passdown.server.tokens import SESSION_LASTS
 from passdown.server.web.problems import Refusal
 
 SIGN_IN = "/signin"
@@ -24,7 +25,9 @@ def secret_of(request: Request) -> str:
 def set_cookie(request: Request, response: Response, secret: str, public_url: str) -> None:
     secure = request.url.scheme == "https" or public_url == f"https://{request.headers.get('host')}"
     # Lax, so that a link in a chat message opens signed in. No GET changes anything.
-    response.set_cookie(cookie_name(request), secret, max_age=14 * 86400, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(
+        cookie_name(request), secret, max_age=SESSION_LASTS, httponly=True, samesite="lax", secure=secure
+    )
 
 
 def form_key(request: Request) -> str:
