@@ -123,3 +123,9 @@ def test_what_cannot_be_recognised_says_so(run, tmp_path):
     assert read_files(tmp_path / ".ai" / "handoff" / "MANIFEST.json") == read_files(tmp_path, "aahp")
     with pytest.raises(UsageError, match="one of aahp"):
         export_files(run, "pdf", tmp_path)
+
+
+def test_a_link_to_itself_is_an_error(run, format, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InterchangeError, match="loop"):
+        export_files(run, format, tmp_path / "loop")

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from passdown.contract import VersionError
+from passdown.contract import Receipt, VersionError
 from passdown.interchange import InterchangeError, export_handoff, open_handoff, record_receipt
 from passdown.runs import Denied, LeaseLost, ReceiptRefused
 
@@ -95,3 +95,10 @@ def test_it_can_be_queued_in_another_store_once(path, other_store):
     assert (delivery.handoff.task, delivery.handoff.budget) == (file.handoff.task, file.handoff.budget)
     assert not delivery.accept().check("issue_refund", {"amount": 450})
     assert other_store.claim("refunds") is None
+
+
+def test_a_receipt_of_version_1_is_read():
+    written = {"version": "1.0", "handoff_id": "h1", "attempt": 2, "receiver": "refunds", "at": 1767323045.5}
+    written |= {"brief_digest": "sha256:" + "ab" * 32, "rules": ["r1"], "first_actions": ["Book the pickup"]}
+    receipt = Receipt.from_json(written)
+    assert (receipt.to_json(), receipt.extra) == (written, {})

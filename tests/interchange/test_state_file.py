@@ -124,6 +124,7 @@ def test_how_the_keys_were_typed_makes_no_difference(tmp_path, changes):
     [
         ("blocks: deploy", "blocks: deploy, release", "rule r1: blocks: 'deploy, release' has ','"),
         ("blocks: deploy", "blocks: “deploy”", "left double quotation mark"),
+        ("rules:", "rule:", "did you mean 'rules'"),
         ("on Friday.", "from #general.", "line 2: '#general' starts a comment"),
     ],
 )

@@ -62,3 +62,12 @@ def test_a_context_comes_out_of_a_store_as_it_went_in(tmp_path, store):
 def test_a_bad_field_is_named(tmp_path, changes, words):
     with pytest.raises(InterchangeError, match=words):
         read(tmp_path, **changes)
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"), [("1e999", "1e999 is not a finite number"), ("“1”", "line 2.*curly quote")]
+)
+def test_a_slip_in_the_json_is_named(tmp_path, typed, words):
+    (tmp_path / "context.json").write_text(f'{json.dumps(CONTEXT)[:-1]},\n"ai_tags": [{typed}]}}', encoding="utf-8")
+    with pytest.raises(InterchangeError, match=words):
+        read_files(tmp_path / "context.json")

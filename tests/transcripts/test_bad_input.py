@@ -1,15 +1,15 @@
 import copy
 import gzip
-import json
 import tracemalloc
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown.contract import TranscriptError
-from passdown.transcripts import FORMATS, decoding, list_conversations, read_transcript
+from passdown.transcripts import decoding, list_conversations, read_transcript
 from passdown.transcripts.decoding import read_text
+from tests.fuzz.mutation import places
 from tests.transcripts.samples import (
     EVERY_FORMAT,
     OPENAI,
@@ -123,14 +123,6 @@ def test_a_log_is_streamed(tmp_path):
     assert peak < path.stat().st_size / 2
 
 
-def places(value):
-    """Each container in a JSON value, with each of its keys."""
-    if isinstance(value, (dict, list)):
-        for key in list(value) if isinstance(value, dict) else range(len(value)):
-            yield value, key
-            yield from places(value[key])
-
-
 def reads_or_refuses(source, format=None):
     """Whether the source gives well-typed transcripts or a deliberate error, rather than the last-resort one."""
     try:
@@ -156,18 +148,6 @@ def test_no_value_in_any_place_breaks_a_reader(format):
             holder[key] = odd
             assert reads_or_refuses(records), (key, odd)
         holder[key] = original
-
-
-@settings(max_examples=300)
-@given(st.data(), st.sampled_from(sorted(EVERY_FORMAT)), st.sampled_from([None, *FORMATS]))
-def test_any_reader_survives_records_spliced_from_all_formats(data, story, format):
-    records = json.loads(json.dumps(EVERY_FORMAT[story]))
-    donors = list(places(EVERY_FORMAT))
-    for _ in range(data.draw(st.integers(0, 6))):
-        holder, key = data.draw(st.sampled_from(list(places(records))))
-        donor, name = donors[data.draw(st.integers(0, len(donors) - 1))]
-        holder[name if isinstance(holder, dict) and isinstance(name, str) else key] = copy.deepcopy(donor[name])
-    assert reads_or_refuses(jsonl(records), format)
 
 
 @given(st.binary(max_size=200) | st.text(max_size=200).map(str.encode))

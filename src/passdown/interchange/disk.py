@@ -1,6 +1,7 @@
 """Reading inside one folder and nowhere else, and writing without overwriting."""
 
 import json
+import math
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,7 @@ from passdown.contract import Json, TranscriptError
 from passdown.contract.text import printable
 from passdown.interchange.errors import InterchangeError
 from passdown.transcripts.decoding import read_text
+from passdown.transcripts.parsing import json_problem
 
 MOST_BYTES = 256 * 2**20
 
@@ -51,15 +53,19 @@ def decode(content: bytes, name: str) -> str:
     try:
         return read_text(content) if content.strip() else ""
     except TranscriptError as error:
-        raise InterchangeError(f"{name} is not text ({error})") from None
+        raise InterchangeError(f"{name} cannot be read as text: {error}") from None
 
 
 def parse_json(text: str) -> Json:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not a number")
+    def finite(number: str) -> float:
+        if not math.isfinite(value := float(number)):
+            raise ValueError(f"{number:.40} is not a finite number")
+        return value
 
     try:
-        return json.loads(text, parse_constant=refuse)
+        return json.loads(text, parse_constant=finite, parse_float=finite)
+    except json.JSONDecodeError as error:
+        raise InterchangeError(json_problem(error).removeprefix("" if "\n" in text else "line 1, ")) from None
     except (ValueError, RecursionError) as error:
         raise InterchangeError(f"not valid JSON: {error}") from None
 

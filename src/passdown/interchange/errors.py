@@ -1,3 +1,5 @@
+"""The error for handoff files, and saying where in one it lies."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -78,7 +78,7 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
         recode = lambda chunk: decoder.decode(chunk).encode()  # noqa: E731
     raw, first = first[:_SAMPLE], recode(first).removeprefix(codecs.BOM_UTF8)
     if raw.startswith(_BINARY_STARTS) or _is_binary(first[:_SAMPLE], guessed=encoding.endswith(("-le", "-be"))):
-        raise TranscriptError("this is a binary file, not a transcript")
+        raise TranscriptError("this is a binary file, not text")
     yield first
     yield from map(recode, chunks)
 

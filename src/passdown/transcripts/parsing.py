@@ -86,9 +86,13 @@ class ParsedFile:
             values = _parse(text.rstrip().removesuffix(_FENCE) if self._caption else text, 1)
             del text
         except json.JSONDecodeError as error:
-            cause = "the JSON is cut short" if _is_cut_short(error) else f"not valid JSON ({_cause(error)})"
-            raise TranscriptError(f"line {error.lineno}, column {error.colno}: {cause}") from None
+            raise TranscriptError(json_problem(error)) from None
         yield from values
+
+
+def json_problem(error: json.JSONDecodeError) -> str:
+    problem = "the JSON is cut short" if _is_cut_short(error) else f"not valid JSON ({_cause(error)})"
+    return f"line {error.lineno}, column {error.colno}: {problem}"
 
 
 def _is_cut_short(error: json.JSONDecodeError) -> bool:

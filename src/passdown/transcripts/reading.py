@@ -31,22 +31,23 @@ def read_transcript(
 
 def list_conversations(source: object, *, source_format: str | None = None) -> list[Conversation]:
     """Every conversation in the source, which is parsed once. There is at least one."""
-    format = source_format
-    if format is not None and format not in FORMATS:
-        raise TranscriptError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
+    if source_format is not None and source_format not in FORMATS:
+        raise TranscriptError(f"there is no format {source_format!r}; choose from {', '.join(FORMATS)}")
     if isinstance(source, (bytearray, memoryview)):
         source = bytes(source)
     if not isinstance(source, (str, os.PathLike, bytes)):
         from passdown.transcripts.objects import to_json
 
-        return _conversations([to_json(source)], format, None, None)
+        return _conversations([to_json(source)], source_format, None, None)
     file = ParsedFile(source)
-    if format == "text" or (format is None and not file.is_json):
+    if source_format == "text" or (source_format is None and not file.is_json):
         out = Builder("text")
-        reader("text").read(file.text(), out, forced=format == "text")
+        reader("text").read(file.text(), out, forced=source_format == "text")
         transcript = _finish(out, file)
         return [Conversation(1, "", lambda: transcript)]
-    return _conversations(file.values(), format, file, None if isinstance(source, bytes) else os.fsdecode(source))
+    return _conversations(
+        file.values(), source_format, file, None if isinstance(source, bytes) else os.fsdecode(source)
+    )
 
 
 def _conversations(

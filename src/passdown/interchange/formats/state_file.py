@@ -1,9 +1,7 @@
 """The YAML state file that one session leaves for the next, with `next_session.first_actions`."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
 
@@ -20,24 +18,16 @@ from passdown.contract import (
     Step,
     StepStatus,
 )
-from passdown.contract.extras import needs_extra
-from passdown.contract.text import printable
-from passdown.interchange.errors import InterchangeError
 from passdown.interchange.fields import Fields, as_keyword, timestamp
-from passdown.interchange.formats import Format
+from passdown.interchange.formats import Format, plain_yaml
 from passdown.interchange.items import ITEM_FIELDS, Collector, as_item, as_sentence
 from passdown.interchange.snapshot import Snapshot
-
-with needs_extra("yaml"):
-    import yaml
 
 _FIRST_ACTIONS = 3
 _LISTS = {f"{kind}s": kind for kind in ITEM_FIELDS}
 _OWN_KEYS = ("meta", "status", "completed_tasks", "pending_tasks", "next_session")
 _UPCOMING = ("first_actions", "context_needed")
 _KNOWN_KEYS = {*_OWN_KEYS, *_UPCOMING, *_LISTS, *chain(*ITEM_FIELDS.values()), "description", "summary", "written_by"}
-_INDENT_AND_KEY = re.compile(r"^[ \u00a0-]*+(?:[\w -]{1,40}+:[ \u00a0]*+)?", re.MULTILINE)
-_CUT = re.compile(r" *+(?:- |\w++: )(?:[^\"'#]|(?<=\w)')*+(?<= )(#\w++)")
 _STATUSES: dict[str, StepStatus] = {
     **dict.fromkeys(("in_progress", "doing", "active", "wip"), "in_progress"),
     **dict.fromkeys(("done", "completed"), "done"),
@@ -67,75 +57,18 @@ def _write(standing: Snapshot, path: Path, _redact: bool) -> dict[Path, str]:
     }
     if path.is_dir():
         path /= f"state_passdown_{datetime.fromtimestamp(standing.now, UTC):%Y%m%d_%H%M%S}.yaml"
-    text = _dump(state, readable=True)
-    return {path: text if printable(text) == text else _dump(state, readable=False)}
-
-
-def _dump(state: Json, *, readable: bool) -> str:
-    return yaml.dump(state, Dumper=_Dumper, sort_keys=False, allow_unicode=readable, width=2**30)
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_text(self, text: str) -> yaml.Node:
-        # In any other style, unusual line breaks do not come back as they were.
-        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
-class _Loader(yaml.BaseLoader):
-    """Builds nothing but text, lists and mappings, so `no` and `1.10` stay as they were typed."""
-
-    def compose_node(self, parent: Json, index: Json) -> Json:
-        if self.check_event(yaml.AliasEvent):  # A few lines of them can stand for gigabytes.
-            line = self.peek_event().start_mark.line + 1  # type: ignore[no-untyped-call]
-            raise InterchangeError(f"line {line} has an alias: write the value out, or quote a text that starts with *")
-        return super().compose_node(parent, index)
-
-    def construct_scalar(self, node: Json) -> Json:
-        return None if node.style is None and node.value in ("", "~", "null", "Null", "NULL") else node.value
-
-    def construct_mapping(self, node: Json, deep: bool = False) -> Json:
-        mapping = {_key(str(key)): value for key, value in super().construct_mapping(node, deep).items()}
-        if len(mapping) < len(node.value):
-            [(key, _)] = Counter(_key(str(key.value)) for key, _ in node.value).most_common(1)
-            raise InterchangeError(f"the key {key!r:.40} is given twice")
-        return mapping
-
-
-def _key(typed: str) -> str:
-    """`Rules` and `First actions` are our keys too."""
-    return key if (key := as_keyword(typed)) in _KNOWN_KEYS else typed
-
-
-def _parse(text: str) -> Json:
-    if text.lstrip().startswith("```"):  # As a model may write it.
-        text = "\n" + text.strip().partition("\n")[2].removesuffix("```")
-    # Text copied from a web page has no-break spaces where YAML needs plain ones.
-    text = _INDENT_AND_KEY.sub(lambda found: found[0].replace("\u00a0", " "), text)
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        number = error.problem_mark.line if error.problem_mark else 0
-        raise InterchangeError(f"not valid YAML at line {number + 1}: {error.problem}") from None
-    except InterchangeError:
-        raise
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
-        raise InterchangeError(f"not valid YAML: {' '.join(str(error).split())}") from None
+    return {path: plain_yaml.dump(state)}
 
 
 def _read(text: str) -> Collector:
-    if not text.strip():
-        raise InterchangeError("the file is empty")
-    state = Fields(_parse(text))
+    state = Fields(plain_yaml.parse(text, _KNOWN_KEYS))
     upcoming = state.part("next_session")
     if "rules" in upcoming.raw:
         raise upcoming.error("rules", "would bind nobody there: move it to the top level, with no indent")
     if "first_actions" not in upcoming.raw:
         raise upcoming.error("first_actions", "is missing")
     out = Collector(state.part("meta", required=False).text("written_by", "previous session"))
-    out.warnings += _cut_at_a_hash(text)
+    out.warnings += plain_yaml.cuts(text)
     lists = {key: kind for key, kind in _LISTS.items() if _are_items(state.raw.get(key), kind)}
     for key, kind in lists.items():
         for item in state.parts(key):
@@ -149,16 +82,11 @@ def _read(text: str) -> Collector:
             out.add(Finding, text=line)
     rest = {key: value for key, value in state.raw.items() if key not in (*_OWN_KEYS, *lists, "rules")}
     rest |= {key: value for key, value in upcoming.raw.items() if key not in _UPCOMING}
+    for key in get_close_matches("rules", rest, cutoff=0.85):
+        out.warnings.append(f"{key!r} was read as a summary, which binds nobody: did you mean 'rules'?")
     if rest:
         out.add(Message, text="\n".join(f"{key}: {_flat(value)}" for key, value in rest.items()), voice="summary")
     return out
-
-
-def _cut_at_a_hash(text: str) -> Iterator[str]:
-    """Without quotes, YAML takes the end of `Never post in #general` for a comment."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if cut := _CUT.match(line):
-            yield f"line {number}: {cut[1]!r:.40} starts a comment; put the text in quotes to keep it"
 
 
 def _are_items(value: Json, kind: str) -> bool:

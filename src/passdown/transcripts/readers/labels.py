@@ -62,8 +62,9 @@ def _labels(lines: list[str]) -> list[Speech]:
     by_style: dict[re.Pattern[str], list[Speech]] = {}
     fenced = False
     for number, line in enumerate(lines, 1):
+        spaced = line.replace("\u00a0", " ").replace("\u202f", " ")
         for style in () if fenced else _STYLES:
-            if match := style.match(line.replace("\u00a0", " ").replace("\u202f", " ")):
+            if match := style.match(spaced):
                 fields = match.groupdict()
                 name = match["name"].removesuffix(" said")
                 note = f"to {fields['to']}" if fields.get("to") else fields.get("note") or ""

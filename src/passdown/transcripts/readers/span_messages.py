@@ -24,7 +24,7 @@ _ADK = "gcp.vertex.agent."
 _CALL_REPR = re.compile(r"ResponseFunctionToolCall\(arguments='(.*)', call_id='([^']*+)', name='([^']*+)'")
 
 
-def attributes_of(span: Span) -> Record:
+def _attributes_of(span: Span) -> Record:
     """A span's attributes, with those that were logged in its events."""
     merged = dict(span.attributes)
     for name, fields in span.events:
@@ -35,7 +35,7 @@ def attributes_of(span: Span) -> Record:
 
 def inputs(span: Span) -> list[Record]:
     """What the model was sent, as chat messages."""
-    attributes = attributes_of(span)
+    attributes = _attributes_of(span)
     request = mapping(embedded(attributes.get(_ADK + "llm_request")))
     system = embedded(attributes.get("gen_ai.system_instructions")) or dig(request, "config", "system_instruction")
     messages = (
@@ -49,7 +49,7 @@ def inputs(span: Span) -> list[Record]:
 
 def outputs(span: Span) -> list[Record]:
     """What the model replied, as chat messages."""
-    attributes = attributes_of(span)
+    attributes = _attributes_of(span)
     reply = mapping(dig(embedded(attributes.get(_ADK + "llm_response")), "content"))
     messages = (
         _listed(first(attributes, *_OUTPUTS), "assistant")

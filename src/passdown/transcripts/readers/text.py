@@ -9,7 +9,7 @@ from passdown.transcripts.readers import ag2
 from passdown.transcripts.readers.labels import Speech, split_at_labels
 from passdown.transcripts.readers.magentic_one import add_report
 
-UNKNOWN_AUTHOR = "unknown"
+_UNKNOWN_AUTHOR = "unknown"
 _LINES_SAMPLED = 200
 _MARKUP = ("<!doctype", "<html", "<?xml", "<svg", "{\\rtf")
 _CODE_LINE = re.compile(
@@ -26,7 +26,7 @@ def read(text: str, out: Builder, *, forced: bool) -> None:
         if not forced and (kind := _other_kind_of_file(preamble)):
             raise TranscriptError(f"this looks like {kind}, not a transcript; to read it anyway, use --from text")
         out.warnings.append("the text has no speaker labels, so none of it is taken as the user's own words")
-    out.say("instruction", "\n".join(preamble), author=UNKNOWN_AUTHOR)
+    out.say("instruction", "\n".join(preamble), author=_UNKNOWN_AUTHOR)
     if _AG2_RULE in text and any(speech.note.startswith("to ") for speech in speeches):
         printed = [(speech.name, "\n".join(speech.lines).partition(_AG2_RULE)[0].strip()) for speech in speeches]
         ag2.read(({"role": "user", "name": name, "content": said} for name, said in printed), out)
