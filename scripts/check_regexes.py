@@ -69,6 +69,7 @@ def uses(path: Path, calls_by_name: dict[str, set[str]]) -> Iterator[Use]:
         if not patterns:
             print(f"{path.relative_to(SOURCE)}:{call.lineno}: not checked, as its pattern comes from outside")
         for pattern, method in product(patterns, {m if m in ("match", "fullmatch") else "search" for m in methods}):
+            pattern = pattern.decode("latin-1") if isinstance(pattern, bytes) else pattern
             with suppress(re.error):
                 place = f"{path.relative_to(SOURCE)}:{call.lineno}"
                 yield Use(place, re.compile(pattern, flags), method, bound and int(bound[1].replace(",", "")))
