@@ -1,5 +1,6 @@
 """What a client that is not the SDK sees."""
 
+import asyncio
 import json
 
 import httpx
@@ -8,11 +9,15 @@ from a2a.types import Message
 from google.protobuf.json_format import MessageToJson, Parse
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from passdown.contract import Budget, Continuation, Handoff
-from passdown.server.a2a import EXTENSION
+from passdown.server.a2a import EXTENSION, RemoteAgent
 from passdown.server.a2a.extension import seal, unseal
 from tests.a2a.clients import message
+from tests.a2a.servers import in_a_thread
 from tests.runs.story import run_python
 
 HEADERS = {"Authorization": "Bearer shop", "A2A-Version": "1.0"}
@@ -155,3 +160,39 @@ def test_it_needs_no_other_extra():
         print(a2a_app(passdown.connect("store.db")).routes[1].path)
     """
     assert run_python(code) == "/{agent}"
+
+
+def peer_that_answers(state, part):
+    """Not made with the SDK, which could not write such a part."""
+
+    def card(request):
+        url = str(request.base_url).rstrip("/")
+        interface = {"url": url, "protocolBinding": "HTTP+JSON", "protocolVersion": "1.0"}
+        return JSONResponse({"name": "odd", "supportedInterfaces": [interface]})
+
+    def send(request):
+        status = {"state": state, "message": {"messageId": "m", "role": "ROLE_AGENT", "parts": ["PART"]}}
+        return Response(json.dumps({"task": {"id": "t", "status": status}}).replace('"PART"', part))
+
+    routes = [Route("/.well-known/agent-card.json", card), Route("/message:send", send, methods=["POST"])]
+    return in_a_thread(Starlette(routes=routes))
+
+
+@pytest.mark.parametrize("state", ["TASK_STATE_COMPLETED", "TASK_STATE_INPUT_REQUIRED"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        '{"data": NaN}',
+        '{"data": ' + "9" * 400 + "}",
+        '{"\\ud83d": 1}',
+        '{"data": ' + '{"a":' * 600 + "1" + "}" * 601,
+        "7",
+    ],
+    ids=lambda part: f"{part[:12]} {len(part)}",
+)
+def test_a_peers_unreadable_part_fails_the_attempt(store, run, state, part):
+    sent = run.agent("triage").hand_off("partner", "Refund it", max_attempts=1)
+    with peer_that_answers(state, part) as url:
+        report = asyncio.run(RemoteAgent(url).send(store, sent))
+    assert [attempt.ending for attempt in report.delegation.attempts] == ["failed"]
+    assert url in report.delegation.note

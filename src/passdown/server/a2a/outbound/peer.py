@@ -22,7 +22,7 @@ from a2a.types import (
 )
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from a2a.utils.errors import A2AError, InternalError, InvalidParamsError, UnsupportedOperationError
-from google.protobuf.json_format import ParseError
+from google.protobuf import json_format
 
 from passdown.briefs import redact
 from passdown.contract import PassdownError
@@ -30,7 +30,9 @@ from passdown.contract.text import clip, one_line
 from passdown.server.a2a.extension import EXTENSION
 from passdown.server.settings import LOOPBACK
 
-FAULTS = (A2AError, ParseError, ValueError, httpx.HTTPError, httpx.InvalidURL)
+# Protobuf lets the last three out for a huge number, deep nesting, and half a surrogate pair in a key.
+_UNREADABLE = (json_format.Error, ValueError, OverflowError, RecursionError, SystemError)
+FAULTS = (A2AError, *_UNREADABLE, httpx.HTTPError, httpx.InvalidURL)
 """What the SDK raises when a peer cannot be reached, refuses, or answers nonsense."""
 
 _TIMEOUT = httpx.Timeout(60, connect=10)
