@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from passdown.contract.errors import TranscriptError
 from passdown.contract.text import one_line
@@ -16,6 +16,8 @@ from passdown.transcripts.fields import Record
 from passdown.transcripts.formats import FORMATS, reader
 from passdown.transcripts.model import Transcript
 from passdown.transcripts.parsing import ParsedFile
+
+_READ_AHEAD = 32
 
 
 def read_transcript(
@@ -70,7 +72,7 @@ def _read(found: Found, file: ParsedFile | None, path: str | None) -> Transcript
 
     def records() -> Iterator[Record]:
         nonlocal count
-        for count, value in enumerate(found.records, 1):  # noqa: B007
+        for count, value in enumerate(_read_ahead(found.records), 1):  # noqa: B007
             if isinstance(value, dict):
                 yield value
             else:
@@ -85,6 +87,13 @@ def _read(found: Found, file: ParsedFile | None, path: str | None) -> Transcript
         # Readers take any shape, so this is a last resort: bad input must never end in a traceback.
         raise TranscriptError(f"record {count} cannot be read as {found.format} ({error!r:.200})") from error
     return _finish(out, file)
+
+
+def _read_ahead(values: Iterable[Json]) -> Iterator[Json]:
+    """Parsing a few records in a row is quicker than taking turns with the reader."""
+    rest = iter(values)
+    while batch := list(islice(rest, _READ_AHEAD)):
+        yield from batch
 
 
 def _finish(out: Builder, file: ParsedFile | None) -> Transcript:
