@@ -16,6 +16,7 @@ from random import Random
 import atheris
 
 with atheris.instrument_imports(include=["passdown"]):
+    from tests.fuzz.mutation import Mutator, words
     from tests.fuzz.targets import TARGETS
 
 parser = argparse.ArgumentParser("python -m tests.fuzz", None, __doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -42,7 +43,7 @@ def attempt(content):
 
 
 def mutate(content, longest, seed):
-    return target.mutate(content, Random(seed))[:longest]
+    return Mutator(Random(seed), words(*target.folders), target.samples()).file(content)[:longest]
 
 
 with atheris.instrument_imports(include=["passdown"]):  # Much is imported only when it is first used.

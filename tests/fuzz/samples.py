@@ -4,6 +4,8 @@ import json
 import tempfile
 from functools import cache
 from pathlib import Path
+from random import Random
+from unittest.mock import patch
 
 import passdown
 from passdown.interchange import export_files, export_handoff, open_handoff
@@ -19,6 +21,7 @@ from tests.transcripts.samples import (
     user,
 )
 
+NOW = 1_767_323_045.5
 ASKED = "Refund order A-1001 for ada@example.com by 3 May. Never refund more than $200 without manager approval."
 SAID = "The feed is probably stale. I'll use the export instead, because the API didn't work. Is it paid?\n- [ ] Ship"
 CALLS = [
@@ -93,7 +96,12 @@ CONTEXT = {
 @cache
 def exports():
     """One run in each format. A folder is a JSON object with the text of each file."""
-    with tempfile.TemporaryDirectory() as name, passdown.connect(":memory:") as store:
+    with (
+        patch("os.urandom", Random(1).randbytes),  # The same ids and times, so that a seed means the same files.
+        patch("time.time", lambda: NOW),
+        tempfile.TemporaryDirectory() as name,
+        passdown.connect(":memory:", clock=lambda: NOW) as store,
+    ):
         folder = Path(name)
         (folder / "passdown.toml").write_bytes(RULES)
         run = store.start(ASKED, rules=folder / "passdown.toml", state={"order": "A-1001"}, key="chat")
@@ -116,4 +124,4 @@ def exports():
         found["handoff"] = (folder / "handoff").read_text("utf-8")
         found["receipt"] = json.dumps(open_handoff(folder / "handoff").accept().to_json())
         found["run"] = "\n".join(run.export())
-        return {format: text.encode() for format, text in found.items()}
+        return {format: text.replace(name, "/srv").encode() for format, text in found.items()}

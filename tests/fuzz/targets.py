@@ -18,7 +18,7 @@ from passdown.interchange.importing import detect_format
 from passdown.storage.events import chain_hash
 from passdown.transcripts import FORMATS, list_conversations
 from tests.fuzz import samples
-from tests.fuzz.mutation import Mutator, parsed, words
+from tests.fuzz.mutation import parsed
 
 OTHER_FORMATS = ("aahp", "esaa", "yaml", "unihodl")
 BROKEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
@@ -29,9 +29,7 @@ class Target(NamedTuple):
     use: Callable[[Path], None]
     samples: Callable[[], list[bytes]]
     folders: tuple[str, ...]
-
-    def mutate(self, content, chance):
-        return Mutator(chance, words(*self.folders), self.samples()).file(content)
+    """Where the code is whose strings a long run tries."""
 
     def run(self, content):
         """Whether the content was accepted."""
