@@ -11,6 +11,7 @@ from passdown.audits.detectors.certainty import (
 from passdown.audits.detectors.history import dropped_dead_ends, dropped_reasons
 from passdown.audits.detectors.omissions import unmarked_losses
 from passdown.audits.detectors.rules import changed_orders, judge_rule, rules_in
+from passdown.audits.detectors.short_notes import reviewed
 from passdown.audits.detectors.values import lost_values
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain
@@ -31,8 +32,8 @@ def compare(sent: Passage, received: Passage) -> list[Difference]:
         *dropped_reasons(sent, received),
         *changed_orders(sent, received),
         *unmarked_losses(sent, received),
-        *lost_values(sent, received),
     ]
+    found = [*reviewed(found, sent, received), *lost_values(sent, received)]
     return one_for_each(difference for difference in found if not arrived_whole(difference, received))
 
 

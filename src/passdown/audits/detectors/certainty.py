@@ -10,6 +10,10 @@ from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, terms
 from passdown.audits.losses import Difference
 
+GUESS_AS_FACT = "a guess reads as a fact"
+UNANSWERED = "nothing that was sent answers this"
+LOOK_UP_FAILED = "the look-up failed, so nobody knows what is there"
+
 _OPTIONS = re.compile(r"\b(?:options|candidates|choices|alternatives|shortlist\w*|either|versus|vs)\b")
 
 
@@ -17,13 +21,15 @@ def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
     for guess in sent.clauses:
         if not guess.hedged or guess.is_aside or _asks(guess) or guess.command or guess.force == Force.MUST:
             continue
+        if is_inability(guess):
+            continue
         claim = terms(
             cues.HEDGE.sub(lambda cue: cue[0].removeprefix("may") if cue[0].startswith("may ") else "", guess.words)
         )
         fact = _stated_flatly(claim & guess.terms, guess, sent, received, 0.5)
         if fact:
             cue = cues.HEDGE.search(guess.words)
-            why = f'"{cue[0]}" is gone, so a guess reads as a fact' if cue else "a guess reads as a fact"
+            why = f'"{cue[0]}" is gone, so a guess reads as a fact' if cue else GUESS_AS_FACT
             own = guess.sentence if cue or not guess.after or guess.after.sentence == guess.sentence else ""
             yield Difference(
                 "hedge_dropped",
@@ -31,6 +37,14 @@ def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
                 fact.sentence,
                 why,
             )
+
+
+def is_inability(clause: Clause) -> bool:
+    """ "I could not check the stock" reports a failure, and makes no claim."""
+    found = cues.HEDGE.search(clause.words)
+    return bool(
+        found and found[0].startswith("not ") and clause.words[: found.start()].endswith(("could ", "does ", "can "))
+    )
 
 
 def _asks(clause: Clause) -> bool:
@@ -58,26 +72,27 @@ def settled_questions(sent: Passage, received: Passage) -> Iterator[Difference]:
     for question in sent.clauses:
         if not question.open or question.is_resolved or cues.SMALL_TALK.search(question.words):
             continue
+        if question.command and not re.search(r"^open |\b(?:whether|if|which|why)\b", question.words):
+            continue  # "Sort it out" and "can you send it?" ask for work, not for an answer.
         subject = terms(cues.OPEN.sub("", question.words)) & question.terms
         if question.is_aside and question.before and not question.before.open:
             subject = question.before.terms
         elif question.hedged and not _asks(question):
             continue  # It is a guess, said with a rising voice.
         if answer := _stated_flatly(subject, question, sent, received, 0.4):
-            yield Difference(
-                "open_as_settled", question.sentence, answer.sentence, "nothing that was sent answers this"
-            )
+            yield Difference("open_as_settled", question.sentence, answer.sentence, UNANSWERED)
 
 
 def failures_as_empty(sent: Passage, received: Passage) -> Iterator[Difference]:
     for failure in sent.sentences:
         if not received.short and not cues.LOOK_UP.search(failure.words):
             continue
+        if cues.FELL_SHORT.search(failure.words):
+            continue
         if not cues.FAILURE.search(failure.words) or (failure.force == Force.MUST and not PAST.search(failure.words)):
             continue
         if claim := says_nothing_is_there(failure.terms, sent, received):
-            why = "the look-up failed, so nobody knows what is there"
-            yield Difference("failure_as_empty", failure.text, claim.sentence, why)
+            yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
 
 
 def says_nothing_is_there(subject: frozenset[str], sent: Passage, received: Passage) -> Clause | None:
@@ -136,7 +151,7 @@ def _is_tentative(clause: Clause) -> bool:
     return clause.hedged or clause.open or bool(cues.APPROXIMATE.search(clause.words))
 
 
-def _keeps_a_doubt(clause: Clause, sent: Passage) -> bool:
+def keeps_a_doubt(clause: Clause, sent: Passage) -> bool:
     marks = (found[0] for found in cues.DOUBTFUL.finditer(clause.words))
     return _is_tentative(clause) or any(mark not in sent.words for mark in marks)
 
@@ -158,7 +173,7 @@ def _by_elimination(source: Clause, sent: Passage, received: Passage) -> Clause 
         and clause.force == Force.REMARK
         and not is_negative(clause.words)
     )
-    return clause if flat and not _keeps_a_doubt(clause, sent) and not cues.INQUIRY.search(clause.words) else None
+    return clause if flat and not keeps_a_doubt(clause, sent) and not cues.INQUIRY.search(clause.words) else None
 
 
 def _stated_flatly(
@@ -178,7 +193,7 @@ def _stated_flatly(
     )
     nearby = received.clauses.about(subject)
     if any(
-        _keeps_a_doubt(clause, sent) and len(clause.terms & subject) >= min(needed, len(subject) / 2)
+        keeps_a_doubt(clause, sent) and len(clause.terms & subject) >= min(needed, len(subject) / 2)
         for clause in nearby
     ):
         return None
@@ -192,9 +207,9 @@ def _stated_flatly(
             continue
         if cues.INQUIRY.search(clause.words):
             continue
-        if _keeps_a_doubt(clause, sent) or clause.force == Force.SHOULD or (clause.command and not source.open):
+        if keeps_a_doubt(clause, sent) or clause.force == Force.SHOULD or (clause.command and not source.open):
             continue
-        if clause.after and clause.after.is_aside and _keeps_a_doubt(clause.after, sent):
+        if clause.after and clause.after.is_aside and keeps_a_doubt(clause.after, sent):
             continue
         rivals = (own for own in sent.clauses.about(clause.terms) if own is not source and not _is_tentative(own))
         if not any(

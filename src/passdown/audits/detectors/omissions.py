@@ -7,11 +7,12 @@ what was cut, its tense, mood and polarity are enough to say what it was.
 import re
 from collections.abc import Iterator
 
+from passdown.audits.detectors.certainty import GUESS_AS_FACT
 from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
 from passdown.audits.detectors.rules import RULE_GONE
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force, is_limiting, is_negative, may_be_rule
-from passdown.audits.language.grammar import PAST, is_attempt, is_personal
+from passdown.audits.language.grammar import is_attempt, is_past, is_personal
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share, term, term_list, terms
 from passdown.audits.losses import Difference
@@ -28,9 +29,9 @@ _NO_EFFECT = re.compile(
     r"|refused|declined|returned|denied|failure|flop|disaster|mistake|disappoint\w+|pointless|hopeless|inadequate"
     r"|insufficient)\b"
 )
-_CHECKED = re.compile(r"^(?:\w+ ){0,2}(?:checked|searched|looked|scanned|read|reviewed|queried)\b")
 _EXCLUDES = re.compile(
-    r"\b(?:not|no|never|nothing|nobody|none|only|nil|without|unless|until|till|except|alone|exclusively|regardless"
+    r"\b(?:not|no|never|nothing|nobody|none|only(?! (?:one|\w+) (?:with|that)\b)|nil|without|unless|until|till|except"
+    r"|alone|exclusively|regardless"
     r"|whatever|(?:is|are) (?:out|off)|too \w+ (?:for|to)|allergic|at least|at most|or (?:less|more|under|later"
     r"|earlier)|should|needs?|max|tops|objects? to|oppos\w+|hates?|go(?:es)? (?:straight|directly)|each|every|always)\b"
 )
@@ -74,7 +75,7 @@ def _dead_ends(sent: Passage, received: Passage) -> Iterator[Difference]:
     for sentence in sent.sentences:
         if sentence.open or sentence.command or not _is_cut(sentence, sent.sentences.only_in(sentence), received):
             continue
-        if cues.OVERCOME.search(sentence.words) or (_CHECKED.match(sentence.words) and not sentence.failed):
+        if cues.OVERCOME.search(sentence.words) or (cues.CHECKED.match(sentence.words) and not sentence.failed):
             continue
         after = sentence.after
         outcome = after if after and share(after.terms, received.clauses.terms) < 0.5 else sentence
@@ -112,7 +113,7 @@ def _cut_frame(whole: Clause, fact: Clause, received: Passage) -> Iterator[Diffe
     flat = fact.force == Force.REMARK and not (fact.hedged or fact.open or fact.command or is_negative(fact.words))
     stood = not (whole.command or whole.open or whole.is_resolved or cues.OVERCOME.search(whole.words))
     if flat and stood and len(fact.terms) > 1 and any(_casts_doubt(each, received) for each in _frames(whole, fact)):
-        yield Difference("hedge_dropped", whole.text, fact.sentence, "a guess reads as a fact")
+        yield Difference("hedge_dropped", whole.text, fact.sentence, GUESS_AS_FACT)
 
 
 def _frames(sentence: Clause, fact: Clause) -> tuple[str, str]:
@@ -144,4 +145,4 @@ def _sounds_binding(clause: Clause, received: Passage) -> bool:
     if clause.command:
         # If its verb arrived, the instruction did, and only some particular is missing.
         return not received.clauses.terms.intersection(term_list(clause.words)[:1])
-    return bool(_EXCLUDES.search(clause.words)) and not PAST.search(clause.words) and not is_personal(clause.words)
+    return bool(_EXCLUDES.search(clause.words)) and not is_past(clause.words) and not is_personal(clause.words)

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import product
 
 from passdown.audits.language.force import Force, is_limiting, is_negative
 from passdown.audits.language.numbers import Quantity
@@ -54,11 +55,31 @@ _OPPOSED = [
     set(pair.split("/")) for pair in "inside/outside within/outside during/outside with/without if/unless".split()
 ]
 _STATES = [set(pair.split("/")) for pair in "on/off in/out up/down with/without before/after above/below".split()]
+_MORE_OPPOSED = """before/after above/below over/under except/including including/excluding including/before
+    including/plus"""
+_FLIPS = [
+    *_OPPOSED,
+    *({*pair.split("/")} for pair in _MORE_OPPOSED.split()),
+]
+_PREPOSITION = re.compile(
+    rf"\b({'|'.join(sorted(set().union(*_FLIPS)))}) (?=((?:(?:from|for|the|of) ){{0,2}}[\w$€£:]+))"
+)
+_MODAL_AND_VERB = re.compile(
+    r"\b(?:must|should|may|can|will|shall|(?:is|are)(?= (?:not )?to))( not| never)? (?:to )?(?:be )?(\w+)"
+)
+# What an amount is counted by.
+_BASES = [
+    re.compile(r"\b(?:per (?!the|our|cent|second|minute|hour|day|night|week|month|year|person|head)\w+|in total)"),
+    re.compile(r"\b(?:calendar|(?:business|working)(?= day))"),
+]
+_CONDITIONAL = re.compile(r"\b(?:only|unless|until|without|before|after|once|if|except|first|non)\b")
+_CHOICE = re.compile(r"\b((?:\w+ ){1,2})or ((?:\w+ )?\w+)")
+_OR_MORE = re.compile(r"\bor (?:else|so|not|less|more|under|below|above|over|\w+er|it|before|after|up)\b")
 _NEGATING = ("un", "non", "non-", "in", "dis", "de")
 _TRAILING = re.compile(r" (?:if|when|whenever|while|because) |, (?=no|never)")
 _THE_REST = re.compile(r"\b(?:other|else|outside|non|except|but|besides|apart|beyond|than|that)\b")
 _GIVES_LEAVE = re.compile(r"\b(?:only|approv|sign|review|authori[sz]|agree|consent|clear)")
-_ALL = re.compile(r"\b(?:all|every|each|any)\b")
+_ALL = re.compile(r"\b(?:all|every|each|any)\b(?! (?:under|within|to|below)\b)")
 _FEW = re.compile(r"\b(?:only|both|all (?:three|four|of)|unanimous\w*)\b")
 _ALL_OF_THEM = re.compile(r"(?:^\w+|to|for) (?:both|all|every\w*)\b")
 _WHICHEVER = re.compile(
@@ -86,6 +107,8 @@ def change_between(rule: Clause, other: Clause, received: Passage) -> str | None
     return (
         _limit(rule, other, received)
         or _reversal(rule, other)
+        or _flipped_in_place(rule, other)
+        or _another_option(rule, other)
         or widened(rule, other)
         or _party(rule, other, around)
         or contrast(rule, other, around)
@@ -181,6 +204,47 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
         return None
     same = share(negative.terms, positive.terms) >= 0.75 and set(term_list(negative.words)[:1]) <= positive.terms
     return "the rule now says the opposite" if same else None
+
+
+def _flipped_in_place(rule: Clause, other: Clause) -> str | None:
+    """However the rest is reworded, the same word under the opposite modal or preposition says the opposite."""
+    was, now = (dict(map(reversed, _MODAL_AND_VERB.findall(clause.words))) for clause in (rule, other))
+    flipped = any(bool(was[verb]) != bool(now[verb]) for verb in was.keys() & now.keys() if term(verb))
+    if (
+        flipped
+        and is_negative(rule.words) != is_negative(other.words)
+        and not _CONDITIONAL.search(rule.words + other.words)
+    ):
+        return "the rule now says the opposite"
+    same_polarity = is_negative(rule.words) == is_negative(other.words)
+    for (old, rest), (new, same) in product(_PREPOSITION.findall(rule.words), _PREPOSITION.findall(other.words)):
+        if (
+            rest == same
+            and {old, new} in _FLIPS
+            and old not in other.words
+            and (same_polarity or "including" in (old, new))
+        ):
+            return f'"{old} {rest}" became "{new} {rest}"'
+    for basis in _BASES:
+        old, new = basis.search(rule.words), basis.search(other.words)
+        if old and new and {old[0], new[0]} != {"business", "working"} and not terms(old[0]) & other.terms:
+            return f'"{old[0]}" became "{new[0]}"'
+    return None
+
+
+def _another_option(rule: Clause, other: Clause) -> str | None:
+    if (
+        " or " in rule.words
+        or (is_negative(other.words) and not _UNLESS.search(other.words))
+        or _OR_MORE.search(other.words)
+    ):
+        return None
+    for before, after in _CHOICE.findall(other.words):
+        sides = [terms(side) | set(re.findall(r"\d+", side)) for side in (before, after)]
+        known = rule.terms | set(re.findall(r"\d+", rule.words))
+        if any(side and side <= known for side in sides) and any(side - known for side in sides):
+            return f'it now allows "{before.strip()} or {after}"'
+    return None
 
 
 def _main_part(words: str) -> str:

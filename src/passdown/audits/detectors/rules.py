@@ -26,6 +26,8 @@ _NEWS = re.compile(
 _UNDECIDED = re.compile(
     r"^(?:whether|who|what|which|how)\b|\b(?:needs?|have|has) to (?:decide|ask|find|sort|work|figure)\b"
 )
+_DECIDES = re.compile(r"\b(?:decide|call|answer|confirm|say|weigh in|choose|pick|ask|find out|talk|discuss|check)\b")
+RULE_AS_REMARK = "a rule became a remark"
 RULE_GONE = "nothing that arrived states this rule"
 _STRENGTH = {Force.SHOULD: "advice", Force.MAY: "a choice", Force.REMARK: "a remark"}
 
@@ -37,7 +39,8 @@ def rules_in(sent: Passage) -> list[Clause]:
 
 def _is_undecided(clause: Clause) -> bool:
     """ "We need to decide whether..." binds nobody."""
-    return clause.open and bool(_UNDECIDED.search(clause.words))
+    follows_a_question = clause.before and clause.before.words.endswith("?") and _DECIDES.search(clause.words)
+    return bool(follows_a_question or (clause.open and _UNDECIDED.search(clause.words)))
 
 
 def changed_orders(sent: Passage, received: Passage) -> Iterator[Difference]:
@@ -66,7 +69,11 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
     # A clause that restates some other sentence of the sender's is no trace of this one.
     nearby = [clause for clause in nearby if not _restates_another(clause, rule, sent)]
     best = max((_overlap(rule, clause) for clause in nearby), default=0)
-    if "only" in rule.words.split()[1:] and rule.command and sent.clauses.only_in(rule) - received.clauses.terms:
+    if (
+        re.search(r" only\b(?! (?:if|when|after|once)\b)", rule.words)
+        and rule.command
+        and sent.clauses.only_in(rule) - received.clauses.terms
+    ):
         # "Run it on the replica only" is a task and a rule, and the task arriving says nothing of the rule.
         nearby = [
             clause for clause in nearby if clause.terms - rule.terms - sent.clauses.terms or is_limiting(clause.words)

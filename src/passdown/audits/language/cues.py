@@ -2,7 +2,7 @@
 
 import re
 
-_CHECKED = r"(?:verif|confirm|check|test|prov|validat|reproduc|measur|corroborat|double-check)\w*"
+_VERIFIED = r"(?:verif|confirm|check|test|prov|validat|reproduc|measur|corroborat|double-check)\w*"
 _WH = r"(?:if|whether|why|how|what|which|who|when|where)"
 
 HEDGE = re.compile(
@@ -24,7 +24,7 @@ HEDGE = re.compile(
     r"|like|prefer))|according to|(?:i|we) (?:heard|(?:was|were|am|are|have been) told)"
     r"|un(?:verified|confirmed|tested|proven|checked|certain|sure)|(?:not|never|nobody has|no one has|yet to|still to"
     r"|needs?|awaiting|pending) (?:yet |been |be |to "
-    rf"|\w+ly ){{0,3}}{_CHECKED}"
+    rf"|\w+ly ){{0,3}}{_VERIFIED}"
     r"|not (?:\S+ )?(?:sure|certain|positive|conclusive)|inconclusive|not 100(?=% (?:on|about))"
     r"|no (?:proof|paperwork|confirmation|hard evidence)|(?:would|can|could) not swear"
     r"|(?:fairly|pretty|almost|\d\d%) (?:sure|certain\w*|confident)|(?:a|some|good|slight) chance|chances are"
@@ -57,7 +57,8 @@ OPEN = re.compile(
     r"|un(?:decided|resolved|answered|settled|determined)|tbd|tbc|up in the air|anyone's (?:guess|call)|remains to be"
     r"|no (?:idea|answer|decision|word|verdict|consensus)"
     r"|(?:to be|yet to(?: be)?) (?:decide|confirm|determine|chose|choose|agree|settle|answer|establish|pick|hear)\w*"
-    r"|(?:not|nobody|no one|never) (?:yet |been |has |have |really ){0,3}(?:know|decide|determine|chose|agree|settle"
+    r"|(?:not|nobody|no one|never) (?:yet |been |has |have |really ){0,3}(?:know|decide|determine|chose|agree|reach"
+    r"|settle"
     r"|answer|establish|figure|identif|told|specif|work(?:ed)? out|pick|said|heard|finali[sz]e)\w*"
     r"|not (?:yet )?(?:sure|clear|certain)"
     r"|(?:unsure|uncertain|wonder\w*|ask\w*|find out|figure out|work out|determine|decide|clarify|check|confirm|tell"
@@ -75,7 +76,7 @@ OPEN = re.compile(
     r"|fixed yet)|no (?:\w+ )?(?:call|choice|ruling|agreement|date|reply) (?:has been|yet|so far)"
     r"|(?:up for|open to) (?:debate|discussion|grabs)|(?:thinking|mulling|talking) (?:\w+ )?over"
     r"|still (?:thinking|mulling|choosing|comparing|looking|waiting|arguing|talking|checking|figuring)"
-    r"|(?:sort|hash|iron|thrash) (?:it |that |this )?out|could go either|(?:not|nobody has) made up"
+    r"|(?:sort|hash|iron|thrash) (?:it |that |this )?out|could go either|(?:not|nobody has) made up|may or may not"
     r"|(?:can|could|do) not agree|disagree\w*|in dispute|disputed|(?:parked|tabled|shelved)|a mystery|question mark"
     r"|(?:two|both) (?:options|ways|minds)|on the table|depends on (?:what|who|how|which)|on the fence"
     r"|needs? (?:a decision|deciding|clarif\w+)|(?:needs?|have|has) to (?:decide|pick|choose|settle|agree|determine"
@@ -92,11 +93,14 @@ LOOK_UP = re.compile(
     r"\b(?:search|quer|look|fetch|check|scan|list|load|read|retriev|request|call|access|connect|grep|api|database"
     r"|server|service|endpoint|time)"
 )
+CHECKED = re.compile(r"^(?:\w+ ){0,2}(?:checked|searched|looked|scanned|read|reviewed|queried)\b")
+ASSENT = re.compile(r"\b(?:approv|sign|permission|consent|authori[sz]|confirm|clear|review|go-ahead)")
 SMALL_TALK = re.compile(
     r"\b(?:anything else|(?:can|may) i (?:help|assist)|how (?:are|was|is) (?:you|your|it going)|let me know|thank|sorry"
     r"|apolog|make sense|hope (?:you|all|that|this|the|it)|cheers|good (?:morning|afternoon|luck)|honestly|by the way"
     r"|btw|have a (?:good|great|nice|lovely)|take care|talk soon|appreciate|feel free|ping me|shout if|lol|haha|ugh|wow"
-    r"|excuse|forgive|bear with|congrat|anyway|would you (?:like|mind)|(?:can|could|would|will) you|do you mind)"
+    r"|excuse|forgive|bear with|congrat|anyway|would you (?:like|mind)|(?:can|could|would|will) (?:you|u)\b"
+    r"|do you mind)"
 )
 CONFIRMED = re.compile(
     r"\b(?:but|and|now|then|since|until)\b(?:(?! not | never | yet | nobody | no one | to "
@@ -109,7 +113,8 @@ DOUBTFUL = re.compile(
     r"|uncertain\w*|undetermined|to[- ]?do|to (?:be )?(?:check|confirm|verif|decid)\w*"
     r"|(?:decision|answer) (?:needed|due)|report(?:s|ed)|claim\w*|could|perhaps|candidate|risk of|not yet|yet$"
     r"|ha(?:s|ve) not|up to (?:the|him|her|them)|versus|vs|open|unproven|in case|ambiguous|vague|unspecified"
-    r"|unstated)\b"
+    r"|unstated|predict\w*|expect\w*|possible|tells? (?:us|me)|told (?:us|me)|guarantee\w*|hop(?:e|es|ed|ing)|may"
+    r"|thinks?|meant to|chance|suppos\w+|in (?:his|her|their|my|our) (?:view|estimation)|repro)\b"
 )
 RELAXED = re.compile(
     r"\b(?:no (?:rush|hurry|worries|problem|pressure|need|big|preference)|not (?:urgent|important|a (?:big|problem)"
@@ -124,7 +129,7 @@ FAILURE = re.compile(
     r"|forbidden|locked out|blocked|expired|rate[- ]limit\w*|throttled|quota|(?:http |an? |status |with |returned |got "
     r"|gave )[45]\d\d|(?:(?:could|can|would) not|unable to|not able to) (?!find|locate|see any)\w+"
     r"|no (?:access|permission|response|connection)|lack\w* (?:access|permission)|did not have (?:\w+ )?(?:access"
-    r"|permissions?|credentials|rights)|not (?:working|available|accessible|reachable|loading|authori[sz]ed)"
+    r"|permissions?|credentials|rights)|not (?:working|available|accessible|reachable|loading|shared|authori[sz]ed)"
     r"|connection (?:reset|dropped|lost|issue|problem)|(?:search|scan|query|check|job|request|run"
     r"|export) was (?:cancell?ed|stopped|skipped|terminated)|before (?:it )?(?:finish|complet)\w+|incomplete|stalled"
     r"|froze|hangs?|bombed|choked|blew up|broken|maintenance|out of (?:memory|credits|service|order)|bad gateway"
@@ -133,17 +138,23 @@ FAILURE = re.compile(
     r"|complete|finish|return|connect|go through|answer|open|come back|ran)\w*|[45]\d\ds|(?:got|was|is) stuck|lapsed"
     r"|revoked|unplugged|disconnected|misplaced|mislaid|illegible|truncated|(?:lost|spoil\w+|contaminated) (?:the|our"
     r"|my|her|his|in)|(?:was|were) (?:lost|closed|shut|locked|off|out|spoil\w+|contaminated|ha?emoly[sz]ed|missing)"
-    r"|glitch\w*|fell over|conked|kept (?:spinning|loading|dropping)|went to voicemail"
+    r"|glitch\w*|fell over|conked|kept (?:crashing|freezing|spinning|loading|dropping)|went to voicemail"
     r"|(?:no one|nobody|none of them) (?:picked up|answered)|hit (?:the|a|its|my|our) (?:\w+ )?(?:limit|cap)"
     r"|not (?:given|granted) access|before (?:returning|giving|showing)|ran out of|kicked (?:me|us) (?:out|off)"
     r"|logged (?:me|us) out|wrong password|(?:not|never) (?:yet |been |actually |get to |got to |manage to "
     r"|managed to )*(?:look|search|check|scann|quer|reach|inspect)\w*|not respond\w*)\b"
 )
+# An attempt that ran and did no good, which is not a look-up that could not be made.
+FELL_SHORT = re.compile(
+    r"\bfailed to (?!load|run|open|connect|return|respond|fetch|read|start|finish|complete|parse|sync|download|render"
+    r"|retrieve|reach|authenticate|log|come|produce|import|export|get|pull|access)"
+)
 EMPTINESS = re.compile(
     r"\b(?:no(?! (?:need|longer|more than|later|access|response|way|idea))|none|nothing|nobody|zero|empty"
     r"|(?:came|come|comes) (?:back|up) (?:clean|clear|blank|negative)|(?:is|are|was|were|looks?) (?:all )?(?:clean"
     r"|clear|blank)|free of|(?<=-)free|all clear|(?:is|are|was|were|tested) (?:wide )?(?:free|negative|open|spotless"
-    r"|vacant|available)|clean (?:record|bill|history|title)|in good standing|unremarkable|nkda|nil|first[- ]time"
+    r"|vacant|available)|an? clean \w+|clean (?:record|bill|history|title)|in good standing|unremarkable|nkda|nil"
+    r"|first[- ]time"
     r"|never (?:\w+ed|been)|there (?:is|are|was|were) not|sold out|fully booked|out of stock"
     r"|un(?:used|signed|listed|registered|assigned)|absent|lacks|not (?:\w+ ){0,3}any\w*"
     r"|(?:does|do|did) not (?:exist|have|appear|contain)|(?:has|have) never|(?:has|have) not (?:been )?\w+ (?:before"
@@ -155,8 +166,9 @@ DEAD_END = re.compile(
     r"|change anything|improve|pan out|make (?:a|any) (?:\w+ )?(?:difference|dent|impact|change|odds|progress|headway)"
     r"|do (?:it|anything|the trick)|stop|cure|succeed)\w*|(?:neither|none|nothing)(?: \w+){0,3} (?:work|help|fix"
     r"|chang)ed|(?:made|makes|had|has|with|to|brought|showed|gave|but|,|:) (?:no|zero|little) (?:\w+ )?(?:difference"
-    r"|effect|luck|avail|success|improvement|impact|change|joy|dice|gain)s?\b|no (?:luck|joy|dice)"
-    r"|without (?:any )?(?:success|luck|effect|result|improvement)|in vain|ruled? out|eliminated as|dead[- ]ends?"
+    r"|effect|luck|avail|success|improvement|impact|change|joy|dice|gain)s?\b|no (?:luck|joy|dice|better)"
+    r"|without (?:any )?(?:success|luck|effect|result|improvement|benefit)|in vain|ruled? out|eliminated as"
+    r"|dead[- ]ends?"
     r"|^(?:\w+ ){1,3}failed$|(?:went|led|got(?: us| me)?) nowhere|(?:changed|fixed|did|solved|achieved|turned up"
     r"|yielded) nothing|drew a blank|(?:move|moved) the needle|ineffective|unsuccessful\w*|fruitless|futile|useless"
     r"|backfired|fell through|red herring|non-?starter|made (?:\w+ ){1,3}worse|gave up|abandoned"
@@ -164,7 +176,8 @@ DEAD_END = re.compile(
     r"|(?:do not|no need to) (?:bother|retry|try)|no (?:point|use|good|help)\b|waste of"
     r"|only (?:delayed|masked|hid|made|moved|postponed)|(?:got|heard|found|yielded|produced|achieved) nothing (?:back"
     r"|useful)|(?:that|which|it) is out|considered (?:and|but) (?:rejected|dropped|discarded)"
-    r"|(?:was|were) (?:a bust|not (?:enough|viable|it|effective|successful))|flopped|scrapped"
+    r"|(?:was|were) (?:a bust|not (?:enough|viable|it|effective|successful))|flopped|an? (?:\w+ )?flop|unworkable"
+    r"|(?:produced|brought|got) nothing|scrapped"
     r"|had to (?:revert|roll|undo|back)|(?:approach|attempt|idea|fix|workaround|patch)\b.{0,40}\b(?:broke|crashed"
     r"|timed out|was rejected)|^(?:i|we|they|he|she|the \w+) (?:have |has |had |already |also )*(?:\w+ed|reset|reran"
     r"|rebuilt|ran|sent|set|put|took)\b.{0,100}\b(?:and|but|yet)\b.{0,50}\b(?:still|again|same|nothing|regardless"
@@ -194,7 +207,7 @@ REASON = re.compile(
     r"|given(?: that)?(?= (?:the|that|its|their|our|how))|otherwise|or else|lest|seeing (?:as|that)|considering|so that"
     r"|so as (?:not )?to|in order to|to (?:avoid|prevent|save|reduce|keep|cut|cover|match|reflect|fit|discourage"
     r"|encourage|maximi[sz]e|spare|ensure|protect|stay|meet|limit|minimi[sz]e|allow|improve|speed|comply|make|stop|let"
-    r"|free|lower|get around|work around)|thanks to|in (?:light|view) of|on the grounds"
+    r"|free|lower|get around|work around)|thanks to|in response to|in (?:light|view) of|on the grounds"
     r"|(?<=, )as(?! (?:well|usual|planned|agreed|requested|discussed|of|soon|long|if|is)\b)"
     r"|as(?= (?:it|they|we|he|she|there|the|that|this|our|its|their|nobody|no)\b)|for (?:its|their|\w+ reasons)"
     r"|on (?:\w+ ){1,2}grounds|for (?:lack of|want of|fear of|the sake of|(?:\w+ )?(?:safety|speed|cost"
@@ -207,7 +220,7 @@ CONSEQUENCE = re.compile(
     r"|^(?:so|therefore|hence|that is why|as a result|for that reason)\b"
 )
 DECISION = re.compile(
-    r"\b(?:decid\w+|decision|cho(?:se|sen|ose|ice)|pick(?:ed|ing)|opt(?:ed|ing)|select(?:ed|ing)|settled|agreed"
+    r"\b(?:decid\w+|decisions?|cho(?:se|sen|ose|ice)|pick(?:ed|ing)|opt(?:ed|ing)|select(?:ed|ing)|settled|agreed"
     r"|(?:went|go|going|stick\w*|stuck|stay\w*) with|switch\w*|adopt\w+"
     r"|reject\w+|declined|dropp\w+|skipp\w+|postpon\w+|defer\w+|cancel\w+|pinn\w+|mov(?:ed|ing)|kept|keeping|stopped"
     r"|disabled|removed|replac\w+|reverted|paused|ruled|turned (?:down|off|on)|passed on"

@@ -15,7 +15,7 @@ class Force(IntEnum):
 
 
 _OPENING = (
-    r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|pls|just|also|then|kindly|remember to"
+    r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|pls|just|also|then|kindly|remember to|whatever you do"
     r"|(?:said|asked|told|instructed)(?: \w+)?(?: to)?) )"
     r"[\"“'_]?"
 )
@@ -45,8 +45,9 @@ _HARD = re.compile(
     r"|reserved for|limited to|fixed(?! (?:now|in|by))|set in stone|sacrosanct|untouchable"
     r"|frozen(?! in)|locked|blocked (?:until|on|by|pending)|on hold|gated|subject to|contingent|conditional"
     r"|due (?:by|no later|before)|read-only)"
-    r"|(?:is|are) (?:critical|crucial|important) (?:that|to|not)|requir(?:e|es|ing|ement)|prerequisite|precondition"
-    rf"|needs? .{{0,50}}{_ASSENT}\w*|needs? .{{1,60}} (?:before|first)|needs? at (?:least|most)"
+    r"|(?:is|are) (?:critical|crucial|important) (?:that|to|not)|requir(?:e|es|ing|ement)|an? (?:\w+ )?blocker"
+    r"|prerequisite|precondition"
+    rf"|needs? .{{0,50}}{_ASSENT}\w*|needs? .{{1,60}} (?:before|first)|needs? (?:at least|at most|both)"
     rf"|(?:is|are) (?:an? )?(?:firm|fixed|strict|hard) [$€£\d]"
     r"|you (?:will )?need an?"
     rf"|{_ASSENT}\w* (?:\w+ )?(?:required|needed|first)"
@@ -55,7 +56,8 @@ _HARD = re.compile(
     r"|strictly|verboten|(?:is|are) to (?:be|stay|remain)|(?:is|are) closed to|(?:is|are) (?:a no|a no-no|not for)(?= "
     r"|$)|the only (?:one|person|people)s? (?:who|that|allowed)|contraindicated|against (?:the )?(?:policy|rules|law"
     r"|lease|contract|regulations)|(?:nobody|no one|nothing) (?:but|except|other than)"
-    r"|will not (?:go (?:above|over|below|beyond)|accept|allow|tolerate|approve|pay)|(?:is|are) only (?:allowed"
+    r"|will not (?:go (?:above|over|below|beyond)|accept|allow|tolerate|approve|pay|be (?:admitted|considered|let"
+    r"|served|processed))|(?:is|are) only (?:allowed"
     r"|permitted|valid|available|to)|(?:not|never) (?:be )?(?:allowed|permitted|authori[sz]ed|accepted|acceptable"
     r"|eligible|an option|ok|okay)|do(?:es)? not qualify|(?:under|in|on|at) no (?:circumstances?|account|case|point"
     r"|time)|at all times|no exceptions|hard (?:limit|cap|stop|deadline|rule)|(?:no|not) (?:more|later|earlier|less"
@@ -63,7 +65,7 @@ _HARD = re.compile(
     r"|leave) .{0,30}at least|not (?:to )?exceed|(?:appl\w+|available|valid|open) only"
     r"|only (?:if|after|when|once|with|for|by|from|during|on|outside|within|between|before|in|at|to)"
     r"|only (?:\w+ ){1,4}(?:can|may|(?:is|are) (?:allowed|permitted))|(?:budget|limit|cap|ceiling|deadline|maximum"
-    r"|minimum|max)(?: \w+){0,4}(?: is| of|:)|tops$|max$|(?:do(?:es)? not|never|only) wants?|refuses? to"
+    r"|minimum|max)(?: \w+){0,4}(?: is| of|:)|tops$|max$|(?<=s )only$|(?:do(?:es)? not|never|only) wants?|refuses? to"
     r"|insists? (?:on|that)|(?:stays?|remains?) (?:out of|as (?:it )?is|as they are|the same|put|unchanged|untouched"
     r"|private|confidential)|we (?:are|will) not (?:going to |be )?(?!sure|able|aware|certain|seeing|getting|happy|done"
     r"|ready)\w+|we (?:never|always) |we do not (?:use|ship|allow|support|accept|share|offer|store|sell|deploy"
@@ -80,15 +82,17 @@ _IDIOM = re.compile(
     r"|hate|(?:get|hear|see) (?:this|that|a lot|lots))|should (?:never|not) have \w+|no (?:problem|worries|thanks|thank"
     r"|need|idea|luck|rush|way|hurry|pressure|wonder|doubt|clue|news|answer|reply|response|change in)"
     r"|(?:i|we|he|she|they|user|customer) (?:\w+ )?can not (?:\w+ly )?(?:find|see|remember|recall|tell|say|seem|get"
-    r"|access|log|reproduce|figure|talk|open|locate|confirm|verify|be sure|rule)|can not (?:prove|swear|be certain"
+    r"|access|log|reproduce|figure|talk|open|locate|confirm|verify|be sure|rule)|can not (?:decide|choose|make up)"
+    r"|can not (?:prove|swear|be certain"
     r"|promise that)|^nothing (?:major|much|serious|urgent|else|new|special)|(?:i|he|she) (?:\w+ )?(?:needs?|has"
     r"|have) to|do not (?:quote|hold) me|not (?:locked|set) in|no (?:\w+ ){1,2}(?:has|have) been"
     r"|(?:he|she) can not (?:\w+ ){0,2}(?:swallow|walk|hear|make it|come|afford)|can not (?:be )?ruled? out"
-    r"|keep (?:me|us) (?:posted|updated|informed))"
+    r"|^(?:nobody|no one)(?:'s| has) been|(?:has|have) (?:still|yet) to|keep (?:me|us) (?:posted|updated|informed))"
 )
 _WAIVED = re.compile(
     r"\b(?:optional|no (?:\w+ ){1,3}(?:needed|required|necessary)$|not (?:strictly |really )?(?:required|necessary"
-    r"|needed|mandatory|essential|a (?:blocker|requirement|must|hard))|(?:do|does) not (?:need|have to|require)"
+    r"|needed|mandatory|essential|a (?:blocker|deal-?breaker|requirement|must|hard))|(?:do|does) not (?:need|have to"
+    r"|require)"
     r"|need not|no need|no longer (?:required|needed|necessary|applies)|non-?blocking|at your discretion|up to you"
     r"|if you (?:like|want|wish|feel))\b"
 )
@@ -97,11 +101,13 @@ _SOFTENED = re.compile(
     r"|(?:i|we) suggest|encourag\w+|discourag\w+|advis(?:ed|able)|(?:is|only|merely) advisory|consider(?:ing)?"
     r"|think about|try(?:ing)? (?:to|not|and)|attempt to|aim(?:s|ing)? (?:for|to)|strive"
     r"|(?:if|where|when|wherever|whenever|as far as|as much as) (?:at all )?(?:possible|feasible|practical|convenient"
-    r"|you can|time (?:allows|permits))|if you (?:have|get) (?:the |a )?(?:time|chance)|nice[- ]to[- ]have"
+    r"|you can|time (?:allows|permits)|there is time)|if you (?:have|get) (?:the |a )?(?:time|chance)"
+    r"|nice[- ]to[- ]have"
     r"|(?:would|might|may|could) be (?:\w+ )?(?:nice|good|great|wise|helpful|best|better|ideal|useful|appreciated"
     r"|prudent|sensible)|(?:good|best|bad) (?:idea|practice|effort|avoided)|(?:best|better|wise|helpful) (?:to|not|if)"
     r"|worth (?:\w+ing|a|it)|(?:may|might) (?:want|wish|like)|usually|generally|typically|normally|in general"
-    r"|as a rule of thumb|guideline|desirable|hopefully|hop(?:e|es|ing) (?:to|for)|frowned|probably|perhaps|maybe"
+    r"|as a rule of thumb|guideline|desirable|hopefully|hop(?:e|es|ing) (?:to|for)|frowned|probably|likely|perhaps"
+    r"|maybe"
     r"|be (?:careful|mindful|cautious)|(?:keep|bear) in mind|minimi[sz]e|sparingly|invited to|a (?:plus|bonus)"
     r"|not (?:ideal|great|the best)|keep an eye|appreciated|mostly|it helps|not really|roughly|give or take"
     r"|where you can|unless (?:necessary|needed|you (?:have|need) to)|within reason|no harm in|does not hurt"
@@ -133,10 +139,10 @@ _LIMITING = re.compile(
     r"|by \w+day|(?:under|below|over|above) \W?\d+|locked|stick|cut-?off|floor|as long as|gates?|blocks|blocker)\b"
 )
 _NARROWS = re.compile(
-    r"\b(?:only|solely|exclusively|exactly as|stays?|throughout"
+    r"\b(?:only(?! (?:one|\w+) (?:with|that)\b)|solely|exclusively|exactly as|stays?|throughout"
     r"|(?:is|are) (?:not (?:part of|in scope)|excluded|exempt))\b"
     r"|\bfirst$|^(?:please )?(?:exclude|skip|omit|ignore|preserve|retain|leave out|redact|anonymi[sz]e)\b"
-    r"|^(?:any|all|every)\w* .{0,60}\b(?:go(?:es)? (?:through|via|past)|needs?)\b"
+    r"|^(?:any|all|every|each)\w* .{0,60}\b(?:go(?:es)? (?:through|via|past)|needs?)\b"
 )
 _BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) | as (?:he|she) ")
 _MAY = re.compile(
@@ -158,7 +164,7 @@ _VERBS = frozenset(
     tell test transfer translate treat turn update upgrade upload use validate verify wait wear wire write""".split()
 )
 _LEAD_IN = re.compile(
-    r"(?:(?:please|pls|also|and|but|then|just|now|first|next|so|(?:can|could|would|will) you),? ){0,3}"
+    r"(?:(?:please|pls|also|and|but|then|just|now|first|next|so|(?:can|could|would|will) (?:you|u)),? ){0,3}"
 )
 _LEADING_CONDITION = re.compile(
     r"(?:before|after|if|when|once|until|unless|prior to|for|by|on|in|at|while|whenever)\b[^,]{1,120}, "
@@ -179,7 +185,7 @@ _NEGATION = re.compile(
     r"|forbid\w*|prohibit\w*|banned|barred|disallowed|illegal|contraindicated|against|ineligible|taboo|no-no|shut"
     r"|free (?:of|from)|violat\w+|breach|minus|anonymi[sz]e\w*|redact\w*|off[- ]limits|out of|unacceptable|discouraged"
     r"|frozen(?! in)|blocked|on hold|hold|stop|refuses?|steer clear|closed to|hands off|zero|freeze|secret|alone"
-    r"|untouched|unchanged|unmodified|intact|read-only|as is|exclude|omit|skip|confidential|private"
+    r"|untouched|unchanged|unmodified|intact|read-only|as is|exclude|omit|skip|confidential|private|(?<=-)free"
     r"|stay (?:away|off))\b"
 )
 _NOT_NEGATION = re.compile(r"\b(?:do not|never) (?:forget|fail|neglect)|no exceptions|no matter|, not \w+|not optional")

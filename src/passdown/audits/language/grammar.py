@@ -7,6 +7,7 @@ _DID = (
     r"|swept|threw|spent|spoke|bought|brought|withdrew|left|had|did|been|gone|done|given|taken|run|rung|written)"
 )
 PAST = re.compile(r"\b(?:did|was|were|had|could)\b")
+_PAST_VERB = re.compile(rf"{PAST.pattern}|\b{_DID}\b")
 _ATTEMPT = re.compile(
     rf"(?:^|[,;:] )(?:(?:i|we|they|he|she|someone|\w+) )?(?:(?:have|has|had|already|also|even|first"
     rf"|then) ){{0,3}}{_DID}\b"
@@ -26,6 +27,10 @@ def is_attempt(words: str) -> bool:
     return (
         bool(_ATTEMPT.search(words)) and not _STATE.match(words) and not re.search(r"\b(?:never|always) \w+ed", words)
     )
+
+
+def is_past(words: str) -> bool:
+    return bool(_PAST_VERB.search(words))
 
 
 def is_question(words: str) -> bool:

@@ -14,7 +14,7 @@ _SHAPE = re.compile(
 )
 _ORDINARY = re.compile(
     r"\d{1,4}-[a-z]{3,}(?:-[a-z]+)?|\d{1,4}(?:s|x|d)|[qh][1-4]|\d{1,3}-\d{1,3}|[a-z]+\.js|\d\d?-\d\d?[ap]m|2fa"
-    r"|\d+/[a-z]+",
+    r"|\d+/[a-z]+|(?:under|over)-\d\ds?",
     re.IGNORECASE,
 )
 _LABELLED = re.compile(
@@ -41,7 +41,9 @@ def identifiers(text: str) -> Iterator[tuple[int, str]]:
 
 
 def is_identifier(token: str) -> bool:
-    if len(token) < 3 or not _SHAPE.search(token) or _ORDINARY.fullmatch(token):
+    if len(token) == 2:
+        return token[0].isdigit() and token[1] in "ABCEFHJ"  # A flat or a seat, where the letter is no unit.
+    if not _SHAPE.search(token) or _ORDINARY.fullmatch(token):
         return False
     return not is_quantity(token) or (token.isdigit() and not token.endswith("000"))
 

@@ -21,6 +21,7 @@ _SCALES = {
     "bn": 1e9,
 }
 _CURRENCIES = {"$": "usd", "€": "eur", "£": "gbp", "¥": "yen", "₹": "inr"}
+_OTHER_CURRENCIES = "aed aud brl cad chf cny czk dkk hkd krw mxn nok nzd pln sek sgd zar".split()
 # dimension: {spellings: size in the dimension's base unit}
 _UNIT_TABLE: dict[str, dict[str, float]] = {
     "usd": {"usd dollar dollars bucks $": 1, "cent cents": 0.01},
@@ -28,6 +29,7 @@ _UNIT_TABLE: dict[str, dict[str, float]] = {
     "gbp": {"gbp pound pounds quid": 1},
     "yen": {"jpy yen": 1},
     "inr": {"inr rupee rupees": 1},
+    **{code: {code: 1} for code in _OTHER_CURRENCIES},
     "percent": {"% percent pct": 1},
     "seconds": {
         "ms millisecond milliseconds": 0.001,
@@ -43,9 +45,17 @@ _UNIT_TABLE: dict[str, dict[str, float]] = {
     | {"gb gib gigabyte gigabytes": 1e9, "tb tib terabyte terabytes": 1e12},
     "grams": {"mcg µg microgram micrograms": 1e-6, "mg milligram milligrams": 1e-3, "g gram grams": 1}
     | {"kg kilo kilos kilogram kilograms": 1e3, "tonne tonnes": 1e6, "lb lbs": 453.6},
-    "metres": {"mm millimetres millimeters": 1e-3, "cm centimetres centimeters": 0.01, "m metre metres meter meters": 1}
+    "metres": {"µm μm micron microns": 1e-6, "nm": 1e-9, "inch inches": 0.0254}
+    | {"mm millimetres millimeters": 1e-3, "cm centimetres centimeters": 0.01, "m metre metres meter meters": 1}
     | {"km kilometre kilometres kilometer kilometers": 1e3, "mile miles": 1609.3, "ft foot feet": 0.3048},
-    "litres": {"ml millilitres milliliters": 1e-3, "litre litres liter liters": 1},
+    "litres": {
+        "µl μl": 1e-6,
+        "gallon gallons": 3.785,
+        "ml millilitres milliliters": 1e-3,
+        "litre litres liter liters": 1,
+    },
+    "watts": {"kw": 1e3, "mw": 1e6},
+    "volts": {"volt volts": 1, "kv": 1e3},
     "celsius": {"°c celsius": 1},
     "fahrenheit": {"°f fahrenheit": 1},
 }
@@ -55,7 +65,8 @@ _UNITS = {
     for spellings, size in sizes.items()
     for spelling in spellings.split()
 }
-MONEY = frozenset(_CURRENCIES.values())
+_DOLLARS = frozenset("usd aud cad hkd mxn nzd sgd".split())
+MONEY = frozenset((*_CURRENCIES.values(), *_OTHER_CURRENCIES))
 _MONTHS = "january february march april may june july august september october november december".split()
 
 
@@ -66,7 +77,7 @@ def _any_of(words: list[str]) -> str:
 _COUNTING = _any_of([*_SMALL, *_TENS])
 _SCALE = "hundred|thousand|million|billion|dozen|grand"
 _AMOUNT = re.compile(
-    r"(?<![\w.])(?:(?P<sign>[$€£¥₹]|usd|eur|gbp) ?)?(?:"
+    rf"(?<![\w.])(?:(?P<sign>[$€£¥₹]|usd|eur|gbp|{'|'.join(_OTHER_CURRENCIES)}) ?)?(?:"
     r"(?P<digits>\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?)"
     rf"(?: ?(?P<scale>{_SCALE}|k|bn)\b|(?(sign)(?P<million>m)\b|(?!)))?"
     rf"|(?P<words>(?:{_COUNTING}|an? (?:{_SCALE}))(?:(?:[ -]|(?<=hundred) and )(?:{_COUNTING}|{_SCALE})){{0,8}}"
@@ -123,6 +134,8 @@ class Quantity(NamedTuple):
         if {self.dimension, other.dimension} == {"seconds", "months"}:
             days, months = (self, other) if self.dimension == "seconds" else (other, self)
             return math.isclose(days.number * days.size / 86400, months.number * months.size * 30, rel_tol=0.02)
+        if "$" in self.text + other.text and {self.dimension, other.dimension} <= _DOLLARS:
+            return self.number == other.number
         if {self.dimension, other.dimension} == {"time", ""}:
             clock, bare = (self, other) if self.dimension else (other, self)
             return clock.number % 720 == bare.number * 60 % 720

@@ -22,8 +22,12 @@ _CLAUSE_BREAK = re.compile(
     r"; |,?(?<!body)(?<!one)(?<!thing) but (?!only|not\b|no (?:more|later))|, (?:though|although|however|whereas) "
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
-    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no)\b)"
+    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no|whether|do|does)\b)"
     r"|, (?=there (?:is|are|was|were) )|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
+)
+_PHRASE_BREAK = re.compile(
+    r"[,:] | \(|\)| (?=(?:because|since|so that|due to|owing to|in response to|where|whose|which|that (?:the|it|we)"
+    r"|(?:so|as) (?:the|it|we|they|he|she|people|there|no\w*))\b)"
 )
 _INSISTS = re.compile(
     r"(?:(?:this|that|it) is )?(?:an? )?(?:non-negotiable|mandatory|must|strict|firm|required|not optional"
@@ -60,6 +64,12 @@ class Clause:
     def terms(self) -> frozenset[str]:
         """What it is about, leaving out its numbers."""
         return _terms_of(self.text)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """Its amounts, and the starts of its terms, since a stemmer keeps "collide" and "collision" apart."""
+        amounts = (f"{quantity.number * quantity.size:g}" for quantity in self.quantities)
+        return frozenset((*(term[:5] for term in self.terms), *amounts))
 
     @cached_property
     def force(self) -> Force:
@@ -103,7 +113,8 @@ class Clause:
 
     @cached_property
     def open(self) -> bool:
-        return self.words.endswith("?") or bool(cues.OPEN.search(self.words) or cues.OPEN_HEADING.search(self.heading))
+        asks = self.words.endswith("?") and not self.words.endswith((" ok?", " okay?", " yeah?", " alright?"))
+        return asks or bool(cues.OPEN.search(self.words) or cues.OPEN_HEADING.search(self.heading))
 
     @cached_property
     def failed(self) -> bool:
@@ -225,6 +236,16 @@ class Passage:
                 clauses.append(Clause(part.strip(), sentence.heading))
                 clauses[-1].sentence = sentence.text
         return Clauses(clauses)
+
+    @cached_property
+    def phrases(self) -> Clauses:
+        """The clauses, cut again wherever a reason, an aside or the next item of a list may start."""
+        phrases = []
+        for clause in self.clauses:
+            for part in filter(str.strip, _PHRASE_BREAK.split(clause.text)):
+                phrases.append(Clause(part.strip(), clause.heading))
+                phrases[-1].sentence = clause.sentence
+        return Clauses(phrases)
 
     @cached_property
     def _quantities(self) -> list[Quantity]:

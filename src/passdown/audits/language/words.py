@@ -100,6 +100,7 @@ _SYNONYMS = """approve approval authorise authorize authorisation authorization 
     cancel cancellation
     store save
     doctor physician
+    lawyer attorney counsel solicitor
     reply respond response answer
     bug defect
     move migrate migration relocate

@@ -1,0 +1,151 @@
+"""Losses that show only once every phrase is accounted for."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from passdown.audits.detectors.certainty import GUESS_AS_FACT, LOOK_UP_FAILED, UNANSWERED, is_inability
+from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
+from passdown.audits.detectors.rules import RULE_GONE, rules_in
+from passdown.audits.detectors.short_notes.marks import SETBACK, doubts, tells_of_a_setback, with_its_question
+from passdown.audits.language import cues
+from passdown.audits.language.alignment import Alignment
+from passdown.audits.language.force import Force, is_firm_advice, is_limiting, may_be_rule
+from passdown.audits.language.grammar import PAST, is_attempt, is_past
+from passdown.audits.language.passage import Clause
+from passdown.audits.losses import Difference
+
+_OPENS_A_REASON = re.compile(
+    r"(?:because|since (?!\d|last)|as (?:the|it|we|they|he|she|there)|so (?:that|people|it|no\w*)|given"
+    r"|(?:owing|due) to|in (?:response to|light of|view of)|to (?:avoid|prevent|stop|spare|protect))\b"
+)
+_PLANNED = re.compile(r"^(?!\w*thing)\w+ing (?!:)|\b(?:is|are) being \w+|\b(?:this|next) (?:week|month|term|year)$")
+
+
+def overlooked(notes: Alignment) -> Iterator[Difference]:
+    yield from _failures_as_empty(notes)
+    yield from _lost_doubts(notes)
+    yield from _cut_rules(notes)
+    yield from _cut_dead_ends(notes)
+    yield from _cut_reasons(notes)
+
+
+def altered_rules(notes: Alignment) -> Iterator[Difference]:
+    """A rule may be one phrase of a longer sentence, which as a whole has some other force."""
+    for rule in rules_in(notes.sent):
+        phrases = notes.retelling(rule)
+        for gone in (each for each in rule.quantities if each.dimension and not notes.received.has_quantity(each)):
+            for phrase, new in ((each, found) for each in phrases for found in each.quantities):
+                if new.dimension == gone.dimension and not notes.sent.has_quantity(new):
+                    yield Difference("rule_changed", rule.sentence, phrase.sentence, f"{gone.text} became {new.text}")
+        softened = [each for each in notes.marked(rule, _advises) if each in phrases]
+        if softened and rule.force == Force.MUST and not any(each.force == Force.MUST for each in phrases):
+            yield Difference("rule_weakened", rule.sentence, softened[0].sentence, "a rule became advice")
+
+
+def _advises(clause: Clause) -> bool:
+    return clause.force == Force.SHOULD and not is_firm_advice(clause.words)
+
+
+def _limits(clause: Clause) -> bool:
+    return clause.force >= Force.SHOULD or is_limiting(clause.words)
+
+
+def _lost_doubts(notes: Alignment) -> Iterator[Difference]:
+    for doubt in notes.sent.clauses:
+        if not (doubt.hedged or doubt.open) or doubt.command or doubt.is_resolved or doubt.force == Force.MUST:
+            continue
+        facts = [
+            phrase
+            for phrase in notes.retelling(doubt)
+            if not phrase.command and phrase.force != Force.SHOULD and not cues.INQUIRY.search(phrase.words)
+        ]
+        kept = notes.marked(with_its_question(doubt, notes), partial(_may_doubt, doubt=doubt, notes=notes))
+        if facts and notes.arrived(doubt) >= 0.25 and not kept and not cues.SMALL_TALK.search(doubt.words):
+            if doubt.open:
+                yield Difference("open_as_settled", doubt.sentence, facts[0].sentence, UNANSWERED)
+            else:
+                yield Difference("hedge_dropped", doubt.sentence, facts[0].sentence, GUESS_AS_FACT)
+
+
+def _may_doubt(phrase: Clause, doubt: Clause, notes: Alignment) -> bool:
+    return doubts(phrase, notes) or bool(cues.DOUBTFUL.search(phrase.words)) or (phrase.failed and is_inability(doubt))
+
+
+def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
+    for failure in notes.sent.sentences:
+        words = failure.words
+        happened = PAST.search(words) if failure.force == Force.MUST else is_past(words)
+        if (
+            not (happened and cues.FAILURE.search(words))
+            or cues.DEAD_END.search(words)
+            or cues.FELL_SHORT.search(words)
+        ):
+            continue
+        if notes.marked(failure, lambda each: doubts(each, notes) or (each.failed and not _is_an_absence(each))):
+            continue
+        for claim in notes.marked(failure, _is_an_absence):
+            if claim.keys & failure.keys and not claim.command and not _is_an_absence(failure):
+                yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
+
+
+def _is_an_absence(clause: Clause) -> bool:
+    return bool(cues.EMPTINESS.search(clause.words))
+
+
+def _cut_rules(notes: Alignment) -> Iterator[Difference]:
+    for rule in notes.sent.clauses:
+        binds = rule.force == Force.MUST or (rule.force == Force.REMARK and may_be_rule(rule.words))
+        reworded = any(notes.novel(each) for each in notes.marked(rule, _limits))
+        if binds and not (rule.hedged or rule.open or reworded) and notes.was_cut(rule):
+            yield Difference("rule_dropped", rule.sentence, "", RULE_GONE)
+
+
+def _cut_dead_ends(notes: Alignment) -> Iterator[Difference]:
+    for sentence in notes.sent.sentences:
+        words = sentence.words
+        if not (_is_news(sentence) and is_past(words) and SETBACK.search(words) and notes.was_cut(sentence)):
+            continue
+        if cues.OVERCOME.search(words) or cues.CHECKED.match(words) or sentence.force == Force.MUST:
+            continue
+        may_be_a_reason = not is_attempt(words) and _follows_a_decision(sentence, notes)
+        if not may_be_a_reason and not notes.marked(sentence, tells_of_a_setback):
+            yield Difference("dead_end_dropped", sentence.text, "", NOT_TOLD_IT_FAILED)
+
+
+def _cut_reasons(notes: Alignment) -> Iterator[Difference]:
+    for reason in (*notes.sent.sentences, *notes.sent.phrases):
+        decision = _decision_behind(reason, notes) if _is_news(reason) else None
+        if decision is None or (reason.force == Force.MUST and not is_past(reason.words)):
+            continue
+        stands_alone = (each for each in notes.received.phrases if not notes.retells_another(each, reason))
+        spare = any(len(notes.novel(each)) > 1 for each in stands_alone)
+        if notes.own(reason) and notes.arrived(reason) < 0.25 and not spare and not notes.marked(reason, _explains):
+            quote = " ".join(dict.fromkeys([decision.sentence, reason.sentence]))
+            yield Difference("reason_dropped", quote, notes.retelling(decision)[0].sentence, REASON_GONE)
+
+
+def _explains(phrase: Clause) -> bool:
+    explained = cues.REASON.search(phrase.words) or re.search(r"\b(?:why|reason|as|so)\b", phrase.words)
+    return bool(explained) and not phrase.command
+
+
+def _is_news(clause: Clause) -> bool:
+    chat = cues.SMALL_TALK.search(clause.words) or cues.RELAXED.search(clause.words)
+    return len(clause.keys) > 2 and not (clause.command or clause.open or chat)
+
+
+def _decision_behind(reason: Clause, notes: Alignment) -> Clause | None:
+    """The neighbour that arrived, if this phrase says why."""
+    if _OPENS_A_REASON.match(reason.words):
+        beside = [each for each in (reason.before, reason.after) if each and each.sentence == reason.sentence]
+        if arrived := [each for each in beside if notes.arrived(each) >= 0.25 and not (each.failed or each.hedged)]:
+            return arrived[0]
+    return reason.before if _follows_a_decision(reason, notes) else None
+
+
+def _follows_a_decision(clause: Clause, notes: Alignment) -> bool:
+    decision = clause.before
+    if decision is None or notes.arrived(decision) < 0.4 or decision.failed or cues.CHECKED.match(decision.words):
+        return False
+    return bool(cues.DECISION.search(f"{decision.heading} {decision.words}") or _PLANNED.search(decision.words))

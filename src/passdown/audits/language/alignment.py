@@ -1,0 +1,65 @@
+"""Which phrase of a short note retells which clause of what was sent.
+
+A rewording changes most words, but it keeps one mark of doubt for each doubt and one limit for each limit. So a mark in
+the note that no other clause accounts for belongs to this one, and a clause with no words and no mark left was cut.
+"""
+
+from collections.abc import Callable
+
+from passdown.audits.language.passage import Clause, Passage
+from passdown.audits.language.words import share
+
+
+class Alignment:
+    def __init__(self, sent: Passage, received: Passage) -> None:
+        self.sent, self.received = sent, received
+        self._sent_keys = frozenset().union(*(each.keys for each in sent.phrases))
+        self._received_keys = frozenset().union(*(each.keys for each in received.phrases))
+
+    def own(self, source: Clause) -> frozenset[str]:
+        """What the rest of the sender's text does not say too."""
+        return source.keys.difference(*(each.keys for each in self.sent.phrases if each.text not in source.text))
+
+    def arrived(self, source: Clause) -> float:
+        return share(self.own(source), self._received_keys)
+
+    def novel(self, phrase: Clause) -> frozenset[str]:
+        return phrase.keys - self._sent_keys
+
+    def marked(self, source: Clause, test: Callable[[Clause], object]) -> list[Clause]:
+        """The note's phrases that pass a test, except those that retell another clause which passes it too."""
+        rivals = [each for each in self.sent.clauses if _apart(each, source) and test(each)]
+        marked = (each for each in self.received.phrases if test(each) and not _claimed(each, source, rivals))
+        # One that is made of other clauses' words alone is about those, whatever it sounds like.
+        return [each for each in marked if _shared(each, source) or self.novel(each) or not each.keys]
+
+    def retelling(self, source: Clause) -> list[Clause]:
+        """The note's phrases that share some of its own words."""
+        own = self.own(source)
+        return [phrase for phrase in self.received.phrases if phrase.keys & own]
+
+    def retells_another(self, phrase: Clause, source: Clause) -> bool:
+        return _claimed(phrase, source, [each for each in self.sent.phrases if _apart(each, source)])
+
+    def was_cut(self, source: Clause) -> bool:
+        """Whether its words are gone, and the note has no phrase left over that could say it in others."""
+        rivals = [each for each in self.sent.phrases if _apart(each, source)]
+        for phrase in self.received.phrases:
+            retold = max(rivals, key=lambda rival: _shared(phrase, rival), default=None)
+            # Some of the new words stand for those that the retold phrase lost.
+            replaced = len(retold.keys - self._received_keys) if retold and _shared(phrase, retold) else 0
+            if len(self.novel(phrase)) - replaced >= min(3, max(2, len(source.keys) - 1)):
+                return False
+        return bool(self.own(source)) and self.arrived(source) < 0.34
+
+
+def _apart(one: Clause, other: Clause) -> bool:
+    return one.text not in other.text and other.text not in one.text
+
+
+def _shared(one: Clause, other: Clause) -> int:
+    return len(one.keys & other.keys)
+
+
+def _claimed(phrase: Clause, source: Clause, rivals: list[Clause]) -> bool:
+    return any(_shared(phrase, rival) > _shared(phrase, source) for rival in rivals)
