@@ -11,6 +11,8 @@ Outcome = Literal["ok", "empty", "failed", "denied", "unknown"]
 Source = Literal["tool", "user", "inference", "inherited"]
 StepStatus = Literal["pending", "in_progress", "done", "dropped"]
 Voice = Literal["agent", "instruction", "summary", "system", "reasoning", "harness"]
+PRIVATE_VOICES = ("system", "reasoning", "harness")
+"""What is said in these is for its author alone."""
 
 USER = "user"
 """The author of the user's own words."""

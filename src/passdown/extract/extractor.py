@@ -20,6 +20,7 @@ from passdown.contract import (
     Step,
     StepStatus,
 )
+from passdown.contract.entries import PRIVATE_VOICES
 from passdown.extract.calls import describe_call
 from passdown.extract.claims import Claim, claims, is_hedged
 from passdown.extract.failures import Failures
@@ -30,7 +31,6 @@ from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Tran
 
 E = TypeVar("E", bound=Entry)
 
-_PRIVATE_ROLES = ("system", "reasoning", "harness")
 _PRIVATE_PREFIX = "p"
 
 
@@ -70,7 +70,7 @@ class _Extractor:
 
     def _add(self, kind: type[E], turn: Turn, author: str = "", **fields: Any) -> E:
         # What stays with the sender is numbered apart, so two logs of one conversation give the same ids.
-        prefix = _PRIVATE_PREFIX if turn.role in _PRIVATE_ROLES and kind in (Message, Rule) else kind.prefix
+        prefix = _PRIVATE_PREFIX if turn.role in PRIVATE_VOICES and kind in (Message, Rule) else kind.prefix
         number = self._counts[prefix] = self._counts.get(prefix, 0) + 1
         author = author or turn.author.strip() or DEFAULT_AGENT
         entry = kind(id=f"{prefix}{number}", author=author, seq=len(self.entries) + 1, at=turn.at, **fields)

@@ -8,12 +8,12 @@ from typing import TypeVar
 from passdown.briefs import entry_text
 from passdown.briefs.redaction import Redactor
 from passdown.contract import Entry, Message, Request, Rule, Step, digest
+from passdown.contract.entries import PRIVATE_VOICES
 from passdown.contract.text import clip, count_of, one_line
 from passdown.runs import Delegation, Run
 
 E = TypeVar("E", bound=Entry)
 
-_PRIVATE_VOICES = ("system", "reasoning", "harness")
 _PROSE = ("text", "because", "error", "args", "result", "changes", "name", "uri", "position", "extra")
 _RULE_PROSE = ("text", "prerequisite", "fallback", "consequence")
 
@@ -53,7 +53,7 @@ def take(source: Run | Sequence[Entry], receiver: str | None) -> Snapshot:
         everything, ledger = list(source), []
         run_id = digest([entry_text(entry) for entry in everything[:20]])[7:39]
         in_force = {entry.id for entry in everything}
-    private = {each.id for each in everything if isinstance(each, Message) and each.voice in _PRIVATE_VOICES}
+    private = {each.id for each in everything if isinstance(each, Message) and each.voice in PRIVATE_VOICES}
     private |= {each.id for each in everything if not each.visible_to(receiver)}
     private |= {each.id for each in everything if isinstance(each, Rule) and not each.binds(receiver)}
     private |= {each.id for each in everything if each.origin in private}

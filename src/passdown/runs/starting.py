@@ -99,6 +99,8 @@ def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
     for entry in entries:
         if inputs.name(entry.id, "an entry's id") in stored:
             raise UsageError(f"two entries have the id {entry.id!r}")
+        inputs.name(entry.kind, "an entry's kind")
+        inputs.names((*entry.settles, *filter(None, [getattr(entry, "replaces", None)])), "an entry's id")
         if isinstance(entry, Rule) and entry.when:
             compiled(entry.when)
         # A sentence quoted from a system prompt is as private as the prompt.

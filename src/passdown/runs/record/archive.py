@@ -18,6 +18,7 @@ from passdown.storage.events import compact_json
 
 FORMAT = "passdown-run"
 VERSION = 1
+_LATEST = 1e11
 
 
 def lines(view: View) -> Iterator[str]:
@@ -61,9 +62,19 @@ def restore(tx: Transaction, source: Iterable[str]) -> Head:
             event, seq = Event(**item), seq + 1
             if event.seq != seq or event.hash != events.chain_hash(previous, *event[:4]):
                 raise ArchiveError(f"line {number}: event {seq} is missing or was changed; export the run again")
+            if not (isinstance(event.type, str) and isinstance(event.body, str) and 0 <= event.at < _LATEST):
+                raise ValueError("its type, body or time is not valid")
             previous = event.hash
             _restore_event(journal, event)
-        except (PassdownError, ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
+        except (
+            PassdownError,
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+        ) as error:
             if isinstance(error, (ArchiveError, Conflict, StoreError)) and not isinstance(error, StoreDamaged):
                 raise
             raise ArchiveError(f"line {number} is cut short or is not part of an exported run ({error})") from None

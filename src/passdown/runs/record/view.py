@@ -5,12 +5,12 @@ from dataclasses import fields
 from typing import Any
 
 from passdown.contract import ENTRY_TYPES, Entry, Json, Message, Rule, UnknownEntry
+from passdown.contract.entries import PRIVATE_VOICES
 from passdown.runs.record.facts import Facts
 from passdown.runs.record.head import Head
 from passdown.runs.record.known import Known
 from passdown.storage import Event, Transaction, events
 
-_PRIVATE_VOICES = ("system", "reasoning", "harness")
 _CLASSES: list[type[Entry]] = [Entry, *ENTRY_TYPES.values()]
 _FIELDS = {cls: frozenset(field.name for field in fields(cls)) for cls in _CLASSES}
 _ENTRIES = (
@@ -132,7 +132,7 @@ class View:
 
 def readers(entry: Entry) -> tuple[str, ...]:
     """The agents that may see an entry. Empty means all."""
-    if isinstance(entry, Message) and entry.voice in _PRIVATE_VOICES:
+    if isinstance(entry, Message) and entry.voice in PRIVATE_VOICES:
         return (entry.author,)
     audience = entry.audience or (entry.applies_to if isinstance(entry, Rule) else ())
     return (entry.author, *audience) if audience else ()
