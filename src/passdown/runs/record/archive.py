@@ -19,6 +19,7 @@ from passdown.storage.events import compact_json
 FORMAT = "passdown-run"
 VERSION = 1
 _LATEST = 1e11
+_MALFORMED = (PassdownError, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
 def lines(view: View) -> Iterator[str]:
@@ -66,15 +67,7 @@ def restore(tx: Transaction, source: Iterable[str]) -> Head:
                 raise ValueError("its type, body or time is not valid")
             previous = event.hash
             _restore_event(journal, event)
-        except (
-            PassdownError,
-            ValueError,
-            TypeError,
-            LookupError,
-            AttributeError,
-            OverflowError,
-            RecursionError,
-        ) as error:
+        except _MALFORMED as error:
             if isinstance(error, (ArchiveError, Conflict, StoreError)) and not isinstance(error, StoreDamaged):
                 raise
             raise ArchiveError(f"line {number} is cut short or is not part of an exported run ({error})") from None
