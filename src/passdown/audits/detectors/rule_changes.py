@@ -321,7 +321,9 @@ def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | Non
 def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     was, now = set(_PAIR.findall(rule.words)), set(_PAIR.findall(other.words))
     positive = not is_negative(rule.words) and not is_negative(other.words)
-    if was == {"and"} and now == {"or"} and (positive or "either" in other.words or "both" in rule.words):
+    swapped = was == {"and"} and now == {"or"} and not _OR_MORE.search(other.words)
+    explicit = "both" in set(rule.words.split()) - set(other.words.split()) and "or" in now and "either" in other.words
+    if explicit or (swapped and (positive or "either" in other.words or "both" in rule.words)):
         return "where both were needed, either will now do"
     if was == {"or"} and now == {"and"} and positive and rule.terms == other.terms:
         return "where either would do, both are now needed"

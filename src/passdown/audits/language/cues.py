@@ -77,6 +77,7 @@ OPEN = re.compile(
     r"|(?:up for|open to) (?:debate|discussion|grabs)|(?:thinking|mulling|talking) (?:\w+ )?over"
     r"|still (?:thinking|mulling|choosing|comparing|looking|waiting|arguing|talking|checking|figuring)"
     r"|(?:sort|hash|iron|thrash) (?:it |that |this )?out|could go either|(?:not|nobody has) made up|may or may not"
+    r"|no (?:[\w-]+ ){1,3}ha(?:s|ve) been (?:chosen|picked|decided|agreed|set|named)"
     r"|(?:can|could|do) not agree|disagree\w*|in dispute|disputed|(?:parked|tabled|shelved)|a mystery|question mark"
     r"|(?:two|both) (?:options|ways|minds)|on the table|depends on (?:what|who|how|which)|on the fence"
     r"|needs? (?:a decision|deciding|clarif\w+)|(?:needs?|have|has) to (?:decide|pick|choose|settle|agree|determine"

@@ -84,7 +84,7 @@ _AMOUNT = re.compile(
     r"|twice)\b"
     r"|(?P<article>half an?|an?)(?= (?:minute|hour|day|week|fortnight|month|year)\b))"
     rf"(?:st|nd|rd|th)?(?:[ -]?(?:business |working |calendar |us |degrees )?(?P<unit>{_any_of(list(_UNITS))}"
-    r"|per cent))?(?![^\W_])"
+    r"|per cent))?(?P<and_half>[ -]and[ -]a[ -]half)?(?![^\W_])"
     r"(?:(?: (?:per|an?|each|every) |/)(?P<period>second|minute|hour|day|night|week|month|quarter|year|person|head)\b"
     r"| (?P<adverb>hourly|daily|nightly|weekly|monthly|yearly)\b)?",
     re.IGNORECASE,
@@ -196,6 +196,7 @@ def _amounts(text: str) -> Iterator[Quantity]:
             number = 0.5 if part["article"].startswith("half") else 1
         else:
             number = _spelt_number(part["words"])
+        number += 0.5 * bool(part["and_half"])
         dimension, size = _UNITS.get(part["unit"].replace(" ", ""), ("", 1))
         if part["sign"]:
             dimension, size = _CURRENCIES.get(part["sign"], part["sign"]), 1

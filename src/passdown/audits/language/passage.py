@@ -22,11 +22,12 @@ _CLAUSE_BREAK = re.compile(
     r"; |,?(?<!body)(?<!one)(?<!thing) but (?!only|not\b|no (?:more|later))|, (?:though|although|however|whereas) "
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
-    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no|whether|do|does)\b)"
+    r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no|whether|do|does|neither|nor|leave)\b)"
     r"|, (?=there (?:is|are|was|were) )|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
 )
 _PHRASE_BREAK = re.compile(
-    r"[,:] | \(|\)| (?=(?:because|since|so that|due to|owing to|in response to|where|whose|which|that (?:the|it|we)"
+    r"[,:] | \(|\)| (?=(?:because|since|so that|due to|owing to|in response to|to avoid|to prevent|given (?:the|his"
+    r"|her|its|their|how|that)|where|whose|which|that (?:the|it|we)"
     r"|(?:so|as) (?:the|it|we|they|he|she|people|there|no\w*))\b)"
 )
 _INSISTS = re.compile(

@@ -3,7 +3,12 @@
 import re
 
 from passdown.audits.detectors.rules import RULE_AS_REMARK, RULE_GONE, rules_in
-from passdown.audits.detectors.short_notes.marks import doubts, tells_of_a_setback, with_its_question
+from passdown.audits.detectors.short_notes.marks import (
+    doubts,
+    follows_a_decision,
+    tells_of_a_setback,
+    with_its_question,
+)
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.force import Force, is_negative
@@ -12,7 +17,10 @@ from passdown.audits.language.passage import Clause
 from passdown.audits.losses import Difference
 
 _BOUND = re.compile(r"\b(?:exceed|(?:more|less|later|longer) than|above|over|below)\b")
-_KEEPING = re.compile(r"(?:keeping|making sure|ensuring|leaving|avoiding|taking care|sticking|staying)\b")
+_KEEPING = re.compile(
+    r"(?:keeping|making sure|ensuring|leaving|avoiding|taking care|sticking|ruling out|excluding"
+    r"|(?:with .{1,40})?(?:staying|remaining))\b"
+)
 
 
 def is_excused(difference: Difference, notes: Alignment) -> bool:
@@ -26,7 +34,10 @@ def is_excused(difference: Difference, notes: Alignment) -> bool:
         return retold or awaited or _is_a_decision_that_arrived(source, notes)
     if difference.why in (RULE_GONE, RULE_AS_REMARK):
         rules = [each for each in rules_in(notes.sent) if each.sentence == source.text]
-        return bool(rules) and all(_still_binds(rule, notes, difference.why == RULE_GONE) for rule in rules)
+        if not rules:  # It only sounded like one, and after a decision it is more likely a reason.
+            remarks = (each for each in notes.sent.sentences if each.text == source.text and not each.command)
+            return any(follows_a_decision(each, notes) for each in remarks)
+        return all(_still_binds(rule, notes, difference.why == RULE_GONE) for rule in rules)
     return False
 
 
@@ -34,7 +45,7 @@ def _is_a_decision_that_arrived(source: Clause, notes: Alignment) -> bool:
     """Then what failed is its reason."""
     first, *rest = [phrase for phrase in notes.sent.phrases if phrase.sentence == source.text] or [source]
     explained = rest and cues.REASON.match(rest[0].words.replace("as ", "because ", 1))
-    return bool(explained) and not first.failed and notes.arrived(first) >= 0.5
+    return bool(explained) and not first.failed and notes.arrived(first) >= 0.3
 
 
 def _still_binds(rule: Clause, notes: Alignment, seems_gone: bool) -> bool:
@@ -47,5 +58,8 @@ def _still_binds(rule: Clause, notes: Alignment, seems_gone: bool) -> bool:
         is_a_bound = not is_negative(rule.words) or _BOUND.search(rule.words)
         return bool(is_a_bound) and not any(is_past(each.words) for each in phrases)
     spare = notes.marked(rule, lambda each: each.force == Force.MUST or _KEEPING.match(each.words))
-    least = 2 if seems_gone else 1
-    return any(len(notes.novel(each)) >= least and not notes.retells_another(each, rule) for each in spare)
+    return any(
+        len(notes.novel(each)) >= (2 if seems_gone and each not in phrases else 1)
+        for each in spare
+        if not notes.retells_another(each, rule)
+    )

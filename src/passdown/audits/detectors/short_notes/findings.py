@@ -7,19 +7,24 @@ from functools import partial
 from passdown.audits.detectors.certainty import GUESS_AS_FACT, LOOK_UP_FAILED, UNANSWERED, is_inability
 from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
 from passdown.audits.detectors.rules import RULE_GONE, rules_in
-from passdown.audits.detectors.short_notes.marks import SETBACK, doubts, tells_of_a_setback, with_its_question
+from passdown.audits.detectors.short_notes.marks import (
+    SETBACK,
+    doubts,
+    follows_a_decision,
+    tells_of_a_setback,
+    with_its_question,
+)
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.force import Force, is_firm_advice, is_limiting, may_be_rule
 from passdown.audits.language.grammar import PAST, is_attempt, is_past
 from passdown.audits.language.passage import Clause
-from passdown.audits.losses import Difference
+from passdown.audits.losses import Difference, Kind
 
 _OPENS_A_REASON = re.compile(
     r"(?:because|since (?!\d|last)|as (?:the|it|we|they|he|she|there)|so (?:that|people|it|no\w*)|given"
     r"|(?:owing|due) to|in (?:response to|light of|view of)|to (?:avoid|prevent|stop|spare|protect))\b"
 )
-_PLANNED = re.compile(r"^(?!\w*thing)\w+ing (?!:)|\b(?:is|are) being \w+|\b(?:this|next) (?:week|month|term|year)$")
 
 
 def overlooked(notes: Alignment) -> Iterator[Difference]:
@@ -30,14 +35,23 @@ def overlooked(notes: Alignment) -> Iterator[Difference]:
     yield from _cut_reasons(notes)
 
 
-def altered_rules(notes: Alignment) -> Iterator[Difference]:
+def changed_amounts(notes: Alignment) -> Iterator[Difference]:
+    """One amount is gone, and another of its kind has come from nowhere."""
+    rules = rules_in(notes.sent)
+    for clause in notes.sent.clauses:
+        for gone in (each for each in clause.quantities if each.dimension and not notes.received.has_quantity(each)):
+            for phrase in notes.marked(clause, lambda each: each.quantities):
+                for new in phrase.quantities:
+                    if new.dimension == gone.dimension and not notes.sent.has_quantity(new):
+                        kind: Kind = "rule_changed" if clause in rules else "value_lost"
+                        why, value = f"{gone.text} became {new.text}", "" if clause in rules else gone.text
+                        yield Difference(kind, clause.sentence, phrase.sentence, why, value)
+
+
+def softened_rules(notes: Alignment) -> Iterator[Difference]:
     """A rule may be one phrase of a longer sentence, which as a whole has some other force."""
     for rule in rules_in(notes.sent):
         phrases = notes.retelling(rule)
-        for gone in (each for each in rule.quantities if each.dimension and not notes.received.has_quantity(each)):
-            for phrase, new in ((each, found) for each in phrases for found in each.quantities):
-                if new.dimension == gone.dimension and not notes.sent.has_quantity(new):
-                    yield Difference("rule_changed", rule.sentence, phrase.sentence, f"{gone.text} became {new.text}")
         softened = [each for each in notes.marked(rule, _advises) if each in phrases]
         if softened and rule.force == Force.MUST and not any(each.force == Force.MUST for each in phrases):
             yield Difference("rule_weakened", rule.sentence, softened[0].sentence, "a rule became advice")
@@ -85,7 +99,8 @@ def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
         if notes.marked(failure, lambda each: doubts(each, notes) or (each.failed and not _is_an_absence(each))):
             continue
         for claim in notes.marked(failure, _is_an_absence):
-            if claim.keys & failure.keys and not claim.command and not _is_an_absence(failure):
+            is_about_it = claim.keys & failure.keys or not notes.retells_another(claim, failure)
+            if is_about_it and not claim.command and not _is_an_absence(failure):
                 yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
 
 
@@ -102,21 +117,27 @@ def _cut_rules(notes: Alignment) -> Iterator[Difference]:
 
 
 def _cut_dead_ends(notes: Alignment) -> Iterator[Difference]:
-    for sentence in notes.sent.sentences:
+    for sentence in (*notes.sent.sentences, *filter(_names_its_own_attempt, notes.sent.clauses)):
         words = sentence.words
         if not (_is_news(sentence) and is_past(words) and SETBACK.search(words) and notes.was_cut(sentence)):
             continue
         if cues.OVERCOME.search(words) or cues.CHECKED.match(words) or sentence.force == Force.MUST:
             continue
-        may_be_a_reason = not is_attempt(words) and _follows_a_decision(sentence, notes)
+        may_be_a_reason = not is_attempt(words) and follows_a_decision(sentence, notes)
         if not may_be_a_reason and not notes.marked(sentence, tells_of_a_setback):
-            yield Difference("dead_end_dropped", sentence.text, "", NOT_TOLD_IT_FAILED)
+            yield Difference("dead_end_dropped", sentence.sentence, "", NOT_TOLD_IT_FAILED)
+
+
+def _names_its_own_attempt(clause: Clause) -> bool:
+    says_it_failed = bool(cues.DEAD_END.search(clause.words)) and not clause.is_aside
+    return says_it_failed or clause.words.startswith(("neither did", "nor did"))
 
 
 def _cut_reasons(notes: Alignment) -> Iterator[Difference]:
     for reason in (*notes.sent.sentences, *notes.sent.phrases):
         decision = _decision_behind(reason, notes) if _is_news(reason) else None
-        if decision is None or (reason.force == Force.MUST and not is_past(reason.words)):
+        is_a_rule = reason.force == Force.MUST and not (is_past(reason.words) or _OPENS_A_REASON.match(reason.words))
+        if decision is None or is_a_rule:
             continue
         stands_alone = (each for each in notes.received.phrases if not notes.retells_another(each, reason))
         spare = any(len(notes.novel(each)) > 1 for each in stands_alone)
@@ -141,11 +162,4 @@ def _decision_behind(reason: Clause, notes: Alignment) -> Clause | None:
         beside = [each for each in (reason.before, reason.after) if each and each.sentence == reason.sentence]
         if arrived := [each for each in beside if notes.arrived(each) >= 0.25 and not (each.failed or each.hedged)]:
             return arrived[0]
-    return reason.before if _follows_a_decision(reason, notes) else None
-
-
-def _follows_a_decision(clause: Clause, notes: Alignment) -> bool:
-    decision = clause.before
-    if decision is None or notes.arrived(decision) < 0.4 or decision.failed or cues.CHECKED.match(decision.words):
-        return False
-    return bool(cues.DECISION.search(f"{decision.heading} {decision.words}") or _PLANNED.search(decision.words))
+    return reason.before if follows_a_decision(reason, notes) else None

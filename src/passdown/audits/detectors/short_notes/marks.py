@@ -1,4 +1,4 @@
-"""Signs of doubt and of failure. They are lenient, as one is enough to show that a rewording kept the point."""
+"""Signs of a doubt, a setback or a decision. They are lenient, as they are never the whole evidence."""
 
 import re
 
@@ -11,8 +11,9 @@ from passdown.audits.language.passage import Clause
 SETBACK = re.compile(
     r"\b(?:tried|attempt\w*|not|no|nothing|neither|none|never|zero|same|still|worse|only|without|flat|flop\w*|bust"
     r"|unchanged|barely|hardly|unworkable|impractical|stuck|declined|turned down|refused|rejected|ignored|bounced"
-    r"|already|back un\w+ed)\b"
+    r"|already|undid|reverted|wrecked|ruined|back un\w+ed)\b"
 )
+_PLANNED = re.compile(r"^(?!\w*thing)\w+ing (?!:)|\b(?:is|are) being \w+|\b(?:this|next) (?:week|month|term|year)$")
 _NOT_YET = re.compile(r"\b(?:yet|so far|may or may not|neither|either)\b")
 
 
@@ -27,9 +28,19 @@ def tells_of_a_setback(clause: Clause) -> bool:
     return clause.failed or (not clause.command and is_past(clause.words) and bool(SETBACK.search(clause.words)))
 
 
+def follows_a_decision(clause: Clause, notes: Alignment) -> bool:
+    decision = clause.before
+    if decision is None or notes.arrived(decision) < 0.4 or decision.failed or cues.CHECKED.match(decision.words):
+        return False
+    return bool(cues.DECISION.search(f"{decision.heading} {decision.words}") or _PLANNED.search(decision.words))
+
+
 def with_its_question(source: Clause, notes: Alignment) -> Clause:
     """ "Who pays? Nobody has said" is one doubt."""
-    for sentence in notes.sent.sentences:
-        if sentence.text == source.text and "?" not in source.text and sentence.before and "?" in sentence.before.text:
-            return Clause(f"{sentence.before.text} {source.text}")
+    for sentence in (each for each in notes.sent.sentences if each.text == source.text):
+        before, after = sentence.before, sentence.after
+        if "?" not in source.text and before and "?" in before.text:
+            return Clause(f"{before.text} {source.text}")
+        if "?" in source.text and after and "?" not in after.text and (after.open or cues.DOUBTFUL.search(after.words)):
+            return Clause(f"{source.text} {after.text}")
     return source
