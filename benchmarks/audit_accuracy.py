@@ -53,25 +53,26 @@ def score(pairs: list[dict[str, str]], judge: Callable[[dict[str, str]], str] = 
 
 
 def with_entailment() -> dict[str, Callable[[dict[str, str]], str]]:
-    """Where the rules find nothing, ask whether each received sentence follows from what was sent."""
+    """Two ways to add an entailment model: to find more, and to overrule what the rules found."""
     from transformers import pipeline
 
     classify = pipeline("text-classification", NLI_MODEL, top_k=None)
 
-    def judge_by(label: str, suspicious: Callable[[float], bool], kind: str) -> Callable[[dict[str, str]], str]:
-        def judge(pair: dict[str, str]) -> str:
-            if (found := by_rules(pair)) != "none":
-                return found
-            answers = classify([{"text": pair["sent"], "text_pair": each} for each in sentences(pair["received"])])
-            chances = (each["score"] for answer in answers for each in answer if each["label"] == label)
-            return kind if any(map(suspicious, chances)) else "none"
+    def chance(label: str, premise: str, claim: str) -> float:
+        (answer,) = classify([{"text": premise, "text_pair": claim}])
+        return next(each["score"] for each in answer if each["label"] == label)
 
-        return judge
+    def flagging(pair: dict[str, str]) -> str:
+        if (found := by_rules(pair)) != "none":
+            return found
+        contradicted = any(chance("contradiction", pair["sent"], each) > 0.9 for each in sentences(pair["received"]))
+        return "rule_changed" if contradicted else "none"
 
-    return {
-        "contradicted": judge_by("contradiction", lambda chance: chance > 0.9, "rule_changed"),
-        "not entailed": judge_by("entailment", lambda chance: chance < 0.1, "hedge_dropped"),
-    }
+    def excusing(pair: dict[str, str]) -> str:
+        losses = audit(sent=pair["sent"], received=pair["received"]).losses
+        return next((loss.kind for loss in losses if chance("entailment", pair["received"], loss.sent) < 0.97), "none")
+
+    return {"flagging contradictions": flagging, "excusing what follows from the note": excusing}
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ _LOWER = re.compile(
     r"\b(?:over|above|beyond|at least|min(?:imum)?|exceed\w*|after"
     r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
 )
+_PLAIN_BOUND = re.compile(r"\b(?:at least|at most|no more than|no (?:less|fewer) than)\b")
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
 _DENIES = re.compile(r"\b(?:not|no|never)\b")
 _POLARITY = re.compile(r"\b(?:do|does|not|never|always)\b")
@@ -70,6 +71,7 @@ _MODAL_AND_VERB = re.compile(
 # What an amount is counted by.
 _BASES = [
     re.compile(r"\b(?:per (?!the|our|cent|second|minute|hour|day|night|week|month|year|person|head)\w+|in total)"),
+    re.compile(r"\bweek(?:end|day)s?\b"),
     re.compile(r"\b(?:calendar|(?:business|working)(?= day))"),
 ]
 _CONDITIONAL = re.compile(r"\b(?:only|unless|until|without|before|after|once|if|except|first|non)\b")
@@ -124,6 +126,7 @@ def _limit(rule: Clause, other: Clause, received: Passage) -> str | None:
         same = next(filter(quantity.equals, other.quantities), None)
         if same:
             alike = min(share(rule.terms, other.terms), share(other.terms, rule.terms) + 0.1) >= 0.6
+            alike = alike or all(_PLAIN_BOUND.search(each.words) for each in (rule, other))
             if alike and _direction(rule, quantity) * _direction(other, same) < 0:
                 return f"the limit of {quantity.text} now points the other way"
         elif novel:
@@ -142,7 +145,7 @@ def _is_loose(quantity: Quantity, other: Clause) -> bool:
     """A small number in words is often grammar, as in "no one", or has a word of its own, as in "both"."""
     if quantity.text.lower().startswith(("a ", "an ")) and _EACH_PERIOD.search(other.words):
         return True
-    if quantity.size * quantity.number == 86400 and _EACH_PERIOD.search(other.words):
+    if quantity.size * quantity.number in (86400, 7 * 86400) and _EACH_PERIOD.search(other.words):
         return True
     if quantity.number == 2:
         return bool(re.search(r"\b(?:both|second|pair|double|dual)\b", other.words))
@@ -216,6 +219,10 @@ def _flipped_in_place(rule: Clause, other: Clause) -> str | None:
         and not _CONDITIONAL.search(rule.words + other.words)
     ):
         return "the rule now says the opposite"
+    return swapped_word(rule, other)
+
+
+def swapped_word(rule: Clause, other: Clause) -> str | None:
     same_polarity = is_negative(rule.words) == is_negative(other.words)
     for (old, rest), (new, same) in product(_PREPOSITION.findall(rule.words), _PREPOSITION.findall(other.words)):
         if (
@@ -225,9 +232,9 @@ def _flipped_in_place(rule: Clause, other: Clause) -> str | None:
             and (same_polarity or "including" in (old, new))
         ):
             return f'"{old} {rest}" became "{new} {rest}"'
-    for basis in _BASES:
+    for basis in _BASES if ("only" in rule.words) == ("only" in other.words) else ():
         old, new = basis.search(rule.words), basis.search(other.words)
-        if old and new and {old[0], new[0]} != {"business", "working"} and not terms(old[0]) & other.terms:
+        if old and new and {old[0], new[0]} != {"business", "working"} and not terms(old[0]) & terms(other.words):
             return f'"{old[0]}" became "{new[0]}"'
     return None
 
@@ -235,6 +242,7 @@ def _flipped_in_place(rule: Clause, other: Clause) -> str | None:
 def _another_option(rule: Clause, other: Clause) -> str | None:
     if (
         " or " in rule.words
+        or "without" in other.words
         or (is_negative(other.words) and not _UNLESS.search(other.words))
         or _OR_MORE.search(other.words)
     ):
@@ -323,12 +331,14 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     positive = not is_negative(rule.words) and not is_negative(other.words)
     swapped = was == {"and"} and now == {"or"} and not _OR_MORE.search(other.words)
     explicit = "both" in set(rule.words.split()) - set(other.words.split()) and "or" in now and "either" in other.words
-    if explicit or (swapped and (positive or "either" in other.words or "both" in rule.words)):
+    if explicit or (swapped and (positive or "only" in other.words or "either" in other.words or "both" in rule.words)):
         return "where both were needed, either will now do"
     if was == {"or"} and now == {"and"} and positive and rule.terms == other.terms:
         return "where either would do, both are now needed"
     gone, new = rule.terms - around, other.terms - rule.terms
     if _ALL.search(rule.words) and not _SOME.search(rule.words) and _SOME.search(other.words) and not gone:
+        return "it now covers only some cases"
+    if rule.words.startswith(("all ", "every ")) and other.words.startswith("only ") and new:
         return "it now covers only some cases"
     if (narrowed := _qualifier_for_all(rule, other)) and not gone:
         return f'it now covers only "{narrowed}" cases'

@@ -14,14 +14,14 @@ class Alignment:
     def __init__(self, sent: Passage, received: Passage) -> None:
         self.sent, self.received = sent, received
         self._sent_keys = frozenset().union(*(each.keys for each in sent.phrases))
-        self._received_keys = frozenset().union(*(each.keys for each in received.phrases))
+        self.received_keys = frozenset().union(*(each.keys for each in received.phrases))
 
     def own(self, source: Clause) -> frozenset[str]:
         """What the rest of the sender's text does not say too."""
-        return source.keys.difference(*(each.keys for each in self.sent.phrases if each.text not in source.text))
+        return source.keys.difference(*(each.keys for each in self.sent.phrases if _apart(each, source)))
 
     def arrived(self, source: Clause) -> float:
-        return share(self.own(source), self._received_keys)
+        return share(self.own(source), self.received_keys)
 
     def novel(self, phrase: Clause) -> frozenset[str]:
         return phrase.keys - self._sent_keys
@@ -41,13 +41,18 @@ class Alignment:
     def retells_another(self, phrase: Clause, source: Clause) -> bool:
         return _claimed(phrase, source, [each for each in self.sent.phrases if _apart(each, source)])
 
+    def has_spare_words(self, source: Clause) -> bool:
+        """Whether its retelling has as many new words as it lost, so that they may say the same."""
+        retold = [each for each in self.received.phrases if not self.retells_another(each, source)]
+        return len(frozenset().union(*map(self.novel, retold))) > len(source.keys - self.received_keys)
+
     def was_cut(self, source: Clause) -> bool:
         """Whether its words are gone, and the note has no phrase left over that could say it in others."""
         rivals = [each for each in self.sent.phrases if _apart(each, source)]
         for phrase in self.received.phrases:
             retold = max(rivals, key=lambda rival: _shared(phrase, rival), default=None)
             # Some of the new words stand for those that the retold phrase lost.
-            replaced = len(retold.keys - self._received_keys) if retold and _shared(phrase, retold) else 0
+            replaced = len(retold.keys - self.received_keys) if retold and _shared(phrase, retold) else 0
             if len(self.novel(phrase)) - replaced >= min(3, max(2, len(source.keys) - 1)):
                 return False
         return bool(self.own(source)) and self.arrived(source) < 0.34

@@ -55,6 +55,7 @@ OPEN = re.compile(
     r"\b(?:(?:still|remains?|is|are|left) (?:an? )?(?:open|outstanding|in question)"
     r"|open (?:question|issue|point|item)s?|question (?:is|remains)|unclear|unknown"
     r"|un(?:decided|resolved|answered|settled|determined)|tbd|tbc|up in the air|anyone's (?:guess|call)|remains to be"
+    r"|(?:things?|items?|points?) outstanding"
     r"|no (?:idea|answer|decision|word|verdict|consensus)"
     r"|(?:to be|yet to(?: be)?) (?:decide|confirm|determine|chose|choose|agree|settle|answer|establish|pick|hear)\w*"
     r"|(?:not|nobody|no one|never) (?:yet |been |has |have |really ){0,3}(?:know|decide|determine|chose|agree|reach"
@@ -65,6 +66,7 @@ OPEN = re.compile(
     rf"|say|see) {_WH}|(?:need|have|has) to ask (?:\w+ ){{1,3}}{_WH}"
     r"|whether|under (?:discussion|review|consideration|debate|investigation|negotiation)"
     r"|(?:is|are) (?:considering|weighing|comparing|debating|deciding)|(?:still|being) (?:debat|decid|discuss|weigh"
+    r"|argu"
     r"|negotiat|evaluat|review|work(?=ed out)|investigat|consider)\w+|(?:waiting|awaiting|pending) (?:\S+ ){0,3}(?:hear"
     r"|answer|decision|reply|confirmation|choice|verdict)|torn between|back and forth"
     r"|(?:still|yet) to be (?:work|sort|decid|agre|settl|negotiat|chos|pick)\w+|(?:nobody"
@@ -94,7 +96,7 @@ LOOK_UP = re.compile(
     r"\b(?:search|quer|look|fetch|check|scan|list|load|read|retriev|request|call|access|connect|grep|api|database"
     r"|server|service|endpoint|time)"
 )
-CHECKED = re.compile(r"^(?:\w+ ){0,2}(?:checked|searched|looked|scanned|read|reviewed|queried)\b")
+CHECKED = re.compile(r"^(?:\w+ ){0,2}(?:checked|searched|looked|scanned|read|reviewed|queried|(?:ran|worked) fine)\b")
 ASSENT = re.compile(r"\b(?:approv|sign|permission|consent|authori[sz]|confirm|clear|review|go-ahead)")
 SMALL_TALK = re.compile(
     r"\b(?:anything else|(?:can|may) i (?:help|assist)|how (?:are|was|is) (?:you|your|it going)|let me know|thank|sorry"
@@ -120,7 +122,7 @@ DOUBTFUL = re.compile(
 RELAXED = re.compile(
     r"\b(?:no (?:rush|hurry|worries|problem|pressure|need|big|preference)|not (?:urgent|important|a (?:big|problem)"
     r"|fussy|bothered|picky|that|sure|relevant|related)|(?:do|does) not (?:matter|mind|care|worry|know|remember)"
-    r"|nothing (?:else|urgent|new|major|special|to)|never ?mind|take your time|whenever|enjoy"
+    r"|nothing (?:else|urgent|new|major|special|to)|never ?mind|take your time|whenever (?:you|suits|is)|enjoy"
     r"|(?:can|will) not (?:wait|believe))\b"
 )
 FAILURE = re.compile(
@@ -129,7 +131,8 @@ FAILURE = re.compile(
     r"|successful)|inaccessible|offline|outage|(?:was|is|were|went|are|being) down|corrupt\w*|denied|refused|rejected"
     r"|forbidden|locked out|blocked|expired|rate[- ]limit\w*|throttled|quota|(?:http |an? |status |with |returned |got "
     r"|gave )[45]\d\d|(?:(?:could|can|would) not|unable to|not able to) (?!find|locate|see any)\w+"
-    r"|no (?:access|permission|response|connection)|lack\w* (?:access|permission)|did not have (?:\w+ )?(?:access"
+    r"|no (?:access|permission|response|connection)|lack\w* (?:access|permission)|do not have permission"
+    r"|did not have (?:\w+ )?(?:access"
     r"|permissions?|credentials|rights)|not (?:working|available|accessible|reachable|loading|shared|authori[sz]ed)"
     r"|connection (?:reset|dropped|lost|issue|problem)|(?:search|scan|query|check|job|request|run"
     r"|export) was (?:cancell?ed|stopped|skipped|terminated)|before (?:it )?(?:finish|complet)\w+|incomplete|stalled"
@@ -153,7 +156,8 @@ FELL_SHORT = re.compile(
 EMPTINESS = re.compile(
     r"\b(?:no(?! (?:need|longer|more than|later|access|response|way|idea))|none|nothing|nobody|zero|empty"
     r"|(?:came|come|comes) (?:back|up) (?:clean|clear|blank|negative)|(?:is|are|was|were|looks?) (?:all )?(?:clean"
-    r"|clear|blank)|free of|(?<=-)free|all clear|(?:is|are|was|were|tested) (?:wide )?(?:free|negative|open|spotless"
+    r"|clear|blank)|(?:free|clear) of|nowhere(?= in)|(?:is|are) not in (?:either|any)|(?<=-)free|all clear|(?:is|are"
+    r"|was|were|tested) (?:wide )?(?:free|negative|open|spotless"
     r"|vacant|available)|an? clean \w+|clean (?:record|bill|history|title)|in good standing|unremarkable|nkda|nil"
     r"|first[- ]time"
     r"|never (?:\w+ed|been)|there (?:is|are|was|were) not|sold out|fully booked|out of stock"
@@ -174,7 +178,7 @@ DEAD_END = re.compile(
     r"|yielded) nothing|drew a blank|(?:move|moved) the needle|ineffective|unsuccessful\w*|fruitless|futile|useless"
     r"|backfired|fell through|red herring|non-?starter|made (?:\w+ ){1,3}worse|gave up|abandoned"
     r"|not the (?:cause|culprit|problem|issue|answer|fix|solution)|not to (?:help|work|matter|be the)"
-    r"|(?:do not|no need to) (?:bother|retry|try)|no (?:point|use|good|help)\b|waste of"
+    r"|(?:do not|no need to) (?:bother|retry|try)|no (?:point|use|good|help)\b|waste of|pointless"
     r"|only (?:delayed|masked|hid|made|moved|postponed)|(?:got|heard|found|yielded|produced|achieved) nothing (?:back"
     r"|useful)|(?:that|which|it) is out|considered (?:and|but) (?:rejected|dropped|discarded)"
     r"|(?:was|were) (?:a bust|not (?:enough|viable|it|effective|successful))|flopped|an? (?:\w+ )?flop|unworkable"

@@ -30,6 +30,7 @@ _UNIT_TABLE: dict[str, dict[str, float]] = {
     "yen": {"jpy yen": 1},
     "inr": {"inr rupee rupees": 1},
     **{code: {code: 1} for code in _OTHER_CURRENCIES},
+    "chf": {"chf franc francs": 1},
     "percent": {"% percent pct": 1},
     "seconds": {
         "ms millisecond milliseconds": 0.001,
@@ -83,7 +84,7 @@ _AMOUNT = re.compile(
     rf"|(?P<words>(?:{_COUNTING}|an? (?:{_SCALE}))(?:(?:[ -]|(?<=hundred) and )(?:{_COUNTING}|{_SCALE})){{0,8}}"
     r"|twice)\b"
     r"|(?P<article>half an?|an?)(?= (?:minute|hour|day|week|fortnight|month|year)\b))"
-    rf"(?:st|nd|rd|th)?(?:[ -]?(?:business |working |calendar |us |degrees )?(?P<unit>{_any_of(list(_UNITS))}"
+    rf"(?:st|nd|rd|th)?(?:[ -]?(?:business |working |calendar |us |swiss |degrees )?(?P<unit>{_any_of(list(_UNITS))}"
     r"|per cent))?(?P<and_half>[ -]and[ -]a[ -]half)?(?![^\W_])"
     r"(?:(?: (?:per|an?|each|every) |/)(?P<period>second|minute|hour|day|night|week|month|quarter|year|person|head)\b"
     r"| (?P<adverb>hourly|daily|nightly|weekly|monthly|yearly)\b)?",
@@ -101,7 +102,7 @@ _DATE = re.compile(
 _DAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})days?\b", re.IGNORECASE)
 _TIME = re.compile(
-    r"(?<![\w:.])(?P<hour>[012]?\d)(?:(?::(?P<minute>[0-5]\d)(?::\d\d)?)? ?(?P<half>[ap])\.?m\b"
+    r"(?<![\w:.])(?P<hour>[012]?\d)(?:(?:[:.](?P<minute>[0-5]\d)(?::\d\d)?)? ?(?P<half>[ap])\.?m\b"
     r"|:(?P<minute24>[0-5]\d)(?::\d\d)?\b)"
     r"|\b(?P<named>noon|midday|midnight)\b",
     re.IGNORECASE,

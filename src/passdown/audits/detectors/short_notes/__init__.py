@@ -1,7 +1,8 @@
 """A second look at a short note, where every phrase can be accounted for. It adds findings, and takes some away."""
 
 from passdown.audits.detectors.short_notes.excuses import is_excused
-from passdown.audits.detectors.short_notes.findings import changed_amounts, overlooked, softened_rules
+from passdown.audits.detectors.short_notes.findings import overlooked
+from passdown.audits.detectors.short_notes.rules import changed_amounts, softened_rules
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.passage import Passage
 from passdown.audits.losses import Difference

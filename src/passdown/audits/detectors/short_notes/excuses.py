@@ -27,7 +27,7 @@ def is_excused(difference: Difference, notes: Alignment) -> bool:
     """Whether the note keeps, in words of its own, what another detector took for lost."""
     source = Clause(difference.sent)
     if difference.kind in ("hedge_dropped", "open_as_settled"):
-        return bool(notes.marked(with_its_question(source, notes), lambda each: doubts(each, notes)))
+        return bool(notes.marked(with_its_question(source, notes), lambda each: doubts(each, source, notes)))
     if difference.kind == "dead_end_dropped":
         retold = any(each.keys & notes.own(source) for each in notes.marked(source, tells_of_a_setback))
         awaited = with_its_question(source, notes) is not source and any(each.open for each in notes.received.clauses)
@@ -49,6 +49,8 @@ def _is_a_decision_that_arrived(source: Clause, notes: Alignment) -> bool:
 
 
 def _still_binds(rule: Clause, notes: Alignment, seems_gone: bool) -> bool:
+    if re.fullmatch(r"no \w+", rule.words) and not any(each.command for each in notes.sent.clauses):
+        return True  # Among findings, "No fever" is one more.
     phrases = notes.retelling(rule)
     if any(each.force in (Force.SHOULD, Force.MAY) or each.hedged for each in phrases):
         return False

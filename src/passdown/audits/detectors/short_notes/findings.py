@@ -6,7 +6,6 @@ from functools import partial
 
 from passdown.audits.detectors.certainty import GUESS_AS_FACT, LOOK_UP_FAILED, UNANSWERED, is_inability
 from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
-from passdown.audits.detectors.rules import RULE_GONE, rules_in
 from passdown.audits.detectors.short_notes.marks import (
     SETBACK,
     doubts,
@@ -14,55 +13,28 @@ from passdown.audits.detectors.short_notes.marks import (
     tells_of_a_setback,
     with_its_question,
 )
+from passdown.audits.detectors.short_notes.rules import altered_in_part, cut_rules
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
-from passdown.audits.language.force import Force, is_firm_advice, is_limiting, may_be_rule
+from passdown.audits.language.force import Force
 from passdown.audits.language.grammar import PAST, is_attempt, is_past
 from passdown.audits.language.passage import Clause
-from passdown.audits.losses import Difference, Kind
+from passdown.audits.losses import Difference
 
 _OPENS_A_REASON = re.compile(
     r"(?:because|since (?!\d|last)|as (?:the|it|we|they|he|she|there)|so (?:that|people|it|no\w*)|given"
-    r"|(?:owing|due) to|in (?:response to|light of|view of)|to (?:avoid|prevent|stop|spare|protect))\b"
+    r"|(?:owing|due) to|in (?:response to|light of|view of)|to (?:avoid|prevent|stop|spare|protect|give|keep|let|allow"
+    r"|save|make))\b"
 )
 
 
 def overlooked(notes: Alignment) -> Iterator[Difference]:
     yield from _failures_as_empty(notes)
     yield from _lost_doubts(notes)
-    yield from _cut_rules(notes)
+    yield from altered_in_part(notes)
+    yield from cut_rules(notes)
     yield from _cut_dead_ends(notes)
     yield from _cut_reasons(notes)
-
-
-def changed_amounts(notes: Alignment) -> Iterator[Difference]:
-    """One amount is gone, and another of its kind has come from nowhere."""
-    rules = rules_in(notes.sent)
-    for clause in notes.sent.clauses:
-        for gone in (each for each in clause.quantities if each.dimension and not notes.received.has_quantity(each)):
-            for phrase in notes.marked(clause, lambda each: each.quantities):
-                for new in phrase.quantities:
-                    if new.dimension == gone.dimension and not notes.sent.has_quantity(new):
-                        kind: Kind = "rule_changed" if clause in rules else "value_lost"
-                        why, value = f"{gone.text} became {new.text}", "" if clause in rules else gone.text
-                        yield Difference(kind, clause.sentence, phrase.sentence, why, value)
-
-
-def softened_rules(notes: Alignment) -> Iterator[Difference]:
-    """A rule may be one phrase of a longer sentence, which as a whole has some other force."""
-    for rule in rules_in(notes.sent):
-        phrases = notes.retelling(rule)
-        softened = [each for each in notes.marked(rule, _advises) if each in phrases]
-        if softened and rule.force == Force.MUST and not any(each.force == Force.MUST for each in phrases):
-            yield Difference("rule_weakened", rule.sentence, softened[0].sentence, "a rule became advice")
-
-
-def _advises(clause: Clause) -> bool:
-    return clause.force == Force.SHOULD and not is_firm_advice(clause.words)
-
-
-def _limits(clause: Clause) -> bool:
-    return clause.force >= Force.SHOULD or is_limiting(clause.words)
 
 
 def _lost_doubts(notes: Alignment) -> Iterator[Difference]:
@@ -75,7 +47,7 @@ def _lost_doubts(notes: Alignment) -> Iterator[Difference]:
             if not phrase.command and phrase.force != Force.SHOULD and not cues.INQUIRY.search(phrase.words)
         ]
         kept = notes.marked(with_its_question(doubt, notes), partial(_may_doubt, doubt=doubt, notes=notes))
-        if facts and notes.arrived(doubt) >= 0.25 and not kept and not cues.SMALL_TALK.search(doubt.words):
+        if facts and notes.arrived(doubt) >= 0.2 and not kept and not cues.SMALL_TALK.search(doubt.words):
             if doubt.open:
                 yield Difference("open_as_settled", doubt.sentence, facts[0].sentence, UNANSWERED)
             else:
@@ -83,7 +55,11 @@ def _lost_doubts(notes: Alignment) -> Iterator[Difference]:
 
 
 def _may_doubt(phrase: Clause, doubt: Clause, notes: Alignment) -> bool:
-    return doubts(phrase, notes) or bool(cues.DOUBTFUL.search(phrase.words)) or (phrase.failed and is_inability(doubt))
+    return (
+        doubts(phrase, doubt, notes)
+        or bool(cues.DOUBTFUL.search(phrase.words))
+        or (phrase.failed and is_inability(doubt))
+    )
 
 
 def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
@@ -96,7 +72,7 @@ def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
             or cues.FELL_SHORT.search(words)
         ):
             continue
-        if notes.marked(failure, lambda each: doubts(each, notes) or (each.failed and not _is_an_absence(each))):
+        if notes.marked(failure, partial(_admits_failure, failure=failure, notes=notes)):
             continue
         for claim in notes.marked(failure, _is_an_absence):
             is_about_it = claim.keys & failure.keys or not notes.retells_another(claim, failure)
@@ -104,22 +80,20 @@ def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
                 yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
 
 
+def _admits_failure(phrase: Clause, failure: Clause, notes: Alignment) -> bool:
+    return doubts(phrase, failure, notes) or (phrase.failed and not _is_an_absence(phrase))
+
+
 def _is_an_absence(clause: Clause) -> bool:
     return bool(cues.EMPTINESS.search(clause.words))
-
-
-def _cut_rules(notes: Alignment) -> Iterator[Difference]:
-    for rule in notes.sent.clauses:
-        binds = rule.force == Force.MUST or (rule.force == Force.REMARK and may_be_rule(rule.words))
-        reworded = any(notes.novel(each) for each in notes.marked(rule, _limits))
-        if binds and not (rule.hedged or rule.open or reworded) and notes.was_cut(rule):
-            yield Difference("rule_dropped", rule.sentence, "", RULE_GONE)
 
 
 def _cut_dead_ends(notes: Alignment) -> Iterator[Difference]:
     for sentence in (*notes.sent.sentences, *filter(_names_its_own_attempt, notes.sent.clauses)):
         words = sentence.words
-        if not (_is_news(sentence) and is_past(words) and SETBACK.search(words) and notes.was_cut(sentence)):
+        plainly_gone = _names_its_own_attempt(sentence) and notes.own(sentence) and not notes.retelling(sentence)
+        is_a_setback = _is_news(sentence) and is_past(words) and SETBACK.search(words)
+        if not (plainly_gone or (is_a_setback and notes.was_cut(sentence))):
             continue
         if cues.OVERCOME.search(words) or cues.CHECKED.match(words) or sentence.force == Force.MUST:
             continue
@@ -153,11 +127,15 @@ def _explains(phrase: Clause) -> bool:
 
 def _is_news(clause: Clause) -> bool:
     chat = cues.SMALL_TALK.search(clause.words) or cues.RELAXED.search(clause.words)
-    return len(clause.keys) > 2 and not (clause.command or clause.open or chat)
+    return len(clause.keys) > 1 and not (clause.command or clause.open or chat)
 
 
 def _decision_behind(reason: Clause, notes: Alignment) -> Clause | None:
     """The neighbour that arrived, if this phrase says why."""
+    if reason.after and reason.after.words.startswith("which is why") and notes.arrived(reason.after) >= 0.25:
+        return reason.after
+    if reason.before and reason.words.endswith("that is why") and notes.arrived(reason.before) >= 0.25:
+        return reason.before
     if _OPENS_A_REASON.match(reason.words):
         beside = [each for each in (reason.before, reason.after) if each and each.sentence == reason.sentence]
         if arrived := [each for each in beside if notes.arrived(each) >= 0.25 and not (each.failed or each.hedged)]:
