@@ -55,7 +55,8 @@ def _class(name: str, cls: type) -> Iterator[str]:
 
 def _constructor(cls: type) -> str:
     if dataclasses.is_dataclass(cls):
-        fields = sorted((each for each in dataclasses.fields(cls) if each.init), key=lambda each: each.kw_only)
+        fields = [each for each in dataclasses.fields(cls) if each.init and not each.name.startswith("_")]
+        fields.sort(key=lambda each: each.kw_only)
         written = [each.name + _default(each.default, each.default_factory) for each in fields]
         if any(each.kw_only for each in fields):
             written.insert(sum(not each.kw_only for each in fields), "*")
