@@ -87,3 +87,9 @@ def test_a_brief_loads_no_heavy_library(cli):
     loaded = cli("brief", EXAMPLE, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "passdown.briefs" in loaded
     assert not re.search(r"\| +(pydantic|rich|sqlite3|asyncio)$", loaded, re.MULTILINE)
+
+
+def test_closed_standard_input_is_named(cli):
+    done = cli("brief", "-", preexec_fn=lambda: os.close(0))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "standard input, which is closed" in done.stderr

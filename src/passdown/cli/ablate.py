@@ -21,6 +21,7 @@ from passdown.briefs import redact
 from passdown.cli.audits import load_trace, show
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options
+from passdown.cli.options import standard_input
 from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import store_option
 from passdown.contract import UsageError
@@ -106,7 +107,7 @@ def ablate_command(source: str, is_replay: bool, list_parts: bool, as_json: bool
 def _handoff(source: str, reading: tuple[Any, Any], given: dict[str, Any]) -> str:
     if source != "-" and not Path(source).is_file():
         return handoff_in(load_trace(source, *reading, given["store_url"]), given["hop"], given["task"])
-    content = sys.stdin.buffer.read() if source == "-" else Path(source)
+    content = standard_input() if source == "-" else Path(source)
     side = read_side(content, *reading)
     if not isinstance(side, str):
         return handoff_in(open_trace(side), given["hop"], given["task"])

@@ -17,6 +17,7 @@ from passdown.audits.terminal import Line, overall_headline, plain_text, report_
 from passdown.audits.traces import Trace, open_trace
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options
+from passdown.cli.options import standard_input
 from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import open_store, store_option
 from passdown.contract import VERSION, Json, TranscriptError, UsageError
@@ -89,7 +90,7 @@ def audit_command(
     if sent and received:
         if sent == received == "-":
             raise UsageError("only one of --sent and --received can be standard input")
-        sides = [sys.stdin.buffer.read() if name == "-" else Path(name) for name in (sent, received)]
+        sides = [standard_input() if name == "-" else Path(name) for name in (sent, received)]
         reading = {"source_format": source_format, "conversation": conversation}
         reports = [audit(sent=sides[0], received=sides[1], model=model, name=f"{sent} → {received}", **reading)]
     else:
@@ -134,7 +135,7 @@ def load_trace(source: str, source_format: str | None, conversation: str | None,
     """A transcript if the source names a file, and otherwise a run."""
     if source == "-":
         return open_trace(
-            sys.stdin.buffer.read(), name="standard input", source_format=source_format, conversation=conversation
+            standard_input(), name="standard input", source_format=source_format, conversation=conversation
         )
     if _names_a_file(source):
         return open_trace(source, source_format=source_format, conversation=conversation)
@@ -166,9 +167,7 @@ def _traces(
                 yield load_trace(name, source_format, conversation, store_url)
                 continue
             try:
-                found = list_conversations(
-                    sys.stdin.buffer.read() if name == "-" else name, source_format=source_format
-                )
+                found = list_conversations(standard_input() if name == "-" else name, source_format=source_format)
                 for one in [pick(found, conversation)] if conversation else found:
                     label = "standard input" if name == "-" else name
                     yield open_trace(one.read(), name=f"{label} #{one.number}" if len(found) > 1 else label)

@@ -1,6 +1,5 @@
 """`passdown export` and `import`."""
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ import click
 from passdown.briefs import Brief
 from passdown.briefs.compiler import compile_brief
 from passdown.cli.inputs import redact_option
-from passdown.cli.options import Duration, json_option
+from passdown.cli.options import Duration, json_option, standard_input
 from passdown.cli.output import note, report, say, say_json
 from passdown.cli.stores import open_store, store_option
 from passdown.contract import UsageError
@@ -106,7 +105,7 @@ def import_command(
     """
     path = _scratch_file() if file == "-" else Path(file)
     if file == "-":
-        path.write_bytes(sys.stdin.buffer.read())
+        path.write_bytes(standard_input())
     name = name or detect_format(path)
     if (readback is not None and not accept) or (accept and check):
         raise UsageError("--readback goes with --accept, and --check goes alone")

@@ -1,11 +1,11 @@
 """Reading the transcript that a command is given."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from passdown.cli.options import standard_input
 from passdown.transcripts import FORMATS, Transcript, read_transcript
 from passdown.transcripts.decoding import MAX_BYTES
 
@@ -30,5 +30,5 @@ redact_option = click.option(
 
 
 def load_transcript(file: str, source_format: str | None, conversation: str | None) -> Transcript:
-    source = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file
+    source = standard_input(MAX_BYTES + 1) if file == "-" else file
     return read_transcript(source, source_format=source_format, conversation=conversation)

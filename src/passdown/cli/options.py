@@ -25,11 +25,17 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         return float(found[1]) * SECONDS_IN[found[2] or "s"]
 
 
+def standard_input(most: int = -1) -> bytes:
+    if sys.stdin is None:
+        raise UsageError("- means standard input, which is closed")
+    return sys.stdin.buffer.read(most)
+
+
 def text_argument(value: str) -> str:
     """The argument, or standard input if it is `-`."""
     if value != "-":
         return value
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig").strip()
+        return standard_input().decode("utf-8-sig").strip()
     except UnicodeDecodeError:
         raise UsageError("standard input is not UTF-8 text") from None
