@@ -1,5 +1,6 @@
 """A hop on SQLite, beside a LangGraph hop. Both commit to a write-ahead log with `synchronous=FULL`."""
 
+import random
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, TypedDict
 
 import passdown
-from benchmarks.speed.measuring import Row, cpu_each, interleaved, ms, results
+from benchmarks.speed.measuring import Row, cpu_each, interleaved, ms, results, sentence
 
 AGENTS = ("triage", "billing", "shipping", "review")
 REQUEST = "Go through this week's damaged orders, and refund each one that the carrier has confirmed."
@@ -17,8 +18,9 @@ _seeds = count()
 
 
 @contextmanager
-def hopping(path: Path, hops: int) -> Iterator[Callable[[], None]]:
-    """A new run, and a function that makes its next hop."""
+def hopping(path: Path, hops: int, *, unrelated: bool = False) -> Iterator[Callable[[], None]]:
+    """A new run, and a function that makes its next hop. Tasks that are alike let receivers share a base."""
+    chance = random.Random(0)
     waiting = enumerate(results(hops, next(_seeds)))
     with passdown.connect(path) as store:
         run = store.start(REQUEST, max_hops=hops)
@@ -37,7 +39,7 @@ def hopping(path: Path, hops: int) -> Iterator[Callable[[], None]]:
             number, result = next(waiting)
             receiver = AGENTS[number % len(AGENTS)]
             agent.record_call("lookup_order", {"order_id": f"B-{number}"}, result, read_only=True)
-            agent.hand_off(receiver, f"Check order B-{number + 1} with the carrier")
+            agent.hand_off(receiver, sentence(chance) if unrelated else f"Check order B-{number + 1} with the carrier")
             delivery = store.claim(receiver)
             assert "manager approval" in delivery.brief.text
             agent = delivery.accept()
@@ -45,8 +47,8 @@ def hopping(path: Path, hops: int) -> Iterator[Callable[[], None]]:
         yield hop
 
 
-def _ours(path: Path) -> float:
-    with hopping(path, HOPS) as hop:
+def _ours(path: Path, *, unrelated: bool = False) -> float:
+    with hopping(path, HOPS, unrelated=unrelated) as hop:
         return cpu_each(hop, HOPS)
 
 
@@ -89,15 +91,20 @@ def _langgraph(path: Path, *, delta: bool) -> float:
 
 def hop(folder: Path) -> list[Row]:
     paths = (folder / f"{number}.db" for number in count())
-    ours, default, delta = interleaved(
+    ours, varied, default, delta = interleaved(
         ROUNDS,
         lambda: _ours(next(paths)),
+        lambda: _ours(next(paths), unrelated=True),
         lambda: _langgraph(next(paths), delta=False),
         lambda: _langgraph(next(paths), delta=True),
     )
     return [
-        Row(f"One hop on SQLite, against {peer}", ours / theirs, 1, f"{ms(ours)} against {ms(theirs)}")
-        for peer, theirs in (("LangGraph's default", default), ("LangGraph's DeltaChannel", delta))
+        Row(work, cost / peer, 1, f"{ms(cost)} against {ms(peer)}")
+        for work, cost, peer in (
+            ("One hop on SQLite, against LangGraph's default", ours, default),
+            ("One hop on SQLite, against LangGraph's DeltaChannel", ours, delta),
+            ("One hop with an unrelated task, against LangGraph's default", varied, default),
+        )
     ]
 
 

@@ -15,7 +15,7 @@ import passdown
 from benchmarks.speed.measuring import Row, interleaved
 from tests.postgres import Cluster
 
-WORKERS, ROUNDS, JOBS, FINISHED = 4, 7, 120, 100_000
+WORKERS, ROUNDS, JOBS, FINISHED = 4, 11, 400, 100_000
 NOISE = 0.9
 """Two rates this close count as the same."""
 
