@@ -97,7 +97,8 @@ def test_the_keyboard_is_enough_and_updates_keep_what_was_typed(page, site, run)
 def test_markup_in_any_text_shows_as_text(page, site):
     store, name = site.store, MARKUP
     run = store.start(MARKUP, trace_id=MARKUP)
-    run.rule(MARKUP, prerequisite=MARKUP, authority=MARKUP, fallback=MARKUP, consequence=MARKUP, blocks=MARKUP)
+    tools = "<img src=x *</pre></title><marquee>"  # A name with quotes or brackets is refused.
+    run.rule(MARKUP, prerequisite=MARKUP, authority=MARKUP, fallback=MARKUP, consequence=MARKUP, blocks=tools)
     agent = run.agent(name)
     for record in (agent.find, agent.assume, agent.step, agent.say):
         record(MARKUP, audience=name + "2")
