@@ -3,6 +3,9 @@ BIN := .venv/bin
 
 PYTEST := -m pytest -n auto --maxprocesses 4
 
+# CrewAI does not install on Python 3.14 or newer.
+CREWAI := $(shell $(PYTHON) -c 'import sys; print(".venv-crewai/.ready" * (sys.version_info < (3, 14)))')
+
 .PHONY: demo test test-adapters lint docs surface bench clean
 
 demo: .venv/.runtime
@@ -12,9 +15,9 @@ demo: .venv/.runtime
 test: .venv/.dev test-adapters
 	$(BIN)/python $(PYTEST) --ignore tests/adapters
 
-test-adapters: .venv/.dev .venv-crewai/.ready
+test-adapters: .venv/.dev $(CREWAI)
 	$(BIN)/python $(PYTEST) tests/adapters
-	.venv-crewai/bin/python $(PYTEST) tests/adapters
+	$(if $(CREWAI),.venv-crewai/bin/python $(PYTEST) tests/adapters,@echo "CrewAI's tests are skipped: they need Python 3.11 to 3.13")
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
