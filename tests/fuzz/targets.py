@@ -164,7 +164,6 @@ def receipt(path):
 
 
 def exported_run(path):
-    """Import checks hashes and not every field's type, so a long run finds forged events that fail when used."""
     with suppress(*BROKEN):
         header, *items = parsed(path.read_bytes().decode())
         header["events"], header["hash"] = 0, header["run"]

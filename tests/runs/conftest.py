@@ -22,6 +22,10 @@ def store(url, clock, told):  # noqa: F811
         yield store
         # Whatever a test did, replaying the events must give the tables that it left.
         assert store.verify() == []
+        # And whatever was written must pass the checks of an import.
+        with passdown.connect(":memory:") as other:
+            for summary in store.runs():
+                other.import_run(store.run(summary.id).export())
 
 
 @pytest.fixture

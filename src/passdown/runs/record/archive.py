@@ -9,6 +9,7 @@ from pathlib import Path
 from passdown.contract import Json, PassdownError, VersionError
 from passdown.runs.errors import ArchiveError, Conflict
 from passdown.runs.record import head as heads
+from passdown.runs.record import shapes
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import Memo, View
@@ -84,6 +85,7 @@ def _restore_event(journal: Journal, event: Event) -> None:
             raise Conflict(f"this store's copy of run {head.id} differs from event {event.seq} on: delete it first")
         return
     data = journal.data(event)
+    shapes.check(journal, event.type, data)
     if "$content" in data:
         blobs.get(tx, head.key, data["$content"])
     if event.type == "started" and data["key"] is not None:
