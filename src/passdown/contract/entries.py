@@ -175,7 +175,9 @@ class Finding(Statement):
         super().__post_init__()
         self._require_one_of("source", Source)
         if self.confidence is not None and not (
-            isinstance(self.confidence, (int, float)) and 0 <= self.confidence <= 1
+            isinstance(self.confidence, (int, float))
+            and not isinstance(self.confidence, bool)
+            and 0 <= self.confidence <= 1
         ):
             self._refuse("confidence", f"must be a number from 0 to 1, not {self.confidence!r}")
 

@@ -48,6 +48,7 @@ class Agent(Recorder):
         """Wrap a function, sync or async, so that each call is gated and recorded. A denial raises `Denied`."""
         tool = inputs.name(name or tools.name_of(function), "a tool's name")
         allowed = inputs.names(audience, "each of audience")
+        inputs.optional_flag(read_only, "read_only")
         halves = tools.Halves(
             lambda args: self.begin_call(tool, args, read_only=read_only, fresh_for=fresh_for, audience=allowed),
             lambda verdict, result, error: self.finish_call(verdict, result, error=error),
@@ -185,6 +186,7 @@ class Agent(Recorder):
         """A brief of the run as it stands, to replace this agent's own history."""
         from passdown.runs.handoffs.shown import standalone
 
+        inputs.optional_texts(task=task)
         return self._write(
             lambda journal: standalone(self._engine, journal, self.name, task, pattern, max_tokens, max_chars)
         )
@@ -214,7 +216,7 @@ class Agent(Recorder):
             tool=inputs.name(tool, "a tool's name"),
             args=value,
             exact=exact,
-            read_only=read_only,
+            read_only=inputs.optional_flag(read_only, "read_only"),
             fresh_for=None if fresh_for is None else inputs.seconds(fresh_for, "fresh_for", or_zero=True),
             audience=inputs.names(audience, "each of audience"),
         )

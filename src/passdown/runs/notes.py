@@ -11,6 +11,7 @@ from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View, readable, readers
 from passdown.runs.rules import rulebook
 from passdown.runs.rules.gate import SUCCEEDED
+from passdown.runs.values import inputs
 from passdown.storage import blobs
 
 E = TypeVar("E", bound=Entry)
@@ -87,8 +88,9 @@ def load_attachment(content: bytes | Path | None, name: str, media_type: str | N
             raise UsageError(f"cannot attach {error.filename}: {error.strerror}") from None
     if not isinstance(content, bytes) and (content is not None or not uri):
         raise UsageError("attach bytes, a pathlib.Path, or a uri")
+    inputs.optional_texts(name=name, media_type=media_type or "", uri=uri or "")
     guessed = media_type or mimetypes.guess_type(name or uri or "")[0] or "application/octet-stream"
-    return {"content": content, "name": name, "media_type": guessed, "uri": uri}
+    return {"content": content, "name": name, "media_type": guessed, "uri": uri or None}
 
 
 def attach(journal: Journal, author: str, content: bytes | None, **fields: Any) -> Artifact:

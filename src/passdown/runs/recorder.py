@@ -68,7 +68,7 @@ class Recorder(Handle):
     def decide(
         self, text: str, *, because: str = "", replaces: Ref | None = None, settles: Refs = (), audience: Names = ()
     ) -> Decision:
-        fields = {"text": text, "because": str(because), "replaces": replaces and inputs.id_of(replaces)}
+        fields = {"text": text, "because": str(because), "replaces": inputs.id_of(replaces) if replaces else None}
         return self._note(Decision, fields, audience, settles)
 
     def dead_end(self, text: str, *, because: str = "", evidence: Refs = (), audience: Names = ()) -> DeadEnd:
@@ -80,7 +80,7 @@ class Recorder(Handle):
 
     def ask(self, text: str, *, to: str | None = None, audience: Names = ()) -> Question:
         """Record an open question. One that is `to="user"` is escalated to a person."""
-        return self._note(Question, {"text": text, "to": to and inputs.name(to, "to")}, audience)
+        return self._note(Question, {"text": text, "to": inputs.name(to, "to") if to else None}, audience)
 
     def answer(self, question: Ref, text: str) -> Finding:
         """Settle a question. A handoff that was waiting on it is queued again."""
@@ -96,12 +96,14 @@ class Recorder(Handle):
         audience: Names = (),
     ) -> Step:
         """Plan an action, or give an earlier step a new status by replacing it."""
-        fields = {"text": text, "status": status, "replaces": replaces and inputs.id_of(replaces)}
+        fields = {"text": text, "status": status, "replaces": inputs.id_of(replaces) if replaces else None}
         return self._note(Step, fields, audience, (), evidence)
 
     def say(self, text: str, *, voice: Voice = "agent", to: str | None = None, audience: Names = ()) -> Message:
         """Record a turn of the conversation. Nothing said here has the user's authority."""
-        return self._note(Message, {"text": text, "voice": voice, "to": to and inputs.name(to, "to")}, audience)
+        return self._note(
+            Message, {"text": text, "voice": voice, "to": inputs.name(to, "to") if to else None}, audience
+        )
 
     def attach(
         self,
@@ -115,7 +117,8 @@ class Recorder(Handle):
     ) -> Artifact:
         """Store a file or image once by its hash, or just record its address."""
         fields = notes.load_attachment(content, name, media_type, uri)
-        fields |= {"position": position, "audience": inputs.names(audience, "each of audience")}
+        fields["position"] = None if position is None else str(position)
+        fields["audience"] = inputs.names(audience, "each of audience")
         return self._write(lambda journal: notes.attach(journal, self.name, **fields))
 
     def rule(self, text: str, **terms: Unpack[RuleTerms]) -> Rule:

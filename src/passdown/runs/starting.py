@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from passdown.contract import USER, Entry, Json, Rule, UsageError, digest
 from passdown.runs.errors import Conflict
 from passdown.runs.record import head as heads
-from passdown.runs.record import state
+from passdown.runs.record import shapes, state
 from passdown.runs.record.engine import Engine
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal, entry_data
@@ -52,7 +52,7 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
         "max_tokens": inputs.optional_count(options.get("max_tokens"), "max_tokens"),
         "max_attempts": inputs.optional_count(options.get("max_attempts"), "max_attempts"),
         "agents": inputs.names(options.get("agents", ()), "each of agents") or None,
-        "log_only": options.get("log_only"),
+        "log_only": inputs.optional_flag(options.get("log_only"), "log_only"),
         "state_model": state.register(engine.models, options.get("state")),
     }
     values = state.initial_values(options.get("state"))
@@ -85,6 +85,7 @@ def find(tx: Transaction, key: str) -> str | None:
 
 
 def configure(journal: Journal, rules: RulesFile | None, log_only: bool | None) -> None:
+    inputs.optional_flag(log_only, "log_only")
     wanted = (rules.settings if rules else {}) | ({} if log_only is None else {"log_only": log_only})
     current = journal.facts.get("settings", default={})
     if changed := {name: value for name, value in wanted.items() if recordable(value).value != current.get(name)}:
@@ -97,6 +98,8 @@ def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
     """Store entries under the ids that they have."""
     stored: dict[str, Entry] = {}
     for entry in entries:
+        if not isinstance(entry, Entry):
+            raise UsageError(f"a run starts from entries, not {type(entry).__name__}: use passdown.extract.extract()")
         if inputs.name(entry.id, "an entry's id") in stored:
             raise UsageError(f"two entries have the id {entry.id!r}")
         inputs.name(entry.kind, "an entry's kind")
@@ -107,7 +110,9 @@ def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
         if entry.origin in stored and not entry.audience and (allowed := readers(stored[entry.origin])):
             entry = replace(entry, audience=allowed)
         stored[entry.id] = entry
-        journal.append("entry", recordable({**entry_data(entry), "at": entry.at}).value)
+        data = recordable({**entry_data(entry), "at": entry.at}).value
+        shapes.check(journal, "entry", data)
+        journal.append("entry", data)
 
 
 def _declare(journal: Journal, rules: RulesFile) -> None:

@@ -46,6 +46,7 @@ class Router:
             raise UsageError(f"there is no option {unknown!r}: {inputs.suggestion(unknown, Options.__annotations__)}")
         self.options = options
         self.brief_tokens = inputs.optional_count(options.get("brief_tokens"), "brief_tokens")
+        inputs.optional_flag(options.get("log_only"), "log_only")
         self.counts_tokens = options.get("max_tokens") is not None
         self.delegating_tools = inputs.names(options.get("delegating_tools", ()), "each of delegating_tools")
         self.record_tools = {tool.name: tool for tool in READING + RECORDING * bool(options.get("recording_tools"))}

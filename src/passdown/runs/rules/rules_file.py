@@ -28,6 +28,8 @@ class RulesFile(NamedTuple):
 
 
 def read_rules(path: str | os.PathLike[str]) -> RulesFile:
+    if not isinstance(path, (str, os.PathLike)):
+        raise RuleError(f"rules must be the path of a TOML file, not {type(path).__name__}: add one with run.rule()")
     with _located(os.fspath(path)):
         document = _parse(_text(Path(os.path.expanduser(path))))  # noqa: PTH111 - Path's own raises on ~nobody
         _table(document, ("log_only", "agents", "rules", "tools", "state"))

@@ -8,6 +8,7 @@ from typing import Protocol, TypeAlias
 from passdown.contract import UsageError
 
 _LONGEST_NAME = 200
+_MOST_SECONDS = 1e11  # A time much later has no calendar date.
 
 
 class HasId(Protocol):
@@ -48,6 +49,13 @@ def optional_texts(**values: object) -> None:
             raise UsageError(f"{what} must be text, not {type(value).__name__}")
 
 
+def optional_flag(value: object, what: str) -> bool | None:
+    """For a switch that loosens the gate, where the text "false" from a setting must not count as true."""
+    if value is not None and not isinstance(value, bool):
+        raise UsageError(f"{what} must be True or False, not {value!r:.80}")
+    return value
+
+
 def id_of(ref: Ref) -> str:
     return name(ref if isinstance(ref, str) else getattr(ref, "id", ref), "an id")
 
@@ -71,6 +79,8 @@ def seconds(value: object, what: str, *, or_zero: bool = False) -> float:
     number = value.total_seconds() if isinstance(value, timedelta) else value
     if isinstance(number, bool) or not isinstance(number, (int, float)) or not 0 <= number < math.inf:
         raise UsageError(f"{what} must be a number of seconds, not {value!r}")
+    if number >= _MOST_SECONDS:
+        raise UsageError(f"{what} is too large: give seconds, not milliseconds")
     if not (number or or_zero):
         raise UsageError(f"{what} must be more than 0 seconds")
     return float(number)
