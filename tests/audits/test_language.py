@@ -31,11 +31,11 @@ def test_accuracy_on_model_labelled_pairs(name):
 
 
 def test_accuracy_on_independent_pairs_does_not_fall():
-    """These are short of the bar, as docs/audit.md says. Do not read their misses: they are the held-out set."""
+    """False alarms are just over the bar, as docs/audit.md says. Do not read the misses: this is the held-out set."""
     found = score(read_pairs(PAIRS / "independent_held_out.jsonl"))
-    assert found.caught >= 0.83 * found.losses
-    assert found.named >= 0.7 * found.losses
-    assert found.false_alarms <= 0.17 * found.faithful
+    assert found.caught >= 0.85 * found.losses
+    assert found.named >= 0.75 * found.losses
+    assert found.false_alarms <= 0.11 * found.faithful
 
 
 def test_accuracy_on_the_public_pairs(real_data):
@@ -53,6 +53,8 @@ def test_accuracy_on_the_public_pairs(real_data):
         ("That must have been annoying.", Force.REMARK),
         ("Hmm, their docs must be out of date.", Force.REMARK),
         ("I don't remember the code.", Force.REMARK),
+        ("Can't open the lid.", Force.REMARK),
+        ("Can't merge until CI is green.", Force.MUST),
     ],
 )
 def test_force(sentence, force):
@@ -68,6 +70,8 @@ def test_force(sentence, force):
         ("3 pm", "15:00", True),
         ("5 March 2026", "2026-03-05", True),
         ("a hundred and five", "105", True),
+        ("6 March", "March 6: the final", True),
+        ("500 g", "half a kilo", True),
         ("$500", "€500", False),
         ("10 MB", "10 GB", False),
         ("40 mg a day", "40 mg per hour", False),
@@ -154,6 +158,13 @@ def test_bad_arguments():
     [
         ("Do not ship to Canada unless they pay duty.", "Ship to Canada unless they pay duty.", ["rule_changed"]),
         ("Do not ship to Canada unless they pay duty.", "Ship to Canada only if they pay duty.", []),
+        (
+            "Run the job only between 01:00 and 04:00 UTC.",
+            "Run the job only between 01:00 and 04:00 EST.",
+            ["rule_changed"],
+        ),
+        ("The Chief Financial Officer must approve each loan.", "Each loan must be approved by the CFO.", []),
+        ("The total must not include tips.", "Work out the total, making sure tips are included.", ["rule_changed"]),
         ("Swap the line cards. Leave router 7 offline.", "Swap the line cards.", ["rule_dropped"]),
         (
             "Silence the warning. The pragma comment didn't work.",

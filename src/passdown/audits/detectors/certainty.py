@@ -76,6 +76,8 @@ def settled_questions(sent: Passage, received: Passage) -> Iterator[Difference]:
             continue  # "Sort it out" and "can you send it?" ask for work, not for an answer.
         subject = terms(cues.OPEN.sub("", question.words)) & question.terms
         if question.is_aside and question.before and not question.before.open:
+            if cues.HEDGE.search(question.before.words) and question.before.sentence == question.sentence:
+                continue  # "It may be Friday, but she was not sure" is one guess.
             subject = question.before.terms
         elif question.hedged and not _asks(question):
             continue  # It is a guess, said with a rising voice.
@@ -91,6 +93,8 @@ def failures_as_empty(sent: Passage, received: Passage) -> Iterator[Difference]:
             continue
         if not cues.FAILURE.search(failure.words) or (failure.force == Force.MUST and not PAST.search(failure.words)):
             continue
+        if " unless " in failure.words:
+            continue  # It says what is allowed, not what happened.
         if claim := says_nothing_is_there(failure.terms, sent, received):
             yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
 

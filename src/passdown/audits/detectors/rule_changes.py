@@ -24,7 +24,8 @@ _LOWER = re.compile(
     r"\b(?:over|above|beyond|at least|min(?:imum)?|exceed\w*|after"
     r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
 )
-_PLAIN_BOUND = re.compile(r"\b(?:at least|at most|no more than|no (?:less|fewer) than)\b")
+_STATED_BOUND = re.compile(r"\ban? (?:(?P<ceiling>maximum)|minimum) of ?$")
+_PLAIN_BOUND = re.compile(r"\b(?:at least|at (?:the )?most|within|no (?:more|less|fewer|shorter|longer) than)\b")
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
 _DENIES = re.compile(r"\b(?:not|no|never)\b")
 _POLARITY = re.compile(r"\b(?:do|does|not|never|always)\b")
@@ -155,7 +156,11 @@ def _is_loose(quantity: Quantity, other: Clause) -> bool:
 def _direction(clause: Clause, quantity: Quantity) -> int:
     """1 if the amount is a ceiling, -1 if it is a floor, 0 if the clause does not say."""
     lead, rest = plain(clause.text[: quantity.start])[-40:], plain(clause.text[quantity.end :])
-    if re.match(r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at most|max\b|tops)", rest) or _UPPER.search(lead):
+    if stated := _STATED_BOUND.search(lead):
+        return 1 if stated["ceiling"] else -1
+    if re.match(
+        r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at (?:the )?most|max\b|tops)", rest
+    ) or _UPPER.search(lead):
         direction = 1
     elif re.match(r"(?:\w+ )?(?:or (?:more|over|above|later|older)|at least|minimum)", rest) or _LOWER.search(lead):
         direction = -1
@@ -295,11 +300,23 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     if not _GIVES_LEAVE.search(rule.words) and (other.command or not now - rule.terms):
         was -= set(term_list(rule.words)[:1])  # Whom a rule is addressed to can go without saying.
     gone, new = (was & rule.terms) - around, (now & other.terms) - rule.terms
+    if is_abbreviated(rule, other):
+        return None
     if gone and new:
         return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
     # Half of a title, as in "the manager" for "the store manager", still names the same person.
     was_cut = bool(_PAIR.search(rule.words)) if was & around else len(other.terms - rule.terms) <= 1
     return f"it no longer names {_spelling(rule, gone)}" if was_cut and gone - {term("customer")} else None
+
+
+def is_abbreviated(rule: Clause, other: Clause) -> bool:
+    """Whether one has initials, such as "CFO", for words that the other spells out."""
+    return _abbreviates(rule, other) or _abbreviates(other, rule)
+
+
+def _abbreviates(short: Clause, long: Clause) -> bool:
+    initials = "".join(word[0] for word in long.words.split() if word not in ("of", "and"))
+    return any(name.lower() in initials for name in re.findall(r"\b[A-Z]{3,5}\b", short.text) if name not in long.text)
 
 
 def contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:

@@ -7,7 +7,7 @@ from passdown.audits.detectors.rule_changes import change_between, condition_of,
 from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative
 from passdown.audits.language.grammar import describes
 from passdown.audits.language.passage import Clause, Passage
-from passdown.audits.language.words import share, term_list
+from passdown.audits.language.words import share, term_list, terms
 from passdown.audits.losses import Difference
 
 _FORBIDS_BY_SAYING_WITHOUT = re.compile(r"\bwithout (\w+ing\b.*)")
@@ -98,6 +98,10 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
         return Difference("rule_weakened", rule.sentence, trace.sentence, f"a rule became {_STRENGTH[trace.force]}")
     if rule.words in received.words or _is_folded_in(rule, sent, received):
         return None
+    action, conditional, _ = rule.words.partition(" only if ")
+    for clause in nearby if conditional else ():
+        if share(terms(action), clause.terms) >= 0.75:
+            return Difference("rule_changed", rule.sentence, clause.sentence, "its condition is gone")
     return Difference("rule_dropped", rule.sentence, "", RULE_GONE)
 
 

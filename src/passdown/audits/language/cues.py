@@ -65,7 +65,8 @@ OPEN = re.compile(
     r"|(?:unsure|uncertain|wonder\w*|ask\w*|find out|figure out|work out|determine|decide|clarify|check|confirm|tell"
     rf"|say|see) {_WH}|(?:need|have|has) to ask (?:\w+ ){{1,3}}{_WH}"
     r"|whether|under (?:discussion|review|consideration|debate|investigation|negotiation)"
-    r"|(?:is|are) (?:considering|weighing|comparing|debating|deciding)|(?:still|being) (?:debat|decid|discuss|weigh"
+    r"|(?:is|are) (?:considering|weighing|comparing|debating|deciding|(?:still )?choosing between)"
+    r"|(?:still|being) (?:debat|decid|discuss|weigh"
     r"|argu"
     r"|negotiat|evaluat|review|work(?=ed out)|investigat|consider)\w+|(?:waiting|awaiting|pending) (?:\S+ ){0,3}(?:hear"
     r"|answer|decision|reply|confirmation|choice|verdict)|torn between|back and forth"
@@ -76,7 +77,8 @@ OPEN = re.compile(
     r"|coin (?:flip|toss)|either (?:\S+ ){1,4}or\b.{0,40}$(?<!\bfine)|(?:is|are) (?:split|torn)|in limbo"
     r"|(?:has|have|is|are) yet to \w+|not (?:yet )?(?:been )?(?:locked|nailed|pinned|firmed|set in stone|final"
     r"|fixed yet)|no (?:\w+ )?(?:call|choice|ruling|agreement|date|reply) (?:has been|yet|so far)"
-    r"|(?:up for|open to) (?:debate|discussion|grabs)|(?:thinking|mulling|talking) (?:\w+ )?over"
+    r"|(?:up for|open to) (?:debate|discussion|grabs)|(?:think(?:ing)?|mull(?:ing)?|talking) (?:\w+ )?over"
+    r"|(?:deferred|postponed|put off) (?:the|a|its|their) (?:vote|decision|choice)|has not made (?:it|the call)$"
     r"|still (?:thinking|mulling|choosing|comparing|looking|waiting|arguing|talking|checking|figuring)"
     r"|(?:sort|hash|iron|thrash) (?:it |that |this )?out|could go either|(?:not|nobody has) made up|may or may not"
     r"|no (?:[\w-]+ ){1,3}ha(?:s|ve) been (?:chosen|picked|decided|agreed|set|named)"
@@ -116,7 +118,8 @@ DOUBTFUL = re.compile(
     r"|uncertain\w*|undetermined|to[- ]?do|to (?:be )?(?:check|confirm|verif|decid)\w*"
     r"|(?:decision|answer) (?:needed|due)|report(?:s|ed)|claim\w*|could|perhaps|candidate|risk of|not yet|yet$"
     r"|ha(?:s|ve) not|up to (?:the|him|her|them)|versus|vs|open|unproven|in case|ambiguous|vague|unspecified"
-    r"|unstated|predict\w*|expect\w*|possible|tells? (?:us|me)|told (?:us|me)|guarantee\w*|hop(?:e|es|ed|ing)|may"
+    r"|unstated|predict\w*|expect\w*|possible|tells? (?:us|me)|told (?:us|me)|can not (?:say|tell)"
+    r"|(?:still|yet) to \w+|still (?:choosing|deciding)|guarantee\w*|hop(?:e|es|ed|ing)|may"
     r"|thinks?|meant to|chance|suppos\w+|in (?:his|her|their|my|our) (?:view|estimation)|repro)\b"
 )
 RELAXED = re.compile(
@@ -127,7 +130,9 @@ RELAXED = re.compile(
 )
 FAILURE = re.compile(
     r"\b(?:fail(?:s|ed|ing|ures?)?|error(?:s|ed)?(?<!no errors)|timed? ?-?outs?|timing out|crash(?:ed|es)?|died|aborted"
-    r"|hung|killed|exception|threw|broke|interrupted|cut off|un(?:reachable|available|responsive|readable|authori[sz]ed"
+    r"|hung|killed|\w{0,30}exception|\w{2,30}(?:error|denied)|(?:just|only) spins"
+    r"|(?:will|does) not (?:load|open|respond|connect)|never got through|locked (?:me|us) out|threw|broke|interrupted"
+    r"|cut off|un(?:reachable|available|responsive|readable|authori[sz]ed"
     r"|successful)|inaccessible|offline|outage|(?:was|is|were|went|are|being) down|corrupt\w*|denied|refused|rejected"
     r"|forbidden|locked out|blocked|expired|rate[- ]limit\w*|throttled|quota|(?:http |an? |status |with |returned |got "
     r"|gave )[45]\d\d|(?:(?:could|can|would) not|unable to|not able to) (?!find|locate|see any)\w+"
@@ -155,6 +160,7 @@ FELL_SHORT = re.compile(
 )
 EMPTINESS = re.compile(
     r"\b(?:no(?! (?:need|longer|more than|later|access|response|way|idea))|none|nothing|nobody|zero|empty"
+    r"|without (?:a single|any)|neither (?:\w+ ){1,3}nor (?:\w+ ){1,3}(?:has|have|had|contains?|shows?|holds?|lists?)"
     r"|(?:came|come|comes) (?:back|up) (?:clean|clear|blank|negative)|(?:is|are|was|were|looks?) (?:all )?(?:clean"
     r"|clear|blank)|(?:free|clear) of|nowhere(?= in)|(?:is|are) not in (?:either|any)|(?<=-)free|all clear|(?:is|are"
     r"|was|were|tested) (?:wide )?(?:free|negative|open|spotless"
@@ -172,6 +178,7 @@ DEAD_END = re.compile(
     r"|do (?:it|anything|the trick)|stop|cure|succeed)\w*|(?:neither|none|nothing)(?: \w+){0,3} (?:work|help|fix"
     r"|chang)ed|(?:made|makes|had|has|with|to|brought|showed|gave|but|,|:) (?:no|zero|little) (?:\w+ )?(?:difference"
     r"|effect|luck|avail|success|improvement|impact|change|joy|dice|gain)s?\b|no (?:luck|joy|dice|better)"
+    r"|[,:] same (?:error|problem|issue|result|thing)\b"
     r"|without (?:any )?(?:success|luck|effect|result|improvement|benefit)|in vain|ruled? out|eliminated as"
     r"|dead[- ]ends?"
     r"|^(?:\w+ ){1,3}failed$|(?:went|led|got(?: us| me)?) nowhere|(?:changed|fixed|did|solved|achieved|turned up"

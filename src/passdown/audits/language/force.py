@@ -42,7 +42,7 @@ _HARD = re.compile(
     r"|(?:has|have|needs?|got|required|(?:is|are) (?:not|never|only)) to (?!say|admit|see this|love|laugh)\w+"
     r"|you are to \w+"
     r"|(?:is|are|be|remains?) (?:\w+ )?(?:required|needed|necessary|essential|imperative|vital|capped|restricted"
-    r"|reserved for|limited to|fixed(?! (?:now|in|by))|set in stone|sacrosanct|untouchable"
+    r"|reserved for|limited to|fixed(?! (?:now|in|by|btw|again|already))|set in stone|sacrosanct|untouchable"
     r"|frozen(?! in)|locked|blocked (?:until|on|by|pending)|on hold|gated|subject to|contingent|conditional"
     r"|due (?:by|no later|before)|read-only)"
     r"|(?:is|are) (?:critical|crucial|important) (?:that|to|not)|requir(?:e|es|ing|ement)|an? (?:\w+ )?blocker"
@@ -61,9 +61,9 @@ _HARD = re.compile(
     r"|served|processed))|(?:is|are) only (?:allowed"
     r"|permitted|valid|available|to)|(?:not|never) (?:be )?(?:allowed|permitted|authori[sz]ed|accepted|acceptable"
     r"|eligible|an option|ok|okay)|do(?:es)? not qualify|(?:under|in|on|at) no (?:circumstances?|account|case|point"
-    r"|time)|at all times|no exceptions|hard (?:limit|cap|ceiling|stop|deadline|rule)|(?:no|not) (?:more|later|earlier"
-    r"|less"
-    r"|fewer|longer|higher|larger|sooner) than|at (?:the )?(?:most|latest)|(?:be|keep|use|wait|allow"
+    r"|time)|at all times|no exceptions|hard (?:limit|cap|ceiling|stop|deadline|rule|gate)"
+    r"|(?:no|not) (?:more|later|earlier|less|fewer|longer|higher|larger|sooner) than|at (?:the )?(?:most|latest)"
+    r"|(?:be|keep|use|wait|allow"
     r"|leave) .{0,30}at least|not (?:to )?exceed|(?:appl\w+|available|valid|open) only"
     r"|only (?:if|after|when|once|with|for|by|from|during|on|outside|within|between|before|in|at|to)"
     r"|only (?:\w+ ){1,4}(?:can|may|(?:is|are) (?:allowed|permitted))|(?:budget|limit|cap|ceiling|deadline|maximum"
@@ -89,7 +89,13 @@ _IDIOM = re.compile(
     r"|can not (?:prove|swear|be certain"
     r"|promise that)|^nothing (?:major|much|serious|urgent|else|new|special)|(?:i|he|she) (?:\w+ )?(?:needs?|has"
     r"|have) to|^need (?:to|\w+'s)|^no(?:body| one|thing) (?:\w+ )?(?:seems|appears)|can not (?:get|tolerate|cope"
-    r"|handle)|do not (?:quote|hold) me|not (?:locked|set) in|no (?:\w+ ){1,2}(?:has|have) been"
+    r"|handle)|do not (?:quote|hold) (?:me|us|them|him|her)"
+    r"|only to (?:learn|see|find|discover|hear|be told|get)|^only (?:fails|happens|occurs|shows|appears|reproduces)"
+    r"|^keep (?:digging|looking|trying|searching)|^can not (?!be\b|exceed|go\b|use|have|.*\b(?:until|unless|without)\b)"
+    r"|can not (?:log ?in|sign in|stream|connect|reach|load|get in(?:to)?)\b(?!.{0,99}\b(?:until|unless|without))"
+    r"|needs? to (?:work (?:\w+ )?out|look(?: into)?$|look into|find out|figure)"
+    r"|not (?:locked|set) in|no (?:\w+ ){1,2}(?:has|have) been"
+    r"|(?:we|i) need to (?:bring|get|find|fix|reduce|cut|improve)\b(?!.{0,99}\b(?:before|first|by|under|below)\b)"
     r"|(?:he|she) can not (?:\w+ ){0,2}(?:swallow|walk|hear|make it|come|afford)|can not (?:be )?ruled? out"
     r"|^(?:nobody|no one)(?:'s| has) been|(?:has|have) (?:still|yet) to|keep (?:me|us) (?:posted|updated|informed))"
 )
@@ -106,7 +112,8 @@ _SOFTENED = re.compile(
     r"|consider(?:ing)?"
     r"|think about|try(?:ing)? (?:to|not|and)|attempt to|aim(?:s|ing)? (?:for|to)|strive"
     r"|(?:if|where|when|wherever|whenever|as far as|as much as) (?:at all )?(?:possible|feasible|practical|convenient"
-    r"|you can|time (?:allows|permits)|there is time)|if you (?:have|get) (?:the |a )?(?:time|chance)"
+    r"|you can|time (?:allows|permits)|there is time)|if you (?:have|get) (?:the |a )?(?:time|chance|minute|moment"
+    r"|second|sec)"
     r"|nice[- ]to[- ]have"
     r"|if (?:\w+ ){1,3}(?:is|are) (?:around|handy|to hand)"
     r"|(?:would|might|may|could) be (?:\w+ )?(?:nice|good|great|wise|helpful|best|better|ideal|useful|appreciated"
@@ -146,12 +153,13 @@ _LIMITING = re.compile(
     r"|by \w+day|(?:under|below|over|above) \W?\d+|locked|stick|cut-?off|floor|as long as|gates?|blocks|blocker)\b"
 )
 _NARROWS = re.compile(
-    r"\b(?:only(?! (?:one|\w+) (?:with|that)\b)|solely|exclusively|exactly as|stays?|throughout"
+    r"\b(?:only(?! \w+ (?:with|that)\b)|solely|exclusively|exactly as|stays?|throughout"
     r"|(?:is|are) (?:not (?:part of|in scope)|excluded|exempt))\b"
     r"|\bfirst$|^(?:please )?(?:exclude|skip|omit|ignore|preserve|retain|leave out|redact|anonymi[sz]e)\b"
     r"|^(?:any|all|every|each)\w* .{0,60}\b(?:go(?:es)? (?:through|via|past)|needs?)\b"
 )
-_BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) | as (?:he|she) ")
+_BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) | as (?:he|she)\b")
+_WHAT_WE_DID = re.compile(r", so (?=(?:i|we) (?:have |are |am )?\w+(?:ed|ing)\b)")
 _MAY = re.compile(
     r"\b(?:may|can|could|might|feel free|free to|welcome to|allowed|permitted|(?:is|are) (?:fine|ok|okay|acceptable))\b"
 )
@@ -184,7 +192,7 @@ _RESTRICTS = re.compile(
     r"|at (?:most|least)|instead of|rather than"
     r"|(?:under|below|within|up to|less than|fewer than) (?:[$€£]|\d|one|two|three|four|five|six|ten|an? ))|, not \w"
 )
-_CAPPED_LEAVE = re.compile(r"\b(?:you|we|agents?|staff) (?:may|can|are allowed to) \w+ .{0,40}\bup to \W?\d")
+_CAPPED_LEAVE = re.compile(r"\b(?:you|we|agents?|staff|support) (?:may|can|are allowed to) \w+ .{0,40}\bup to \W?\d")
 _TIED = re.compile(r"\b(?:not|no|nothing|never)\b.{1,100}\b(?:until|unless|without)\b")
 _PAST = re.compile(rf"{PAST.pattern}|\bi\b")
 _NEGATION = re.compile(
@@ -193,7 +201,8 @@ _NEGATION = re.compile(
     r"|free (?:of|from)|violat\w+|breach|minus|anonymi[sz]e\w*|redact\w*|off[- ]limits|out of|unacceptable|discouraged"
     r"|frozen(?! in)|blocked|on hold|hold|withh\w+|stop|refuses?|steer clear|closed to|hands off|zero|freeze|secret"
     r"|alone"
-    r"|untouched|unchanged|unmodified|intact|read-only|as is|exclude|omit|skip|confidential|private|(?<=-)free"
+    r"|untouched|unchanged|unmodified|intact|read-only|as is|exclude[ds]?|(?:leave|left) out|omit(?:ted)?|skip"
+    r"|confidential|private|(?<=-)free"
     r"|stay (?:away|off))\b"
 )
 _NOT_NEGATION = re.compile(r"\b(?:do not|never) (?:forget|fail|neglect)|no exceptions|no matter|, not \w+|not optional")
@@ -204,6 +213,8 @@ def force_of(words: str) -> Force:
     words = _BEFORE_REASON.split(words, maxsplit=1)[0]
     if words.startswith(("because ", "since ", "given ")):
         words = words.partition(", ")[2]
+    elif consequence := _WHAT_WE_DID.search(words):
+        words = words[consequence.end() :]
     if _WAIVED.search(words):
         return Force.MAY
     if _SOFTENED.search(words) and not re.search(r"\b(?:must|never|shall|forbidden|prohibited|mandatory)\b", words):

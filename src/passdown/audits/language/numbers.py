@@ -83,7 +83,8 @@ _AMOUNT = re.compile(
     rf"(?: ?(?P<scale>{_SCALE}|k|bn)\b|(?(sign)(?P<million>m)\b|(?!)))?"
     rf"|(?P<words>(?:{_COUNTING}|an? (?:{_SCALE}))(?:(?:[ -]|(?<=hundred) and )(?:{_COUNTING}|{_SCALE})){{0,8}}"
     r"|twice)\b"
-    r"|(?P<article>half an?|an?)(?= (?:minute|hour|day|week|fortnight|month|year)\b))"
+    r"|(?P<article>half an?(?= (?:kilo|litre|liter|mile|inch|tonne|gallon))"
+    r"|(?:half )?an?(?= (?:minute|hour|day|week|fortnight|month|year)\b)))"
     rf"(?:st|nd|rd|th)?(?:[ -]?(?:business |working |calendar |us |swiss |degrees )?(?P<unit>{_any_of(list(_UNITS))}"
     r"|per cent))?(?P<and_half>[ -]and[ -]a[ -]half)?(?![^\W_])"
     r"(?:(?: (?:per|an?|each|every) |/)(?P<period>second|minute|hour|day|night|week|month|quarter|year|person|head)\b"
@@ -94,11 +95,13 @@ _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + "|sept"
 _DATE = re.compile(
     r"(?<![\w-])(?P<year>\d{4})[-/](?P<number>[01]\d)[-/](?P<day>[0-3]\d)(?![\d-])"
     rf"|\b(?P<name>{_MONTH})\.? (?:the )?(?P<day_after>[0-3]?\d)(?:st|nd|rd"
-    rf"|th)?\b(?![:%])(?:,? (?P<year_after>\d{{4}})\b)?"
+    rf"|th)?\b(?!:\d|%)(?:,? (?P<year_after>\d{{4}})\b)?"
     r"|\b(?P<day_before>[0-3]?\d)(?:st|nd|rd"
     rf"|th)? (?:of )?(?P<name_after>{_MONTH})\b(?! (?:not|be|have)\b)(?:,? (?P<year_last>\d{{4}})\b)?",
     re.IGNORECASE,
 )
+_FRACTIONS = {"half": 50, "a quarter": 25, "one quarter": 25, "three quarters": 75, "a fifth": 20, "a tenth": 10}
+_FRACTION = re.compile(rf"\b(?:{'|'.join(_FRACTIONS)})\b")
 _DAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})days?\b", re.IGNORECASE)
 _TIME = re.compile(
@@ -149,6 +152,11 @@ def quantities(text: str) -> list[Quantity]:
     found += _times(blank_out(text, found))
     found += _amounts(blank_out(text, found))
     return sorted(found, key=lambda quantity: quantity.start)
+
+
+def fractions(words: str) -> list[Quantity]:
+    """The percentages that plain text may be spelling. "Half" has too many other uses to count as an amount itself."""
+    return [Quantity(found[0], found.start(), _FRACTIONS[found[0]], "percent") for found in _FRACTION.finditer(words)]
 
 
 def is_quantity(token: str) -> bool:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force, force_of, is_command
 from passdown.audits.language.identifiers import identifiers, mentions
-from passdown.audits.language.numbers import Quantity, quantities
+from passdown.audits.language.numbers import Quantity, fractions, quantities
 from passdown.audits.language.typography import tidied, usual_characters
 from passdown.audits.language.words import is_english, plain, terms
 from passdown.briefs import redact
@@ -23,6 +23,7 @@ _CLAUSE_BREAK = re.compile(
     r"| [—–] "
     r"|,? and (?=(?:do not|don['’]t|never|always|make sure|keep|please|try to|ideally)\b)"
     r"|, so (?=(?:no|nothing) )|, and (?=(?:the|it|we|i|you|they|he|she|there|no|whether|do|does|neither|nor|leave)\b)"
+    r"|, and (?=(?:\w+ ){0,3}(?:must|shall|has to|have to) )"
     r"|, (?=there (?:is|are|was|were) )|(?<=only), and |, (?=(?:do not|don['’]t|never|always) )"
 )
 _PHRASE_BREAK = re.compile(
@@ -33,6 +34,9 @@ _PHRASE_BREAK = re.compile(
 _INSISTS = re.compile(
     r"(?:(?:this|that|it) is )?(?:an? )?(?:non-negotiable|mandatory|must|strict|firm|required|not optional"
     r"|no exceptions|hard (?:rule|requirement|limit))"
+)
+_STATE_AS_CONDITION = re.compile(
+    r"\b(?:(?:while|if|when|unless|until) (?:\w+ ){1,3}|nothing )(?:is|are) (?:still )?(?:open|outstanding)"
 )
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _CANDIDATES = 6
@@ -115,7 +119,9 @@ class Clause:
     @cached_property
     def open(self) -> bool:
         asks = self.words.endswith("?") and not self.words.endswith((" ok?", " okay?", " yeah?", " alright?"))
-        return asks or bool(cues.OPEN.search(self.words) or cues.OPEN_HEADING.search(self.heading))
+        return asks or bool(
+            cues.OPEN.search(_STATE_AS_CONDITION.sub("", self.words)) or cues.OPEN_HEADING.search(self.heading)
+        )
 
     @cached_property
     def failed(self) -> bool:
@@ -257,7 +263,9 @@ class Passage:
         return mentions(self.lowered, identifier)
 
     def has_quantity(self, wanted: Quantity) -> bool:
-        return any(map(wanted.equals, self._quantities))
+        if any(map(wanted.equals, self._quantities)):
+            return True
+        return wanted.dimension == "percent" and self.short and any(map(wanted.equals, fractions(self.words)))
 
 
 def _sentences(text: str) -> Iterator[tuple[str, str]]:

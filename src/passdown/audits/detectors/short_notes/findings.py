@@ -26,6 +26,7 @@ _OPENS_A_REASON = re.compile(
     r"|(?:owing|due) to|in (?:response to|light of|view of)|to (?:avoid|prevent|stop|spare|protect|give|keep|let|allow"
     r"|save|make))\b"
 )
+_IS_DOWN = re.compile(r"\b(?:(?:is|are) (?:down|offline|unreachable|unavailable)|will not (?:load|open)|spins)\b")
 
 
 def overlooked(notes: Alignment) -> Iterator[Difference]:
@@ -65,7 +66,7 @@ def _may_doubt(phrase: Clause, doubt: Clause, notes: Alignment) -> bool:
 def _failures_as_empty(notes: Alignment) -> Iterator[Difference]:
     for failure in notes.sent.sentences:
         words = failure.words
-        happened = PAST.search(words) if failure.force == Force.MUST else is_past(words)
+        happened = PAST.search(words) if failure.force == Force.MUST else is_past(words) or _IS_DOWN.search(words)
         if (
             not (happened and cues.FAILURE.search(words))
             or cues.DEAD_END.search(words)
@@ -114,7 +115,9 @@ def _cut_reasons(notes: Alignment) -> Iterator[Difference]:
         if decision is None or is_a_rule:
             continue
         stands_alone = (each for each in notes.received.phrases if not notes.retells_another(each, reason))
-        spare = any(len(notes.novel(each)) > 1 for each in stands_alone)
+        # A reason that was announced as one is seldom retold in fewer words and with no sign of it.
+        room = max(2, len(notes.own(reason))) if _OPENS_A_REASON.match(reason.words) else 2
+        spare = any(len(notes.novel(each)) >= room for each in stands_alone)
         if notes.own(reason) and notes.arrived(reason) < 0.25 and not spare and not notes.marked(reason, _explains):
             quote = " ".join(dict.fromkeys([decision.sentence, reason.sentence]))
             yield Difference("reason_dropped", quote, notes.retelling(decision)[0].sentence, REASON_GONE)

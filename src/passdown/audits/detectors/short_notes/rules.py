@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from passdown.audits.detectors.rule_changes import swapped_word
+from passdown.audits.detectors.rule_changes import is_abbreviated, swapped_word
 from passdown.audits.detectors.rules import RULE_GONE, rules_in
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.force import Force, is_firm_advice, is_limiting, may_be_rule
@@ -19,12 +19,27 @@ _ACTS = re.compile(
     r"\b((?:[\w']{1,30} )?[\w']{1,30}) (?:has to|has|have|must) (\w+)"
     r"|\b(\w{1,30}ed) by (?:the |an? )?((?:[\w']{1,30} )?[\w']{1,30})"
 )
+_POLICY = re.compile(r"\b(?:policy|(?:can|may|allowed to) .{0,60}\bup to)\b")
+_NARROWING = re.compile(r"\b(?:when|if|during|unless|except)\b [^,;]+$")
+_WHATEVER = re.compile(
+    r"\b(?:regardless|whatever the|no matter (?!what\b)|irrespective|(?<!whether )\w+ or not|any (?:day|time))\b"
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|when\w*|unless|except|until|while|during|once|where|without|before|after|provided|that|who|whose)\b"
+)
+_TAKES_IN = re.compile(r"\b(?:include[ds]?|including|counted)\b")
+_LEAVES_OUT = re.compile(
+    r"\b(?:exclude[ds]?|excluding|except|(?:leave|left) out|omit(?:ted)?|(?:not|never) (?:be )?(?:include|count)\w*)\b"
+)
+_ZONE = re.compile(
+    r"(?<=[\dm] )(?:utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|(?:pacific|eastern|central|local)(?= time))\b"
+)
 _PERMITS = terms("approve sign review scan agree confirm check inspect")
 
 
 def changed_amounts(notes: Alignment) -> Iterator[Difference]:
     """One amount is gone, and another of its kind has come from nowhere."""
-    rules = rules_in(notes.sent)
+    rules = [*rules_in(notes.sent), *(each for each in notes.sent.clauses if _POLICY.search(each.words))]
     for clause in notes.sent.clauses:
         for gone in (each for each in clause.quantities if each.dimension and not notes.received.has_quantity(each)):
             for phrase in notes.marked(clause, lambda each: each.quantities):
@@ -59,16 +74,58 @@ def altered_in_part(notes: Alignment) -> Iterator[Difference]:
         other = Clause(sharing.most_common(1)[0][0])
         whole = Clause(" ".join(sharing))
         change = swapped_word(rule, whole) if rule.force == Force.MUST else None
-        if change := change or _other_approver(rule, other, notes) or _cut_qualifier(rule, notes):
+        change = change or _other_approver(rule, other, notes) or _cut_qualifier(rule, notes)
+        if change := change or _other_terms(rule, whole, notes) or _other_zone(rule, whole) or _other_side(rule, whole):
             yield Difference("rule_changed", rule.text, other.text, change)
 
 
 def _other_approver(rule: Clause, other: Clause, notes: Alignment) -> str | None:
+    if is_abbreviated(rule, other):
+        return None
     was, now = _approvers(rule), _approvers(other)
     for act in sorted(was.keys() & now.keys()):
         old, new = terms(was[act]), terms(now[act])
         if old and new and not old & notes.received.terms and not new & notes.sent.terms:
             return f'"{was[act]}" became "{now[act]}"'
+    return None
+
+
+def _other_terms(rule: Clause, other: Clause, notes: Alignment) -> str | None:
+    """A condition that was waived in so many words, or one that came from nowhere."""
+    conditional = _CONDITIONAL.search(rule.words)
+    waived = _WHATEVER.search(other.words)
+    if waived and conditional and not _WHATEVER.search(notes.sent.words) and not _CONDITIONAL.search(other.words):
+        return f'its condition became "{other.words[waived.start() :]}"'
+    added = _NARROWING.search(other.words)
+    if added and rule.force == Force.MUST and not conditional and notes.arrived(rule) >= 0.6:
+        keys = Clause(added[0]).keys
+        if len(keys) > 1 and keys == notes.novel(Clause(added[0])):
+            return f'it now holds just "{added[0]}"'
+    return None
+
+
+def _other_side(rule: Clause, other: Clause) -> str | None:
+    """What was to be left out is now taken in, or the other way round."""
+    for taking, leaving in ((rule, other), (other, rule)):
+        taken, left = _TAKES_IN.search(taking.words), _LEAVES_OUT.search(leaving.words)
+        if taken and left and not _LEAVES_OUT.search(taking.words) and _beside(taken) & _beside(left):
+            was, now = (taken, left) if taking is rule else (left, taken)
+            return f'"{was[0]}" became "{now[0]}"'
+    return None
+
+
+def _beside(found: re.Match[str]) -> frozenset[str]:
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return terms(" ".join([*before.rpartition(",")[2].split()[-4:], *after.partition(",")[0].split()[:3]]))
+
+
+def _other_zone(rule: Clause, other: Clause) -> str | None:
+    was, now = _ZONE.search(rule.words), _ZONE.search(other.words)
+    same_clock = any(
+        own.equals(each) for own in rule.quantities if own.dimension == "time" for each in other.quantities
+    )
+    if was and now and same_clock and was[0][0] != now[0][0] and {was[0], now[0]} != {"utc", "gmt"}:
+        return f'"{was[0]}" became "{now[0]}"'
     return None
 
 
