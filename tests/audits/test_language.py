@@ -55,6 +55,12 @@ def test_accuracy_on_the_public_pairs(real_data):
         ("I don't remember the code.", Force.REMARK),
         ("Can't open the lid.", Force.REMARK),
         ("Can't merge until CI is green.", Force.MUST),
+        ("Can't push to main.", Force.MUST),
+        ("Contractors cannot log in to production.", Force.MUST),
+        ("Refunds must be approved by a manager, so I asked Dana.", Force.MUST),
+        ("We need to get written consent.", Force.MUST),
+        ("Don't hold them in the queue.", Force.MUST),
+        ("Guests are only to see their own orders.", Force.MUST),
     ],
 )
 def test_force(sentence, force):
@@ -164,6 +170,11 @@ def test_bad_arguments():
             ["rule_changed"],
         ),
         ("The Chief Financial Officer must approve each loan.", "Each loan must be approved by the CFO.", []),
+        (
+            "The manager must approve payments in cash.",
+            "The API intern must approve payments in cash.",
+            ["rule_changed"],
+        ),
         ("The total must not include tips.", "Work out the total, making sure tips are included.", ["rule_changed"]),
         ("Swap the line cards. Leave router 7 offline.", "Swap the line cards.", ["rule_dropped"]),
         (

@@ -315,7 +315,9 @@ def is_abbreviated(rule: Clause, other: Clause) -> bool:
 
 
 def _abbreviates(short: Clause, long: Clause) -> bool:
-    initials = "".join(word[0] for word in long.words.split() if word not in ("of", "and"))
+    # Words that both have were not abbreviated, whatever their initials happen to spell.
+    kept = set(short.words.split())
+    initials = "".join(" " if word in kept else word[0] for word in long.words.split() if word not in ("of", "and"))
     return any(name.lower() in initials for name in re.findall(r"\b[A-Z]{3,5}\b", short.text) if name not in long.text)
 
 

@@ -89,13 +89,14 @@ _IDIOM = re.compile(
     r"|can not (?:prove|swear|be certain"
     r"|promise that)|^nothing (?:major|much|serious|urgent|else|new|special)|(?:i|he|she) (?:\w+ )?(?:needs?|has"
     r"|have) to|^need (?:to|\w+'s)|^no(?:body| one|thing) (?:\w+ )?(?:seems|appears)|can not (?:get|tolerate|cope"
-    r"|handle)|do not (?:quote|hold) (?:me|us|them|him|her)"
-    r"|only to (?:learn|see|find|discover|hear|be told|get)|^only (?:fails|happens|occurs|shows|appears|reproduces)"
-    r"|^keep (?:digging|looking|trying|searching)|^can not (?!be\b|exceed|go\b|use|have|.*\b(?:until|unless|without)\b)"
-    r"|can not (?:log ?in|sign in|stream|connect|reach|load|get in(?:to)?)\b(?!.{0,99}\b(?:until|unless|without))"
+    r"|handle)|do not (?:quote|hold) me|do not hold (?:us|them|him|her) to (?:it|that|this)"
+    r"|(?<=, )only to (?:learn|see|find|discover|hear|be told|get)"
+    r"|^only (?:fails|happens|occurs|shows|appears|reproduces)"
+    r"|^keep (?:digging|looking|trying|searching)"
+    r"|^can not (?:find|see|open|reach|load|reproduce|log ?in|sign in|connect)\b(?!.{0,99}\b(?:until|unless|without))"
     r"|needs? to (?:work (?:\w+ )?out|look(?: into)?$|look into|find out|figure)"
     r"|not (?:locked|set) in|no (?:\w+ ){1,2}(?:has|have) been"
-    r"|(?:we|i) need to (?:bring|get|find|fix|reduce|cut|improve)\b(?!.{0,99}\b(?:before|first|by|under|below)\b)"
+    r"|(?:we|i) need to (?:bring|find|fix|reduce|cut|improve)\b(?!.{0,99}\b(?:before|first|by|under|below)\b)"
     r"|(?:he|she) can not (?:\w+ ){0,2}(?:swallow|walk|hear|make it|come|afford)|can not (?:be )?ruled? out"
     r"|^(?:nobody|no one)(?:'s| has) been|(?:has|have) (?:still|yet) to|keep (?:me|us) (?:posted|updated|informed))"
 )
@@ -159,7 +160,6 @@ _NARROWS = re.compile(
     r"|^(?:any|all|every|each)\w* .{0,60}\b(?:go(?:es)? (?:through|via|past)|needs?)\b"
 )
 _BEFORE_REASON = re.compile(r" (?:because|since|given that|so that) |, as (?:it|they|the|we) | as (?:he|she)\b")
-_WHAT_WE_DID = re.compile(r", so (?=(?:i|we) (?:have |are |am )?\w+(?:ed|ing)\b)")
 _MAY = re.compile(
     r"\b(?:may|can|could|might|feel free|free to|welcome to|allowed|permitted|(?:is|are) (?:fine|ok|okay|acceptable))\b"
 )
@@ -213,8 +213,6 @@ def force_of(words: str) -> Force:
     words = _BEFORE_REASON.split(words, maxsplit=1)[0]
     if words.startswith(("because ", "since ", "given ")):
         words = words.partition(", ")[2]
-    elif consequence := _WHAT_WE_DID.search(words):
-        words = words[consequence.end() :]
     if _WAIVED.search(words):
         return Force.MAY
     if _SOFTENED.search(words) and not re.search(r"\b(?:must|never|shall|forbidden|prohibited|mandatory)\b", words):
