@@ -24,6 +24,8 @@ _LOWER = re.compile(
     r"\b(?:over|above|beyond|at least|min(?:imum)?|exceed\w*|after"
     r"|(?:more|greater|higher|larger|bigger|longer|older|later) than)\b(?: \w+){0,2} ?$"
 )
+_UPPER_AFTER = re.compile(r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at (?:the )?most|max\b|tops)")
+_LOWER_AFTER = re.compile(r"(?:\w+ )?(?:or (?:more|over|above|later|older)|at least|minimum)")
 _STATED_BOUND = re.compile(r"\ban? (?:(?P<ceiling>maximum)|minimum) of ?$")
 _PLAIN_BOUND = re.compile(r"\b(?:at least|at (?:the )?most|within|no (?:more|less|fewer|shorter|longer) than)\b")
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
@@ -157,12 +159,10 @@ def _direction(clause: Clause, quantity: Quantity) -> int:
     """1 if the amount is a ceiling, -1 if it is a floor, 0 if the clause does not say."""
     lead, rest = plain(clause.text[: quantity.start])[-40:], plain(clause.text[quantity.end :])
     if stated := _STATED_BOUND.search(lead):
-        return 1 if stated["ceiling"] else -1
-    if re.match(
-        r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at (?:the )?most|max\b|tops)", rest
-    ) or _UPPER.search(lead):
+        return 1 if stated["ceiling"] else -1  # "Never over a maximum of 5" is still a ceiling.
+    if _UPPER_AFTER.match(rest) or _UPPER.search(lead):
         direction = 1
-    elif re.match(r"(?:\w+ )?(?:or (?:more|over|above|later|older)|at least|minimum)", rest) or _LOWER.search(lead):
+    elif _LOWER_AFTER.match(rest) or _LOWER.search(lead):
         direction = -1
     else:
         return 0
@@ -300,9 +300,9 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     if not _GIVES_LEAVE.search(rule.words) and (other.command or not now - rule.terms):
         was -= set(term_list(rule.words)[:1])  # Whom a rule is addressed to can go without saying.
     gone, new = (was & rule.terms) - around, (now & other.terms) - rule.terms
-    if is_abbreviated(rule, other):
+    if not gone or is_abbreviated(rule, other):
         return None
-    if gone and new:
+    if new:
         return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
     # Half of a title, as in "the manager" for "the store manager", still names the same person.
     was_cut = bool(_PAIR.search(rule.words)) if was & around else len(other.terms - rule.terms) <= 1

@@ -99,9 +99,10 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
     if rule.words in received.words or _is_folded_in(rule, sent, received):
         return None
     action, conditional, _ = rule.words.partition(" only if ")
-    for clause in nearby if conditional else ():
-        if share(terms(action), clause.terms) >= 0.75:
-            return Difference("rule_changed", rule.sentence, clause.sentence, "its condition is gone")
+    if conditional:
+        allowed = terms(action)
+        if bare := next((clause for clause in nearby if share(allowed, clause.terms) >= 0.75), None):
+            return Difference("rule_changed", rule.sentence, bare.sentence, "its condition is gone")
     return Difference("rule_dropped", rule.sentence, "", RULE_GONE)
 
 

@@ -131,7 +131,7 @@ RELAXED = re.compile(
 FAILURE = re.compile(
     r"\b(?:fail(?:s|ed|ing|ures?)?|error(?:s|ed)?(?<!no errors)|timed? ?-?outs?|timing out|crash(?:ed|es)?|died|aborted"
     r"|hung|killed|\w{0,30}exception|\w{2,30}(?:error|denied)|(?:just|only) spins"
-    r"|(?:will|does) not (?:load|open|respond|connect)|never got through|locked (?:me|us) out|threw|broke|interrupted"
+    r"|(?:will|does) not (?:load|open|respond|connect)|never got through|threw|broke|interrupted"
     r"|cut off|un(?:reachable|available|responsive|readable|authori[sz]ed"
     r"|successful)|inaccessible|offline|outage|(?:was|is|were|went|are|being) down|corrupt\w*|denied|refused|rejected"
     r"|forbidden|locked out|blocked|expired|rate[- ]limit\w*|throttled|quota|(?:http |an? |status |with |returned |got "
@@ -150,7 +150,7 @@ FAILURE = re.compile(
     r"|glitch\w*|fell over|conked|kept (?:crashing|freezing|spinning|loading|dropping)|went to voicemail"
     r"|(?:no one|nobody|none of them) (?:picked up|answered)|hit (?:the|a|its|my|our) (?:\w+ )?(?:limit|cap)"
     r"|not (?:given|granted) access|before (?:returning|giving|showing)|ran out of|kicked (?:me|us) (?:out|off)"
-    r"|logged (?:me|us) out|wrong password|(?:not|never) (?:yet |been |actually |get to |got to |manage to "
+    r"|(?:logged|locked) (?:me|us) out|wrong password|(?:not|never) (?:yet |been |actually |get to |got to |manage to "
     r"|managed to )*(?:look|search|check|scann|quer|reach|inspect)\w*|not respond\w*)\b"
 )
 # An attempt that ran and did no good, which is not a look-up that could not be made.

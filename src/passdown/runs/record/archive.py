@@ -19,7 +19,6 @@ from passdown.storage.events import compact_json
 
 FORMAT = "passdown-run"
 VERSION = 1
-_LATEST = 1e11
 _MALFORMED = (PassdownError, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
@@ -64,7 +63,9 @@ def restore(tx: Transaction, source: Iterable[str]) -> Head:
             event, seq = Event(**item), seq + 1
             if event.seq != seq or event.hash != events.chain_hash(previous, *event[:4]):
                 raise ArchiveError(f"line {number}: event {seq} is missing or was changed; export the run again")
-            if not (isinstance(event.type, str) and isinstance(event.body, str) and 0 <= event.at < _LATEST):
+            if not (
+                isinstance(event.type, str) and isinstance(event.body, str) and 0 <= event.at < inputs.MOST_SECONDS
+            ):
                 raise ValueError("its type, body or time is not valid")
             previous = event.hash
             _restore_event(journal, event)

@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 from passdown.contract import UsageError
 
 _LONGEST_NAME = 200
-_MOST_SECONDS = 1e11  # A time much later has no calendar date.
+MOST_SECONDS = 1e11  # A time much later has no calendar date.
 
 
 class HasId(Protocol):
@@ -79,7 +79,7 @@ def seconds(value: object, what: str, *, or_zero: bool = False) -> float:
     number = value.total_seconds() if isinstance(value, timedelta) else value
     if isinstance(number, bool) or not isinstance(number, (int, float)) or not 0 <= number < math.inf:
         raise UsageError(f"{what} must be a number of seconds, not {value!r}")
-    if number >= _MOST_SECONDS:
+    if number >= MOST_SECONDS:
         raise UsageError(f"{what} is too large: give seconds, not milliseconds")
     if not (number or or_zero):
         raise UsageError(f"{what} must be more than 0 seconds")

@@ -73,9 +73,15 @@ def altered_in_part(notes: Alignment) -> Iterator[Difference]:
             continue
         other = Clause(sharing.most_common(1)[0][0])
         whole = Clause(" ".join(sharing))
-        change = swapped_word(rule, whole) if rule.force == Force.MUST else None
-        change = change or _other_approver(rule, other, notes) or _cut_qualifier(rule, notes)
-        if change := change or _other_terms(rule, whole, notes) or _other_zone(rule, whole) or _other_side(rule, whole):
+        swap = swapped_word(rule, whole) if rule.force == Force.MUST else None
+        if change := (
+            swap
+            or _other_approver(rule, other, notes)
+            or _cut_qualifier(rule, notes)
+            or _other_terms(rule, whole, notes)
+            or _other_zone(rule, whole)
+            or _other_side(rule, whole)
+        ):
             yield Difference("rule_changed", rule.text, other.text, change)
 
 
@@ -98,8 +104,8 @@ def _other_terms(rule: Clause, other: Clause, notes: Alignment) -> str | None:
         return f'its condition became "{other.words[waived.start() :]}"'
     added = _NARROWING.search(other.words)
     if added and rule.force == Force.MUST and not conditional and notes.arrived(rule) >= 0.6:
-        keys = Clause(added[0]).keys
-        if len(keys) > 1 and keys == notes.novel(Clause(added[0])):
+        condition = Clause(added[0])
+        if len(condition.keys) > 1 and condition.keys == notes.novel(condition):
             return f'it now holds just "{added[0]}"'
     return None
 
@@ -121,12 +127,12 @@ def _beside(found: re.Match[str]) -> frozenset[str]:
 
 def _other_zone(rule: Clause, other: Clause) -> str | None:
     was, now = _ZONE.search(rule.words), _ZONE.search(other.words)
-    same_clock = any(
-        own.equals(each) for own in rule.quantities if own.dimension == "time" for each in other.quantities
-    )
-    if was and now and same_clock and was[0][0] != now[0][0] and {was[0], now[0]} != {"utc", "gmt"}:
-        return f'"{was[0]}" became "{now[0]}"'
-    return None
+    # A zone's names share their first letter, as "EST", "EDT" and "Eastern" do.
+    if not (was and now) or was[0][0] == now[0][0] or {was[0], now[0]} == {"utc", "gmt"}:
+        return None
+    times = (own for own in rule.quantities if own.dimension == "time")
+    same_clock = any(own.equals(each) for own in times for each in other.quantities)
+    return f'"{was[0]}" became "{now[0]}"' if same_clock else None
 
 
 def _approvers(clause: Clause) -> dict[str, str]:
