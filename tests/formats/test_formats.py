@@ -9,12 +9,12 @@ import pytest
 import passdown
 from passdown.interchange import open_handoff
 from passdown.server import tokens
-from passdown.storage.schema import MIGRATIONS
 from tests.formats.contents import FINISHED, OPEN, contents
 from tests.postgres import cluster, url  # noqa: F401
 from tests.runs.story import LIMIT
 
-pytestmark = pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))
+SAVED = sorted(int(folder.name) for folder in Path(__file__).parent.glob("[0-9]*"))
+pytestmark = pytest.mark.parametrize("number", SAVED)
 
 
 def saved(number, name):

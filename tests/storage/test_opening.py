@@ -22,6 +22,8 @@ from passdown.storage import (
 from passdown.storage.writer_lock import has_wal_fault
 from tests.runs.story import run_python, start_python
 
+LATEST = len(schema.MIGRATIONS)
+
 
 def versions(url):
     with closing(open_database(url)) as database:
@@ -62,17 +64,17 @@ def test_an_older_store_is_migrated_once_however_many_open_it(url):
 passdown.storage.schema.MIGRATIONS.append("CREATE TABLE later (n INTEGER); INSERT INTO later VALUES (1)")
 print(passdown.connect(sys.argv[1]).run(sys.argv[2]).read("u1").text)"""
     assert together(3, code, url, run.id) == ["Help"] * 3
-    with pytest.raises(StoreTooNew, match=r"format 2.*upgrade Passdown"):
+    with pytest.raises(StoreTooNew, match=rf"format {LATEST + 1}.*upgrade Passdown"):
         passdown.connect(url)
 
 
 def test_a_migration_that_fails_changes_nothing(url, monkeypatch):
-    assert versions(url) == [1]
+    assert versions(url)[-1] == LATEST
     monkeypatch.setattr(migrations, "MIGRATIONS", [*schema.MIGRATIONS, "CREATE TABLE later (n INTEGER); NOT SQL"])
     with pytest.raises(StoreError):
         passdown.connect(url)
     monkeypatch.setattr(migrations, "MIGRATIONS", [*schema.MIGRATIONS, "CREATE TABLE later (n INTEGER)"])
-    assert versions(url) == [1, 2]
+    assert versions(url)[-2:] == [LATEST, LATEST + 1]
 
 
 def test_the_default_store_is_private_to_its_owner(tmp_path, monkeypatch):

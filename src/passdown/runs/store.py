@@ -11,7 +11,7 @@ from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.errors import UnknownRun
 from passdown.runs.handoffs import queue
 from passdown.runs.handoffs.parcel import open_parcel
-from passdown.runs.record import archive, catalog, escalations, ledger, verification
+from passdown.runs.record import archive, catalog, escalations, ledger, rebuilding, verification
 from passdown.runs.record import head as heads
 from passdown.runs.record import state as typed_state
 from passdown.runs.record.catalog import RunSummary
@@ -49,6 +49,11 @@ def connect(
     models: dict[str, Any] = {}
     typed_state.register(models, state)
     database = open_database(url, timeout=inputs.seconds(timeout, "timeout"), clock=clock, create=create)
+    try:
+        rebuilding.catch_up(database)
+    except BaseException:
+        database.close()
+        raise
     engine = Engine(database, on_escalation)
     engine.models = models
     return Store(engine)

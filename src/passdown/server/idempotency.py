@@ -31,7 +31,7 @@ def once(store: Store, caller: str, key: str, request: Json, work: Callable[[], 
     def reserve(tx: Transaction) -> tuple[str, str, float, str | None]:
         tx.run("DELETE FROM idempotency_keys WHERE at < ?", tx.now - _KEPT_FOR)
         (row,) = tx.all(
-            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, NULL) "
+            "INSERT INTO idempotency_keys VALUES (?, ?, ?, ?, NULL, NULL) "
             "ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING request, holder, at, result",
             *(slot, digest, holder, tx.now),
         )

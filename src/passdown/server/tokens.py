@@ -103,7 +103,7 @@ def _insert(tx: Transaction, principal: Principal, lifetime: float | None, paren
     token_id = secrets.token_hex(6)
     secret = f"pd_{token_id}_{secrets.token_hex(24)}"
     tx.run(
-        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 1)",
         *(token_id, _hash(secret), principal.name, principal.kind, json.dumps(principal.authorities), principal.run_id),
         *(parent, tx.now, None if lifetime is None else tx.now + lifetime),
     )

@@ -1,6 +1,7 @@
 """The tables, as numbered migrations. Add to the end of the list; never change one that has been released.
 
 `events` and `blobs` are the record. The tables about runs are derived from them, and the rest are the server's.
+A migration that changes what is derived lists the runs in `stale_runs` and empties the search index.
 """
 
 SPELLINGS = {
@@ -26,6 +27,8 @@ SPELLINGS = {
                 ('handoffs', 'handoffs_queue', '10000 100 1 1 1'),
                 ('handoffs', 'handoffs_alarms', '10000 1');
             ANALYZE sqlite_master""",
+        "empty_search": "INSERT INTO search (search) VALUES ('delete-all')",
+        "search_words": "CREATE VIRTUAL TABLE search_words USING fts5vocab(search, instance)",
     },
     "postgres": {
         "serial": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -37,6 +40,8 @@ SPELLINGS = {
             CREATE TABLE search (run BIGINT, seq BIGINT, terms TSVECTOR NOT NULL, PRIMARY KEY (run, seq));
             CREATE INDEX search_terms ON search USING gin (terms)""",
         "statistics": "",
+        "empty_search": "TRUNCATE search",
+        "search_words": "",
     },
 }
 
@@ -160,5 +165,20 @@ MIGRATIONS = [
 
     {search};
     {statistics}
+    """,
+    """
+    CREATE TABLE stale_runs (run BIGINT PRIMARY KEY);
+    INSERT INTO stale_runs SELECT key FROM runs;
+    {empty_search};
+    {search_words};
+
+    CREATE TABLE erasures (run BIGINT PRIMARY KEY);
+    ALTER TABLE idempotency_keys ADD COLUMN run BIGINT;
+    UPDATE idempotency_keys SET run = 0;
+    CREATE INDEX idempotency_keys_by_run ON idempotency_keys (run);
+
+    ALTER TABLE handoffs ADD COLUMN timed_at DOUBLE PRECISION;
+    ALTER TABLE tokens ADD COLUMN all_runs INTEGER NOT NULL DEFAULT 1;
+    CREATE INDEX facts_of_members ON facts (name, run) WHERE topic = 'member'
     """,
 ]

@@ -17,9 +17,9 @@ def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
     sent = assemble(view.head.id, event.seq, event.at, data, {"due": event.at})
     view.tx.later(
         ("handoffs", sent.seq),
-        "INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?, ?)",
+        "INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?, ?, ?)",
         *(view.key, sent.seq, sent.id, sent.sender, sent.parent, sent.receiver, data["gist"]),
-        *(sent.due, sent.alarm, compact_json(progress_json(sent))),
+        *(sent.due, sent.alarm, compact_json(progress_json(sent)), event.at),
     )
     view.known.delegations[sent.id] = sent
     view.known.newest_handoffs.append(sent.id)
@@ -39,7 +39,7 @@ def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
 def apply_progress(view: View, event: Event, data: dict[str, Json]) -> None:
     before = ledger.get(view, data["handoff"])
     after = advance(before, event.type, data, event.seq, event.at)
-    _save(view, before, after)
+    _save(view, before, after, event.at)
     if before.open and not after.open:
         view.tally.open_handoffs -= 1
         if after.result or after.status != "done":
@@ -57,7 +57,7 @@ def apply_progress(view: View, event: Event, data: dict[str, Json]) -> None:
         _find_owner(view, after)
 
 
-def _save(view: View, before: Delegation, after: Delegation) -> None:
+def _save(view: View, before: Delegation, after: Delegation, at: float) -> None:
     # Only what changed is named, because each column named has its indexes rewritten.
     columns: dict[str, object] = {"progress": compact_json(progress_json(after))}
     for column, old, new in (
@@ -69,6 +69,8 @@ def _save(view: View, before: Delegation, after: Delegation) -> None:
     ):
         if old != new:
             columns[column] = new
+    if "due" in columns:
+        columns["timed_at"] = at
     assignments = ", ".join(f"{column} = ?" for column in columns)
     update = f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?"
     view.tx.later(("handoffs", after.seq), update, *columns.values(), view.key, after.seq)
