@@ -72,3 +72,35 @@ def test_anything_can_be_read_as_text_on_request():
 @pytest.mark.parametrize("colon", [" : ", "\u00a0: ", "\u202f:\u00a0"])
 def test_a_space_may_come_before_the_colon(colon):
     assert said(f"User{colon}Hi\nAssistant{colon}Hello".encode()) == [("user", "Hi"), ("agent", "Hello")]
+
+
+@pytest.mark.parametrize("field", ["System: Windows 11", "Model: XPS 13", "User Agent: Firefox", "Developer: Ana"])
+def test_a_line_of_a_bug_report_does_not_end_the_users_turn(field):
+    report = f"It crashes.\n{field}\nNever restart it."
+    assert typed(f"User: {report}\nAssistant: I will look.".encode()) == [report]
+
+
+def test_a_speaker_with_such_a_name_is_still_a_speaker():
+    assert said(b"System: Be brief.\nUser: Hi.\nModel: Hello.\nUser: Bye.\nModel: Bye.")[:3] == [
+        ("system", "Be brief."),
+        ("user", "Hi."),
+        ("agent", "Hello."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["User: Hi.\nModel: XPS 13\nModel: Hello.", "System: Be brief.\nUser: Hi.\nSystem: Linux\nAI: Hello."]
+)
+def test_a_label_that_could_be_either_is_warned_of(text):
+    assert read_transcript(text.encode()).warnings
+
+
+def test_a_code_block_that_was_left_open_hides_no_turn():
+    text = "User: Fix it.\nAI: Try:\n```py\nconnect(\nUser: You were cut off.\nAI: Here:\n```py\nUser: x\n```"
+    assert typed(text.encode()) == ["Fix it.", "You were cut off."]
+
+
+def test_a_messages_words_under_another_key_are_read_or_warned_of():
+    opening = {"role": "user", "content": "Hi."}
+    assert typed([opening, {"role": "user", "text": "Never restart it."}]) == ["Hi.", "Never restart it."]
+    assert "'utterance'" in read_transcript([opening, {"role": "user", "utterance": "Never restart it."}]).warnings[0]

@@ -1,10 +1,11 @@
 """What every reader writes to. It groups turns, pairs calls with results and collects warnings."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from passdown.contract.text import count_of, one_line
 from passdown.contract.values import Json
+from passdown.transcripts.background import with_reports
 from passdown.transcripts.fields import Record, arguments, identifier, seconds, string
 from passdown.transcripts.model import DEFAULT_AGENT, Attachment, Role, ToolCall, Transcript, Turn
 from passdown.transcripts.user_text import split_user_text
@@ -30,6 +31,8 @@ class Builder:
         """In a sub-agent's conversation, the agent whose words fill the user role."""
         self.time: Json = None
         """The time of the record being read, as the format spells it."""
+        self.rewound = 0
+        """How many turns the person took back."""
         self._by_id: dict[str, deque[ToolCall]] = {}
         self._batch: deque[ToolCall] = deque()
         self._batch_answered = False
@@ -139,6 +142,12 @@ class Builder:
         call.failed = failed if failed or exit_code is None else exit_code != 0
         return call
 
+    def rewind(self, undone: Collection[Turn]) -> None:
+        """Leave out turns that the person took back."""
+        if undone:
+            self.turns[:] = [turn for turn in self.turns if turn not in undone]
+            self.rewound += len(undone)
+
     def last_said(self) -> Turn | None:
         """The agent's turn that whatever comes next is a reply to."""
         return next((turn for turn in reversed(self.turns[-3:]) if turn.role == "agent"), None)
@@ -148,8 +157,11 @@ class Builder:
         self._unknown[string(kind)[:40] or "untyped"] += 1
 
     def finish(self) -> Transcript:
-        turns = [turn for turn in self.turns if turn.text or turn.calls or turn.attachments]
+        turns = with_reports([turn for turn in self.turns if turn.text or turn.calls or turn.attachments])
         warnings = list(self.warnings)
+        if self.rewound:
+            undone = count_of(self.rewound, "turn")
+            warnings.append(f"left out {undone} that the user rewound; what calls did there may not have been undone")
         if self._unknown:
             warnings.append(
                 f"skipped {count_of(self._unknown.total(), 'record')} of unknown type: {_few(self._unknown)}"

@@ -60,10 +60,14 @@ _TEMPLATES = (
 )
 _INTERRUPTION = "[Request interrupted"
 _HARNESS_TAG = re.compile(
-    r"(?<!`)<(system[-_]reminder|local-command-caveat|ide_(?:opened_file|selection|diagnostics)"
-    r"|user-prompt-submit-hook|session-start-hook|task-notification|hook_context|session_context"
-    r"|environment_(?:context|details)|turn_aborted|recommended_plugins|EXTRA_INFO)>"
+    r"(?<!`)<(system[-_](?:reminder|instructions?|message|notification|notice)|local-command-caveat|ide_\w{1,30}"
+    r"|[a-z-]{1,40}-hook|hook_(?:context|prompt)|task-notification|(?:session|goal|codex_internal)_context"
+    r"|environment_(?:context|details)|turn_aborted|recommended_plugins|collaboration_mode|EXTRA_INFO)"
+    r'(?: \w{1,40}="[^"\n]{0,200}"){0,8}>'
 )
+# What Claude Code queues for itself when it starts work in the background.
+_TASK_STARTED = re.compile(r'\{"task_id":"[^\n]{1,2000}"task_type":"\w+"\}')
+_PLAN_FOOTER = "\nIf you need specific details from before exiting plan mode"
 _IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _INCLUDED_FILES = "--- Content from referenced files ---"
 
@@ -96,7 +100,7 @@ def _block_end(text: str, tag: str, start: int) -> int:
     first = text.find(closing, start)
     if first < 0:
         return -1
-    following = text.find(f"<{tag}>", first)
+    following = text.find(f"<{tag}", first)
     return text.rfind(closing, first, following if following >= 0 else len(text)) + len(closing)
 
 
@@ -113,7 +117,7 @@ def _untagged(text: str) -> list[tuple[Role, str]]:
     text = text.strip()
     if not text:
         return []
-    if role := _claimed_by(text):
+    if role := _claimed_by(text) or ("harness" if _TASK_STARTED.fullmatch(text) else None):
         return [(role, text)]
     for opening, before, after in _TEMPLATES:
         if text.startswith(opening) and (task := between(text, before, after)):
@@ -121,14 +125,16 @@ def _untagged(text: str) -> list[tuple[Role, str]]:
             return [("instruction", f"{head.rstrip()} … {tail.lstrip()}"), ("user", task)]
     if text.startswith(("<command-name>", "<command-message>")):
         name = between(text, "<command-name>", "</command-name>") or ""
+        name = name or between(text, "<command-message>", "</command-message>") or ""
         typed = (between(text, "<command-args>", "</command-args>") or "").strip()
-        command: list[tuple[Role, str]] = [("harness", "/" + name.removeprefix("/"))]
-        return [*command, ("user", typed)] if typed else command
+        command = f"/{name.removeprefix('/')} {typed}".strip()
+        # A command that prompts the model is logged with its message first. One such as /clear asks it nothing.
+        return [("user" if typed or text.startswith("<command-message>") else "harness", command)]
     if text.startswith(_INTERRUPTION):
         notice, bracket, typed = text.partition("]")
         return [("harness", notice + bracket), ("user", typed)]
     if text.startswith(_IDE_CONTEXT):
         context, _, typed = text.rpartition(_IDE_REQUEST)
         return [("harness", context), ("user", typed)] if context else [("harness", text)]
-    typed, marker, files = text.partition(_INCLUDED_FILES)
+    typed, marker, files = text.partition(_PLAN_FOOTER if _PLAN_FOOTER in text else _INCLUDED_FILES)
     return [("user", typed), ("harness", marker + files)] if marker else [("user", text)]

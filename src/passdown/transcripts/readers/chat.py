@@ -5,9 +5,10 @@ One reader takes them all, because real histories mix them.
 
 from collections.abc import Iterable
 
+from passdown.contract.text import one_line
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_call, add_content, add_result, text_of, without_calls
-from passdown.transcripts.fields import Record, dig, embedded, first, mapping, mappings, string
+from passdown.transcripts.fields import Record, as_text, dig, embedded, first, mapping, mappings, string
 from passdown.transcripts.model import Role, ToolCall
 from passdown.transcripts.readers.response_items import add_item
 from passdown.transcripts.readers.written_calls import add_observation
@@ -17,6 +18,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("assistant", "ai", "model", "gpt", "agent", "bot"), "agent"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
+_ABOUT_A_MESSAGE = ("name", "timestamp", "created_at")
 _TOOL_ROLES = ("tool", "function", "ipython", "observation", "environment")
 
 
@@ -32,7 +34,7 @@ def add_message(out: Builder, message: Record) -> None:
     out.time = first(message, "timestamp", "created_at") or out.time
     filed_as = first(message, "role", "from")
     label = string(dig(filed_as, "value") or filed_as).strip()
-    content = first(message, "content", "contents", "parts", "value")
+    content = first(message, "content", "contents", "parts", "value", "text", "message", "body")
     if not label:
         _follow_transfer(out, add_item(out, message))
     elif label.lower() in _TOOL_ROLES:
@@ -46,10 +48,17 @@ def add_message(out: Builder, message: Record) -> None:
         calls = mappings(message.get("tool_calls")) or mappings([message.get("function_call")])
         # Some frameworks list each call both in the content and beside it.
         content = without_calls(content) if calls else content or message.get("refusal")
+        if role == "user" and not (content or calls) and (unread := _unread_words(message)):
+            out.warnings.append(f"a user's message has no content, so its {one_line(unread[:40])!r} was not read")
         if not (role == "user" and add_observation(out, text_of(content))):
             add_content(out, role, content)
         for call in calls:
             add_call(out, call, by_user=role == "user")
+
+
+def _unread_words(message: Record) -> str:
+    """The key of what may be the message's words."""
+    return next((key for key, value in message.items() if " " in as_text(value) and key not in _ABOUT_A_MESSAGE), "")
 
 
 def _add_tool_message(out: Builder, message: Record) -> None:

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_content, add_result, parts_of, text_of
-from passdown.transcripts.fields import Record, between, dig, mapping, string
+from passdown.transcripts.fields import Record, between, dig, mapping, mappings, string
 from passdown.transcripts.model import ToolCall, Turn
+from passdown.transcripts.readers.answers import add_answer
+from passdown.transcripts.readers.claude_branches import Branches
 from passdown.transcripts.readers.claude_subagents import Subagents
 from passdown.transcripts.readers.shell_output import unwrap_exit_code
 from passdown.transcripts.user_text import split_user_text
@@ -20,6 +22,7 @@ _BOOKKEEPING = frozenset(
 _REJECTED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
 _REASON_MARKERS = ("the user said:\n", "the following reason for the rejection:")
 _REASON_END = "\n\nNote: The user's next message may contain"
+_ANSWERED = "User has answered your questions: "
 _AGENT_FOOTERS = ("\nagentId: ", "\n<usage>")
 _MOST_QUEUED = 50
 
@@ -27,12 +30,14 @@ _MOST_QUEUED = 50
 def read(records: Iterable[Record], out: Builder) -> None:
     session = _Session(out)
     subagents = session.subagents
+    branches = Branches()
     delegated = bool(out.delegator)
     seen: set[str] = set()
     for record in records:
         kind = record.get("type")
         if kind == "progress":
             subagents.note_progress(record)
+            branches.note(record, [], typed=False)
             continue
         if uuid := string(record.get("uuid")):
             if uuid in seen:  # Resuming a session can write its records again.
@@ -47,8 +52,19 @@ def read(records: Iterable[Record], out: Builder) -> None:
         elif out.delegator and not delegated and kind in ("user", "assistant"):
             out.delegator = None  # It was only a warm-up at the top of a main log.
             out.turns.clear()
+        before = len(out.turns)
         session.add(string(kind), record)
+        added = out.turns[before:]
+        branches.note(record, added, typed=kind == "user" and _is_prompt(record, added))
+    out.rewind(branches.abandoned())
     subagents.attach(read)
+
+
+def _is_prompt(record: Record, turns: list[Turn]) -> bool:
+    """Whether the person typed it at the prompt, and not as the answer to a call."""
+    return any(turn.role == "user" for turn in turns) and all(
+        part.get("type") != "tool_result" for part in parts_of(dig(record, "message", "content"))
+    )
 
 
 class _Session:
@@ -112,13 +128,13 @@ class _Session:
         elif call.failed and text.startswith(_REJECTED):
             self.out.say("user", _rejection_reason(call, record))
         elif call.name == "AskUserQuestion":
-            for question, answer in mapping(details.get("answers")).items():
-                self.out.say("agent", question)
-                self.out.say("user", text_of(answer))
-                self.out.say("user", string(dig(details, "annotations", question, "notes")))
+            for question, answer in (mapping(details.get("answers")) or _answers_in(call)).items():
+                asked = next((q for q in mappings(call.args.get("questions")) if q.get("question") == question), {})
+                notes = string(dig(details, "annotations", question, "notes"))
+                add_answer(self.out, {**asked, "question": question}, [text_of(answer), notes])
         elif agent_id := string(details.get("agentId")):
             self.subagents.note(call.id, agent_id, record)
-            for footer in _AGENT_FOOTERS:
+            for footer in () if details.get("isAsync") else _AGENT_FOOTERS:
                 text = text.rpartition(footer)[0] or text
             call.result = text
 
@@ -129,7 +145,8 @@ class _Session:
             self._unqueue(text)
         elif record.get("operation") == "enqueue" and not _is_command(text):
             typed = "\n\n".join(piece for role, piece in split_user_text(text) if role == "user")
-            self.queued.append(self.out.say("user", typed))
+            is_notice = text.startswith("<task-notification>")
+            self.queued.append(self.out.say("harness", text) if is_notice else self.out.say("user", typed))
 
     def _add_attachment(self, attachment: Record) -> None:
         if attachment.get("type") == "queued_command":
@@ -143,6 +160,14 @@ class _Session:
         for turn in [turn for turn in self.queued if f"\n{turn.text}\n" in f"\n{delivered.strip()}\n"]:
             turn.text = ""
             self.queued.remove(turn)
+
+
+def _answers_in(call: ToolCall) -> Record:
+    """The answers as the model was told them, for a log that does not keep them apart."""
+    text = (call.result or "").removeprefix(_ANSWERED).rpartition('". You can now')[0] + '", "'
+    questions = [string(asked.get("question")) for asked in mappings(call.args.get("questions"))]
+    answers = {question: text.partition(f'"{question}"="')[2].partition('", "')[0] for question in questions}
+    return {question: answer for question, answer in answers.items() if answer}
 
 
 def _from_software(record: Record) -> bool:

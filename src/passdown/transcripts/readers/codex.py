@@ -6,13 +6,14 @@ from typing import NamedTuple
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_result, text_of
 from passdown.transcripts.fields import Record, dig, embedded, first, integer, mapping, mappings, string
-from passdown.transcripts.model import DEFAULT_AGENT
+from passdown.transcripts.model import DEFAULT_AGENT, Role
+from passdown.transcripts.readers.answers import add_answer
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.shell_output import unwrap_outputs
 
 _BOOKKEEPING = (
     *("turn_context", "world_state", "token_usage_record", "thread.started", "turn.started", "turn.completed"),
-    *("item.started", "item.updated"),
+    *("item.started", "item.updated", "inter_agent_communication_metadata"),
 )
 _SPOKEN_EVENTS = {"user_message": "user", "agent_message": "assistant"}
 
@@ -26,17 +27,22 @@ def read(records: Iterable[Record], out: Builder) -> None:
     # Events repeat the items, so they are read only if the log has no items.
     events: list[Record] | None = []
     subagent: _Subagent | None = None
+    prompts: list[int] = []  # Where each typed message stands among the turns.
     for record in records:
         kind, payload = record.get("type"), mapping(record.get("payload"))
         out.time = record.get("timestamp")
         if kind == "response_item":
-            events = None
+            events, before = None, len(out.turns)
             _add_item(out, payload)
+            if payload.get("role") == "user" and any(turn.role == "user" for turn in out.turns[before:]):
+                prompts.append(before)
         elif kind == "event_msg":
             if payload.get("type") == "task_started" and subagent:
                 # A forked sub-agent's log opens with its parent's turns. Ids sort by time, so theirs come first.
                 inherited = len(turn := string(payload.get("turn_id"))) == len(subagent.id) and turn < subagent.id
                 out.delegator, out.agent = (None, DEFAULT_AGENT) if inherited else (DEFAULT_AGENT, subagent.name)
+            if payload.get("type") == "thread_rolled_back":
+                _roll_back(out, prompts, integer(payload.get("num_turns")) or 0)
             if events is not None and (role := _SPOKEN_EVENTS.get(string(payload.get("type")))):
                 events.append({"role": role, "content": payload.get("message"), "timestamp": out.time})
         elif kind == "session_meta" or (kind is None and "instructions" in record):
@@ -54,6 +60,12 @@ def read(records: Iterable[Record], out: Builder) -> None:
     unwrap_outputs(out.turns)
 
 
+def _roll_back(out: Builder, prompts: list[int], count: int) -> None:
+    if undone := prompts[-count:] if count > 0 else []:
+        del prompts[-count:]
+        out.rewind(set(out.turns[undone[0] :]))
+
+
 def _start(out: Builder, meta: Record) -> _Subagent | None:
     out.cwd = out.cwd or string(meta.get("cwd")) or None
     out.say("system", text_of(first(meta, "base_instructions", "instructions")))
@@ -64,13 +76,18 @@ def _start(out: Builder, meta: Record) -> _Subagent | None:
 
 
 def _add_item(out: Builder, item: Record) -> None:
+    if item.get("type") == "agent_message" and (author := string(item.get("author"))):
+        text = text_of(item.get("content"))
+        said = text.partition("Payload:\n")[2] if text.startswith("Message Type:") else text
+        role: Role = "instruction" if out.delegator else "agent"
+        out.say(role, said or text, author=author, to=string(item.get("recipient")) or None)
+        return
     asked = out.waiting(item.get("call_id")) if item.get("type") == "function_call_output" else None
     add_message(out, item)
     if asked and asked.name == "request_user_input":
         answers = mapping(dig(embedded(asked.result), "answers"))
         for question in mappings(asked.args.get("questions")):
-            out.say("agent", string(question.get("question")))
-            out.say("user", text_of(dig(answers, string(question.get("id")), "answers")))
+            add_answer(out, question, text_of(dig(answers, string(question.get("id")), "answers")).split("\n"))
 
 
 def _add_compaction(out: Builder, payload: Record) -> None:

@@ -20,7 +20,11 @@ def read(records: Iterable[Record], out: Builder) -> None:
     for record in records:
         if "projectHash" in record:
             header.update(record)
-        elif "$rewindTo" not in record:
+        elif "$rewindTo" in record:
+            ids, target = list(messages), identifier(record["$rewindTo"])
+            undone = [messages.pop(id) for id in ids[ids.index(target) :]] if target in messages else []
+            out.rewound += len(undone)
+        else:
             update = record.get("$set")
             for message in mappings(update.get("messages")) if isinstance(update, dict) else [record]:
                 messages[identifier(message.get("id")) or len(messages)] = message

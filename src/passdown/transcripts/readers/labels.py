@@ -32,6 +32,8 @@ _KINDS = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("thinking", "reasoning"), "reasoning"),
 }
+# Speakers' labels that are also lines of a form.
+_FIELD = re.compile(r"(?i)system|developer|model|support|(?:user|build|ci)?[ _-]?agent")
 _HEADINGS = frozenset(
     """note notes error warning example summary status result results output input task goal rule rules todo
     step next reason action thought context important subject date from to title name total question answer
@@ -48,9 +50,9 @@ class Speech(NamedTuple):
     lines: list[str]
 
 
-def split_at_labels(lines: list[str]) -> tuple[list[str], list[Speech]]:
+def split_at_labels(lines: list[str], warnings: list[str]) -> tuple[list[str], list[Speech]]:
     """The lines before the first label, and what each speaker said. Text with no speakers is all the former."""
-    labels = _speakers(_labels(lines), sum(1 for line in lines if line.strip()))
+    labels = _without_fields(_speakers(_labels(lines), sum(1 for line in lines if line.strip())), warnings)
     ends = [label.line - 1 for label in labels] + [len(lines)]
     for label, end in zip(labels, ends[1:], strict=True):
         label.lines.extend(lines[label.line : end])
@@ -60,22 +62,60 @@ def split_at_labels(lines: list[str]) -> tuple[list[str], list[Speech]]:
 def _labels(lines: list[str]) -> list[Speech]:
     """Everything outside code fences that looks like a label, in the style of the first that names a role."""
     by_style: dict[re.Pattern[str], list[Speech]] = {}
-    fenced = False
+    fenced = _fenced(lines)
     for number, line in enumerate(lines, 1):
         spaced = line.replace("\u00a0", " ").replace("\u202f", " ")
-        for style in () if fenced else _STYLES:
+        for style in () if number in fenced else _STYLES:
             if match := style.match(spaced):
                 fields = match.groupdict()
                 name = match["name"].removesuffix(" said")
                 note = f"to {fields['to']}" if fields.get("to") else fields.get("note") or ""
                 kind = _kind(name) or ("agent" if style is _STYLES[0] else "")
                 by_style.setdefault(style, []).append(Speech(kind, name, note, number, [line[match.end() :]]))
-                line = line[match.end() :]
                 break
-        if line.lstrip().startswith("```") and line.count("```") == 1:
-            fenced = not fenced
     never = len(lines) + 1
     return min(by_style.values(), key=lambda found: next((s.line for s in found if s.kind), never), default=[])
+
+
+def _fenced(lines: list[str]) -> set[int]:
+    """The numbers of the lines in code blocks. A reply that was cut off may leave one open, and that hides nothing."""
+    inside: set[int] = set()
+    opened = 0
+    for number, line in enumerate(lines, 1):
+        if line.count("```") != 1:
+            continue
+        before, _, language = line.partition("```")
+        if opened and not language.strip() and not before.strip():
+            inside.update(range(opened + 1, number))
+            opened = 0
+        elif not before.strip() or (not opened and before.rstrip().endswith((":", "：", "*", "]", ">"))):
+            opened = number
+    return inside
+
+
+def _without_fields(labels: list[Speech], warnings: list[str]) -> list[Speech]:
+    """A line of a bug report, such as "System: Windows 11" or "Model: XPS 13", does not end the user's turn."""
+    has_plain_agent = any(label.kind in ("agent", "") and not _FIELD.fullmatch(label.name) for label in labels)
+    kept: list[Speech] = []
+    for label, following in zip(labels, [*labels[1:], None], strict=False):
+        in_users_turn = bool(kept) and kept[-1].kind == "user"
+        if in_users_turn and label.kind == "result":
+            # Taking it for the user's would let a page that a tool fetched set rules.
+            warnings.append(f"line {label.line}: {label.name!r} is read as a tool's output, and ends the user's turn")
+        if not (in_users_turn and _FIELD.fullmatch(label.name)):
+            kept.append(label)
+            continue
+        answered_later = following is not None and following.kind != "user"
+        is_field = label.kind != "agent" or (has_plain_agent and answered_later)
+        if is_field and any(label.name == earlier.name for earlier in kept[:1]):
+            warnings.append(
+                f"line {label.line}: {label.name!r} is inside the user's turn, so it is read as their words"
+            )
+        elif not is_field and following and following.name == label.name:
+            warnings.append(f"line {label.line}: {label.name!r} is read as a speaker, but the user may have typed it")
+        if not is_field:
+            kept.append(label)
+    return kept
 
 
 def _kind(name: str) -> str:

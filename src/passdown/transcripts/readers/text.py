@@ -21,7 +21,7 @@ _AG2_RULE = "-" * 80
 
 
 def read(text: str, out: Builder, *, forced: bool) -> None:
-    preamble, speeches = split_at_labels(printable(text).split("\n"))
+    preamble, speeches = split_at_labels(printable(text).split("\n"), out.warnings)
     if not speeches:
         if not forced and (kind := _other_kind_of_file(preamble)):
             raise TranscriptError(f"this looks like {kind}, not a transcript; to read it anyway, use --from text")
