@@ -84,6 +84,7 @@ def test_the_default_store_is_private_to_its_owner(tmp_path, monkeypatch):
         modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
     assert modes.pop(".passdown") == 0o700
     assert {"passdown.db", "passdown.db-wal", "run.jsonl"} <= modes.keys()
+    del modes[".gitignore"]
     assert set(modes.values()) == {0o600}
 
 
@@ -145,7 +146,7 @@ def test_a_file_that_is_not_a_store_is_left_alone(tmp_path):
 )
 def test_a_mistyped_url_is_refused_without_showing_its_password(place, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("psycopg.connect", lambda **settings: pytest.fail("it tried to connect"))
+    monkeypatch.setattr("psycopg.Connection.connect", lambda **settings: pytest.fail("it tried to connect"))
     with pytest.raises(UsageError) as error:
         passdown.connect(place)
     assert "hunter2" not in str(error.value)

@@ -1,3 +1,5 @@
+import os
+import signal
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,3 +74,17 @@ def test_a_claim_skips_a_locked_run_and_a_write_to_it_times_out(cluster):
         assert store.claim("worker").id == free.id
         with pytest.raises(StoreLocked):
             store.run(busy.run_id).request("Hello?")
+
+
+@pytest.mark.parametrize("operation", ["check", "find"])
+def test_a_frozen_server_blocks_the_call_instead_of_hanging_it(cluster, operation):
+    with passdown.connect(cluster.empty() + "?application_name=frozen", timeout=1) as store:
+        agent = store.start("Help").agent("a")
+        ((backend,),) = cluster.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'frozen'")
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            with pytest.raises(StoreUnreachable, match="stopped answering"):
+                getattr(agent, operation)("pay")
+        finally:
+            os.kill(backend, signal.SIGCONT)
+        assert agent.find("It is back").id == "f1"

@@ -39,7 +39,7 @@ def delete_command(run_id: str, unfinished: bool, store_url: str | None, as_json
 
 @click.command("prune")
 @click.option("--older-than", type=Duration(needs_unit=True), required=True, help="How long idle, such as 30d.")
-@click.option("--unfinished", is_flag=True, help="Include runs with open handoffs or escalations.")
+@click.option("--unfinished", is_flag=True, help="Include runs with open handoffs, escalations or unknown calls.")
 @click.option("--dry-run", is_flag=True, help="List them and delete nothing.")
 @store_option
 @json_option

@@ -1,7 +1,8 @@
 """The store: where runs are started and found, and where work is claimed."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, Self, Unpack
 
@@ -28,7 +29,7 @@ from passdown.runs.values.delegation import Delegation
 from passdown.runs.values.inputs import Ref
 from passdown.runs.values.waiting import Wait
 from passdown.runs.values.waiting import wait as wait_for
-from passdown.storage import TEMPORARY, Transaction, open_database, search
+from passdown.storage import TEMPORARY, StoreError, Transaction, erasing, open_database
 
 
 def connect(
@@ -183,31 +184,42 @@ class Store:
 
     def delete(self, run: Ref) -> None:
         """Delete a run, and the content that no other run uses."""
-        self._database.write(lambda tx: catalog.delete(tx, heads.load(tx, inputs.id_of(run), lock=True)))
-        self._database.write(search.compact)
+        with self._erasing():
+            self._database.erase(lambda tx: catalog.delete(tx, heads.load(tx, inputs.id_of(run), lock=True)))
 
     def prune(self, older_than: float | timedelta, *, unfinished: bool = False, dry_run: bool = False) -> list[str]:
-        """Delete the runs that have been idle this long. Those with open work stay unless `unfinished` is set."""
+        """Delete the runs that have been idle this long.
+
+        Those with open work or a call of unknown outcome stay, unless `unfinished` is set.
+        """
         age = inputs.seconds(older_than, "older_than", or_zero=True)
 
         def prune_one(run_id: str) -> bool:
             def attempt(tx: Transaction) -> bool:
                 head = heads.load(tx, run_id, lock=True)
-                busy = head.tally.open_handoffs or head.tally.escalations
-                doomed = head.updated_at < tx.now - age and (unfinished or not busy)
+                doomed = head.updated_at < tx.now - age and (unfinished or not catalog.is_unfinished(tx, head))
                 if doomed and not dry_run:
                     catalog.delete(tx, head)
                 return doomed
 
             try:
-                return self._database.write(attempt)
+                return self._database.erase(attempt)
             except UnknownRun:  # Another process pruned it.
                 return False
 
-        pruned = list(filter(prune_one, self._database.read(lambda tx: catalog.idle_since(tx, tx.now - age))))
-        if pruned and not dry_run:
-            self._database.write(search.compact)
-        return pruned
+        with nullcontext() if dry_run else self._erasing():
+            return list(filter(prune_one, self._database.read(lambda tx: catalog.idle_since(tx, tx.now - age))))
+
+    @contextmanager
+    def _erasing(self) -> Iterator[None]:
+        with self._database.using_reserve():
+            erasing.finish(self._database)  # What an earlier delete could not, even if this one finds no run.
+            yield
+            try:
+                erasing.finish(self._database)
+            except StoreError as error:
+                left = "the run is deleted, and some of its text is still on the disk until the next delete or prune"
+                raise type(error)(f"{left}: {error}") from error
 
     def _run(self, head: Head) -> Run:
         return Run(self._engine, head.id, head.seq)

@@ -7,6 +7,8 @@ from passdown.storage.database import Transaction
 from passdown.storage.errors import StoreDamaged, TooLarge
 
 MOST_BYTES = 32 * 2**20
+_RELEASED_AT_ONCE = 25
+_BYTES_AT_ONCE = 2**16
 _INSERT = "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING"
 
 
@@ -39,9 +41,13 @@ def used_by(tx: Transaction, run: int) -> list[str]:
     return tx.column("SELECT hash FROM blob_uses WHERE run = ? ORDER BY hash", run)
 
 
-def release(tx: Transaction, run: int) -> None:
-    """Delete the content that no other run uses."""
-    names = used_by(tx, run)
-    tx.run("DELETE FROM blob_uses WHERE run = ?", run)
-    for name in names:
+def release_some(tx: Transaction, run: int) -> bool:
+    """Delete a little of the content that no other run uses, and return whether there may be more."""
+    query = "SELECT hash, length(data) FROM blob_uses JOIN blobs USING (hash) WHERE run = ? LIMIT ?"
+    found, freed = tx.all(query, run, _RELEASED_AT_ONCE), 0
+    for name, size in found:
+        tx.run("DELETE FROM blob_uses WHERE run = ? AND hash = ?", run, name)
         tx.run("DELETE FROM blobs WHERE hash = ? AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE hash = ?)", name, name)
+        if (freed := freed + size) > _BYTES_AT_ONCE:
+            return True
+    return len(found) == _RELEASED_AT_ONCE

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias, TypeVar
@@ -88,6 +88,18 @@ class Database(ABC):
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit to disk, or raise and change nothing. `work` may be called more than once."""
 
+    def erase(self, work: Callable[[Transaction], T]) -> T:
+        """`write`, for one step of a deletion."""
+        return self.write(work)
+
+    @abstractmethod
+    def using_reserve(self) -> AbstractContextManager[None]:
+        """Free the disk space that was set aside for deletions."""
+
+    @abstractmethod
+    def empty_log(self) -> None:
+        """Leave no copy of what has been deleted in any file that is ours."""
+
     @abstractmethod
     def _connect(self) -> Any: ...
 
@@ -124,12 +136,15 @@ class Database(ABC):
         if self._process != os.getpid():
             self._own_process()
 
-    def _borrow(self) -> Any:
+    def _take_slot(self) -> None:
         try:
             self._slots.get(timeout=self.timeout)
         except Empty:
             busy = f"all connections to {self.location} stayed busy for {self.timeout:g} s: try again"
             raise StoreLocked(busy) from None
+
+    def _borrow(self) -> Any:
+        self._take_slot()
         try:
             try:
                 return self._idle.pop()

@@ -3,16 +3,19 @@
 import os
 import re
 import weakref
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from passdown.contract import UsageError
 from passdown.contract.extras import needs_extra
 from passdown.storage.database import Clock, Database
 from passdown.storage.errors import no_store_at
+from passdown.storage.ignoring import FOLDER
 from passdown.storage.migrations import migrate
 from passdown.storage.sqlite import SqliteDatabase
 
-DEFAULT_PATH = ".passdown/passdown.db"
+DEFAULT_PATH = Path(FOLDER, "passdown.db")
 TEMPORARY = ":memory:"
 """A store that lasts until it is closed."""
 
@@ -24,7 +27,7 @@ def open_database(
     clock: Clock | None = None,
     create: bool = True,
 ) -> Database:
-    place = os.fspath(location or os.environ.get("PASSDOWN_URL") or DEFAULT_PATH).strip()
+    place = os.fspath(location or os.environ.get("PASSDOWN_URL") or _default_path()).strip()
     database = _open(place, timeout, clock, create)
     try:
         migrate(database, create=create)
@@ -32,6 +35,19 @@ def open_database(
         database.close()
         raise
     return database
+
+
+def _default_path() -> Path:
+    """The store of the project that the working folder is in, so that a subfolder does not get a second one."""
+    here, home = Path.cwd(), Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
+    for folder in (here, *here.parents):
+        if folder != here and folder.stat().st_uid != here.stat().st_uid:
+            break  # Anyone could have left a store in a shared folder such as /tmp.
+        # A repository of settings in the home folder is not the project.
+        is_top = folder != home and any(os.path.lexists(folder / mark) for mark in ("passdown.toml", ".git"))
+        if is_top or os.path.lexists(folder / DEFAULT_PATH):
+            return folder / DEFAULT_PATH
+    return DEFAULT_PATH
 
 
 def _open(place: str, timeout: float, clock: Clock | None, create: bool) -> Database:
@@ -59,9 +75,14 @@ class _TemporaryDatabase(SqliteDatabase):
         import tempfile
 
         folder = tempfile.mkdtemp(prefix="passdown-")
-        self._remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._remove = weakref.finalize(self, _if_in_process, os.getpid(), partial(shutil.rmtree, folder, True))
         super().__init__(Path(folder, "passdown.db"), timeout, clock)
 
     def close(self) -> None:
         super().close()
         self._remove()
+
+
+def _if_in_process(owner: int, remove: Callable[[], None]) -> None:
+    if owner == os.getpid():  # A forked child that ends must not take its parent's store with it.
+        remove()

@@ -1,16 +1,18 @@
 """The shared store: a `passdown` schema in PostgreSQL, for workers on many machines."""
 
+import math
 import re
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import psycopg
 from psycopg import errors
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
@@ -25,8 +27,36 @@ _NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NOW}"
 _BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NOW}"
 _MOST_IN_A_STATEMENT = 16
+_GRACE = 0.5
+"""Seconds in which a server that waited out the timeout for a lock can say so."""
 # Two transactions met, as when one run is deleted while another stores the same blob. A second try succeeds.
 _COLLISIONS = (errors.DeadlockDetected, errors.SerializationFailure, errors.ForeignKeyViolation)
+
+
+class _Silence(psycopg.OperationalError):
+    """The server has sent nothing for longer than the timeout."""
+
+
+class _Connection(psycopg.Connection[Any]):
+    """libpq waits without end for a frozen server, whose machine still answers keepalives."""
+
+    patience = math.inf
+
+    def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
+        return super().wait(self._until_silence(gen), *args, **options)
+
+    def _until_silence(self, steps: PQGen[T]) -> PQGen[T]:
+        try:
+            wanted, heard = next(steps), time.monotonic()
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > self.patience:
+                    self.pgconn.finish()
+                    raise _Silence("it has stopped answering")
+                wanted = steps.send(ready)
+        except StopIteration as end:
+            return cast(T, end.value)
 
 
 class PostgresTransaction(Transaction):
@@ -100,6 +130,12 @@ class PostgresDatabase(Database):
     def write(self, work: Callable[[Transaction], T]) -> T:
         return self._persist(_BEGIN_WRITE, work)
 
+    def using_reserve(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def empty_log(self) -> None:
+        """The files are the server's, which reuses their room after a vacuum."""
+
     @contextmanager
     def watching(self, topic: str, wake: Callable[[], object]) -> Iterator[None]:
         with super().watching(topic, wake):
@@ -109,7 +145,7 @@ class PostgresDatabase(Database):
 
     def _persist(self, begin: str, work: Callable[[Transaction], T]) -> T:
         """Run a transaction through lost connections, for as long as the timeout allows."""
-        deadline = None
+        deadline, first = time.monotonic() + self.timeout, True
         in_doubt: list[tuple[tuple[int, int, str], T]] = []
         while True:
             self._check_usable()
@@ -119,13 +155,17 @@ class PostgresDatabase(Database):
                 in_doubt.clear()
                 return self._transact(begin, work, in_doubt)
             except psycopg.Error as error:
-                first = deadline is None
-                deadline = deadline or time.monotonic() + self.timeout
-                if not (_lost(error) or isinstance(error, _COLLISIONS)) or time.monotonic() > deadline:
-                    raise self._explain(error, bool(in_doubt)) from None
                 if _lost(error):
                     self._drop_idle()
+                left = deadline - time.monotonic()
+                if isinstance(error, (_Silence, errors.ConnectionTimeout)):
+                    is_late = left < float(self._settings["connect_timeout"])
+                else:
+                    is_late = left < 0 and not first
+                if is_late or not (_lost(error) or isinstance(error, _COLLISIONS)):
+                    raise self._explain(error, bool(in_doubt)) from None
                 time.sleep(0 if first else 0.1)
+                first = False
 
     def _transact(self, begin: str, work: Callable[[Transaction], T], in_doubt: list[Any]) -> T:
         connection = self._borrow()
@@ -172,7 +212,8 @@ class PostgresDatabase(Database):
         self._listener_slot = threading.Lock()
 
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(autocommit=True, **{**self._settings, "client_encoding": "UTF8"})
+        connection = _Connection.connect(autocommit=True, **{**self._settings, "client_encoding": "UTF8"})
+        connection.patience = self.timeout + _GRACE
         try:
             connection.execute(
                 "SELECT set_config('search_path', 'passdown', false), set_config('lock_timeout', %s, false),"

@@ -1,12 +1,14 @@
 """The full-text index: FTS5 on SQLite and a GIN index on PostgreSQL. It finds candidates; the caller ranks them."""
 
+import json
 from collections.abc import Iterable, Sequence
 
-from passdown.storage.database import Transaction
+from passdown.storage.database import Row, Transaction
 
 MOST_TERMS = 10_000
 """For one entry. PostgreSQL cannot index a megabyte of them."""
 _SEQ_BITS = 32
+_PAGES_AT_ONCE = 50
 
 
 def add(tx: Transaction, run: int, seq: int, terms: Sequence[str]) -> None:
@@ -35,20 +37,30 @@ def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, 
     )
 
 
-def remove(tx: Transaction, run: int, indexed: Iterable[tuple[int, Sequence[str]]]) -> None:
+def rows_of(runs: Sequence[int], tx: Transaction) -> list[Row]:
+    """What `remove` needs. It comes from the index itself, so a damaged run's words are found too."""
     if tx.dialect.name == "sqlite":
-        for seq, terms in indexed:
-            tx.run(
-                "INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)", _rowid(run, seq), _joined(terms)
-            )
-    else:
-        tx.run("DELETE FROM search WHERE run = ?", run)
+        query = f"SELECT doc, group_concat(term, ' ') FROM search_words WHERE doc >> {_SEQ_BITS} IN"
+        return tx.all(f"{query} {tx.dialect.each_text} GROUP BY doc", json.dumps(runs))
+    return tx.all("SELECT run, seq FROM search WHERE run = ANY(?)", runs)
 
 
-def compact(tx: Transaction) -> None:
-    """FTS5 keeps removed words in the file until it merges its segments."""
-    if tx.dialect.name == "sqlite":
-        tx.run("INSERT INTO search (search) VALUES ('optimize')")
+def remove(rows: Iterable[Row], tx: Transaction) -> None:
+    for row in rows:
+        if tx.dialect.name != "sqlite":
+            tx.later(("search", row), "DELETE FROM search WHERE run = ? AND seq = ?", *row)
+        # Removing a row twice would damage the index, and another process may have got there first.
+        elif tx.one("SELECT 1 FROM search WHERE rowid = ? AND search MATCH ?", row[0], f'"{row[1].split(" ")[0]}"'):
+            tx.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)", *row)
+
+
+def merge(first: bool, tx: Transaction) -> bool:
+    """FTS5 keeps removed words in the file until its segments are merged. Returns whether there is more to do."""
+    if tx.dialect.name != "sqlite":
+        return False
+    before: int = tx.connection.total_changes
+    tx.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", -_PAGES_AT_ONCE if first else _PAGES_AT_ONCE)
+    return bool(tx.connection.total_changes - before >= 2)
 
 
 def _rowid(run: int, seq: int) -> int:

@@ -1,7 +1,6 @@
 """Text to search terms. Done here, not in the database, so that both kinds of store find the same things.
 
-SQLite's index keeps no copy of the text, and removes an entry by being given its terms again. A change to these
-functions therefore needs a migration that empties the index.
+A change to these functions needs a migration that empties the index.
 """
 
 import re

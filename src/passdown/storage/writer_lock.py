@@ -19,6 +19,10 @@ if sys.platform != "win32":
     import fcntl
 
 
+def lock_file_of(store: Path) -> Path:
+    return store.with_name(f"{store.name}-lock")
+
+
 def has_wal_fault(version: tuple[int, int, int]) -> bool:
     backported = {(3, 44): 6, (3, 50): 7}
     return version < (3, 51, 3) and version[2] < backported.get(version[:2], sys.maxsize)
@@ -52,7 +56,7 @@ class WriterLock:
 
     def _lock_file(self, deadline: float) -> None:
         if self._file is None:
-            self._file = os.open(f"{self._store}-lock", os.O_RDWR | os.O_CREAT, 0o600)
+            self._file = os.open(lock_file_of(self._store), os.O_RDWR | os.O_CREAT, 0o600)
         while True:
             try:
                 return fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)

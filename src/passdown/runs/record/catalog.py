@@ -1,16 +1,12 @@
 """Listing, finding and deleting whole runs."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from passdown.contract import Json, UsageError
+from passdown.contract import Call, Json, UsageError
 from passdown.runs.record import head as heads
-from passdown.runs.record import searching
 from passdown.runs.record.head import Head
 from passdown.runs.record.view import Memo, View
-from passdown.storage import StoreDamaged, Transaction, blobs, search
-from passdown.storage.terms import terms
+from passdown.storage import Transaction, erasing
 
 DERIVED_TABLES = ("entries", "facts", "handoffs", "escalations")
 _SHORTEST_PREFIX = 4
@@ -76,15 +72,16 @@ def idle_since(tx: Transaction, moment: float) -> list[str]:
 
 
 def delete(tx: Transaction, head: Head) -> None:
-    search.remove(tx, head.key, _indexed(View(tx, head, Memo())))
-    for table in (*DERIVED_TABLES, "events"):
+    """Nothing can read the run after this. `erasing.finish` then removes its text."""
+    for table in DERIVED_TABLES:
         tx.run(f"DELETE FROM {table} WHERE run = ?", head.key)
-    blobs.release(tx, head.key)
     tx.run("DELETE FROM runs WHERE key = ?", head.key)
+    erasing.begin(tx, head.key)
 
 
-def _indexed(view: View) -> Iterator[tuple[int, list[str]]]:
-    for seq in view.tx.column("SELECT seq FROM entries WHERE run = ? AND seq <= ?", view.key, view.head.indexed):
-        # A damaged run can still be deleted. What it leaves in the index matches nothing, as keys are never reused.
-        with suppress(StoreDamaged):
-            yield from ((seq, terms(searching.text_of(entry))) for entry in view.entries_between(seq - 1, seq))
+def is_unfinished(tx: Transaction, head: Head) -> bool:
+    """Whether work is open, a person is awaited, or nobody knows if some write took effect."""
+    if head.tally.open_handoffs or head.tally.escalations:
+        return True
+    calls = View(tx, head, Memo()).entries_where("kind = 'call' AND closed_by IS NULL")
+    return any(isinstance(call, Call) and call.outcome == "unknown" for call in calls)
