@@ -7,7 +7,7 @@ from pathlib import Path
 
 from passdown.contract import PassdownError
 from passdown.contract.values import leaves
-from passdown.extract.calls import describe_call
+from passdown.extract.extractor import describe_call
 from passdown.transcripts import ToolCall, Transcript, Turn, list_conversations
 
 NEXT_CALLS = 20

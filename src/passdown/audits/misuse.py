@@ -10,8 +10,8 @@ from passdown.audits.language.identifiers import look_alike
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
 from passdown.briefs import entry_text
+from passdown.calls import command_of, name_words
 from passdown.contract import Call, Entry, Message, Request, Rule
-from passdown.extract.calls import command_of, name_words
 
 _ACTS = 200
 

@@ -8,9 +8,9 @@ from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.statements import state_pieces, statement_piece
 from passdown.briefs.view import View
 from passdown.briefs.whole import compact_json, entry_text, rule_text
+from passdown.calls import call_label
 from passdown.contract import USER, Artifact, Call, DeadEnd, Entry, Message, Request, Rule, StateChange
 from passdown.contract.text import clip, count_of, one_line
-from passdown.extract.labels import call_label
 
 _INDEX_LINE = 90
 

@@ -5,12 +5,12 @@ from typing import Literal
 import click
 
 from passdown.briefs.redaction import Redactor
+from passdown.calls import call_label
 from passdown.cli.options import json_option, text_argument
 from passdown.cli.output import report
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
 from passdown.contract import USER, Call
-from passdown.extract.labels import call_label
 
 _authority_option = click.option("--by", required=True, metavar="WHO", help="The authority that you act as.")
 _actor_option = click.option("--by", default=USER, show_default=True, metavar="WHO", help="Who acts, for the record.")

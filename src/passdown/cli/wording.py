@@ -31,7 +31,7 @@ def kind_of(entry: Entry) -> str:
 
 def entry_row(entry: Entry, hide: Hide) -> tuple[str, ...]:
     from passdown.briefs import entry_text
-    from passdown.extract.labels import call_label
+    from passdown.calls import call_label
 
     # Secrets go before the text is cut, as half of one is not recognised.
     if isinstance(entry, Call):

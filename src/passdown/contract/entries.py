@@ -139,6 +139,8 @@ class Call(Entry):
     outcome: Outcome
     error: str = ""
     """The line that explains a failure or a denial."""
+    unproven: str = ""
+    """Why a call that has answered is no proof of success, such as a pipe that hid its exit code."""
     changed: bool | None = None
     """Whether it changed the world. None means that this is not known."""
     files_read: tuple[str, ...] = ()
@@ -153,6 +155,16 @@ class Call(Entry):
         super().__post_init__()
         self._require_one_of("outcome", Outcome)
         self._freeze("args", "result")
+
+    @property
+    def proven(self) -> bool:
+        """Whether there is evidence that it succeeded."""
+        return self.outcome in ("ok", "empty") and not self.unproven
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether it began and no end was seen, so that it may or may not have taken effect."""
+        return self.outcome == "unknown" and not self.unproven
 
 
 @record

@@ -4,6 +4,7 @@ import binascii
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
+from passdown.calls import Description, Ending, call_label, describe
 from passdown.contract import (
     USER,
     Artifact,
@@ -21,10 +22,8 @@ from passdown.contract import (
     StepStatus,
 )
 from passdown.contract.entries import PRIVATE_VOICES
-from passdown.extract.calls import describe_call
 from passdown.extract.claims import Claim, claims, is_hedged
 from passdown.extract.failures import Failures
-from passdown.extract.labels import call_label
 from passdown.extract.prose import rule_sentences
 from passdown.extract.todos import Todos
 from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Transcript, Turn
@@ -48,6 +47,12 @@ def _calls_in(turns: list[Turn]) -> Iterator[ToolCall]:
             yield call
             if call.subagent:
                 yield from _calls_in(call.subagent.turns)
+
+
+def describe_call(call: ToolCall) -> Description:
+    return describe(
+        call.name, call.args, Ending(call.result, call.failed, call.exit_code, None, call.result is not None)
+    )
 
 
 class _Extractor:
@@ -139,11 +144,12 @@ class _Extractor:
             result=call.result,
             outcome=facts.outcome,
             error=facts.error,
+            unproven=facts.unproven,
             changed=facts.changed,
             files_read=facts.files_read,
             files_changed=facts.files_changed,
             folder=cwd or facts.folder,
-            settles=self._failures.overcome_by(call, facts) if facts.outcome in ("ok", "empty") else (),
+            settles=self._failures.overcome_by(call, facts) if facts.proven else (),
         )
         if facts.outcome in ("failed", "denied"):
             tried = call_label(entry.tool, entry.args)

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from passdown.extract.calls import CallFacts
+from passdown.calls import Description
 from passdown.transcripts.model import ToolCall
 
 # Comparing each call with every earlier failure would be quadratic, and a retry comes soon or is exact.
@@ -29,13 +29,13 @@ class Failures:
     def __init__(self) -> None:
         self._open: dict[str, deque[_Failure]] = {}
 
-    def add(self, dead_end_id: str, call: ToolCall, facts: CallFacts) -> None:
+    def add(self, dead_end_id: str, call: ToolCall, facts: Description) -> None:
         tried = _attempt(call, facts)
         openings = (run[:length] for run in tried.runs for length in (1, 2, 3))
         signs = frozenset([*tried.runs, *openings, *tried.files, *(tried.args or [None])])
         self._open.setdefault(call.name, deque(maxlen=_REMEMBERED)).append(_Failure(dead_end_id, tried, signs))
 
-    def overcome_by(self, call: ToolCall, facts: CallFacts) -> tuple[str, ...]:
+    def overcome_by(self, call: ToolCall, facts: Description) -> tuple[str, ...]:
         """The dead ends that this successful call closes."""
         waiting = self._open.get(call.name)
         if not waiting:
@@ -48,7 +48,7 @@ class Failures:
         return tuple([each.dead_end_id for each in closed])
 
 
-def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
+def _attempt(call: ToolCall, facts: Description) -> _Attempt:
     files = [value for key, value in call.args.items() if "path" in key.lower() and isinstance(value, str)]
     args = [repr(item) for item in call.args.items() if not facts.command or item[0] in ("command", "cmd")]
     return _Attempt(
@@ -58,7 +58,7 @@ def _attempt(call: ToolCall, facts: CallFacts) -> _Attempt:
 
 def _gist(words: list[str]) -> tuple[str, ...]:
     """A command without its flags and quoted text, which a retry often changes."""
-    gist = tuple(word.rstrip(")") for word in words if word[0] not in "-'\"")
+    gist = tuple(word for word in words if word[:1] != "-" and " " not in word and "(" not in word)
     if gist[:1] == ("git",):
         return gist[:2]
     # What `python -c "..."` does is all in the quoted text, so it matches nothing but itself.

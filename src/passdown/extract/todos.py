@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from passdown.calls import name_words
 from passdown.contract import Json, StepStatus
-from passdown.extract.calls import name_words
 from passdown.transcripts.model import ToolCall
 
 _TODO_WORDS = frozenset({"todo", "todos", "plan", "task", "tasks"})

@@ -1,9 +1,10 @@
 """What the rest of Passdown needs from a store or a handle, and users do not. Nothing here is public."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from passdown.contract import Entry, Rule
+from passdown.calls import Description
+from passdown.contract import Call, Entry, Json, Rule
 from passdown.runs.agent import Agent
 from passdown.runs.delivery import Delivery
 from passdown.runs.handle import Handle
@@ -11,6 +12,7 @@ from passdown.runs.handoffs import queue
 from passdown.runs.record import ledger
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
+from passdown.runs.rules import calls
 from passdown.runs.store import Store
 from passdown.runs.values import inputs
 from passdown.runs.values.inputs import Ref
@@ -58,6 +60,12 @@ def take(agent: Agent, handoff: Ref, *, has: Callable[[Entry], bool], lease: flo
         return delivery
 
     return agent._write(claim)
+
+
+def record_described(agent: Agent, tool: str, args: Mapping[str, Json], description: Description) -> Call:
+    """Record a call without its result, for a host whose own log keeps that."""
+    proposal = agent._proposal(tool, args, None, None, ())
+    return agent._write(lambda journal: calls.record_described(journal, proposal, description))
 
 
 def standing(agent: Agent) -> tuple[list[Rule], tuple[str, ...]]:

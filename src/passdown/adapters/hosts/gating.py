@@ -7,9 +7,10 @@ from passdown.adapters.hosts.event import CALL_FAILED, Answer, Event, denial, re
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.session import recorded_tools, session_run
 from passdown.adapters.hosts.watchlist import Watchlist
-from passdown.contract import Json, Outcome
+from passdown.calls import Ending, describe
+from passdown.contract import Json
 from passdown.contract.text import printable
-from passdown.runs import Run, Verdict
+from passdown.runs import Run, Verdict, internals
 
 
 def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
@@ -25,8 +26,11 @@ def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
 def record(event: Event, project: Project, watchlist: Watchlist) -> Answer:
     """Keep a call's outcome, without its result, for the rules that wait on it."""
     with session_run(event, project, watchlist) as run:
-        if run and recorded_tools(run) and (outcome := _outcome(event)):
-            run.agent(event.agent).record_call(event.text("tool_name"), _arguments(event), outcome=outcome)
+        if run and recorded_tools(run):
+            tool, arguments = event.text("tool_name"), _arguments(event)
+            internals.record_described(
+                run.agent(event.agent), tool, arguments, describe(tool, arguments, _ending(event))
+            )
     return {}
 
 
@@ -39,30 +43,24 @@ def _arguments(event: Event) -> dict[str, Json]:
     return arguments
 
 
-def _outcome(event: Event) -> Outcome | None:
-    """None for a call that has been sent to the background, whose end no hook is told of."""
+def _ending(event: Event) -> Ending:
     response = event.fields.get("tool_response")
     details = response if isinstance(response, dict) else {}
     if event.name == CALL_FAILED or details.get("interrupted"):
-        return "failed"
+        return Ending(event.text("error"), failed=True)
     if event.host == "codex":
-        return _outcome_shown(event, response)
-    unfinished = _arguments(event).get("run_in_background") or details.get("backgroundTaskId") or details.get("isAsync")
-    return None if unfinished else "ok"
+        return _ending_shown(event, response)
+    return Ending(response, failed=False, running=bool(details.get("backgroundTaskId") or details.get("isAsync")))
 
 
-def _outcome_shown(event: Event, response: Json) -> Outcome | None:
-    """Codex has one event for success and failure, so the response is read as it would be in a log."""
-    from passdown.extract.calls import describe_call
+def _ending_shown(event: Event, response: Json) -> Ending:
+    """Codex has one event for success and failure, so the response is unwrapped as it would be in a log."""
     from passdown.transcripts import ToolCall, Turn
     from passdown.transcripts.readers.shell_output import unwrap_outputs
 
-    text = response if isinstance(response, str) else json.dumps(response)
-    call = ToolCall(event.text("tool_name"), _arguments(event), result=text)
+    call = ToolCall(event.text("tool_name"), {}, result=response if isinstance(response, str) else json.dumps(response))
     unwrap_outputs([Turn("agent", event.agent, calls=[call])])
-    if (call.result or "").endswith("[still running]"):
-        return None
-    return "ok" if describe_call(call).outcome in ("ok", "empty") else "failed"
+    return Ending(call.result, call.failed, call.exit_code)
 
 
 def _ways_to_approve(run: Run, project: Project, verdict: Verdict) -> list[str]:

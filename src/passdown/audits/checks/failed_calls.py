@@ -4,8 +4,8 @@ import re
 
 from passdown.audits.crossings import Crossing
 from passdown.audits.language.words import terms
+from passdown.calls import command_of, name_words
 from passdown.contract import Call
-from passdown.extract.calls import command_of, name_words
 
 _RECENT = 40
 _WHOLE_CONTEXT = 200

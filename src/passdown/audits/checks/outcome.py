@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from passdown.audits.losses import Difference
 from passdown.briefs import redact
+from passdown.calls import call_label
 from passdown.contract import Call
 from passdown.contract.text import clip, one_line
-from passdown.extract.labels import call_label
 
 
 class Checked(NamedTuple):

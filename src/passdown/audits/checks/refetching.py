@@ -4,8 +4,8 @@ import re
 
 from passdown.audits.crossings import Crossing
 from passdown.briefs.whole import result_text
+from passdown.calls import command_of
 from passdown.contract import Call
-from passdown.extract.calls import command_of
 
 _RECENT = 200
 _SOURCES = 8

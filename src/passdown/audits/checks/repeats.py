@@ -8,9 +8,9 @@ from passdown.audits.crossings import Crossing
 from passdown.audits.losses import Difference
 from passdown.briefs import estimate_tokens
 from passdown.briefs.whole import result_text
+from passdown.calls import command_of
 from passdown.contract import Call
 from passdown.contract.text import count_of
-from passdown.extract.calls import command_of
 
 _NEXT_CALLS = 40
 # Reading a few files again costs too little to report.

@@ -12,11 +12,10 @@ from passdown.briefs.ranking.tables import Shaper
 from passdown.briefs.ranking.terms import is_prose
 from passdown.briefs.view import View
 from passdown.briefs.whole import result_text
+from passdown.calls import call_label, command_of
 from passdown.contract import Call, DeadEnd, Step
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
-from passdown.extract.calls import command_of
-from passdown.extract.labels import call_label
 from passdown.transcripts.model import DEFAULT_AGENT
 
 _ABOUT_THE_FAULT = re.compile(r"(?m)^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")

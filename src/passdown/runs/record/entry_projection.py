@@ -64,7 +64,7 @@ def _update(view: View, entry_id: str, column: str, value: object) -> None:
 
 def _pinned(entry: Entry) -> bool:
     if isinstance(entry, Call):
-        return entry.outcome == "unknown"
+        return entry.unsettled
     if isinstance(entry, Step):
         return entry.status in ("pending", "in_progress")
     if isinstance(entry, (Rule, StateChange, Message)):
@@ -79,10 +79,10 @@ def _called(view: View, call: Call, data: dict[str, Json]) -> None:
         if key and data.get("$rules"):
             view.facts.put("denial", key, call.id)
         return
-    if call.changed is not False or data.get("$finishes"):
+    if call.changed is not False or data.get("$finishes") or data.get("$writes"):
         view.tally.wrote = call.seq
-    if call.outcome != "unknown":
-        view.facts.put("tool", call.tool.casefold(), call.outcome)
+    if not call.unsettled:
+        view.facts.put("tool", call.tool.casefold(), "unknown" if call.unproven else call.outcome)
     if key:
         view.facts.put("call", key, [call.id, data.get("$as_of")])
 

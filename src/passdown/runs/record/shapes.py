@@ -37,6 +37,7 @@ _NOTES = {
     "$rules?": _TEXTS,
     "$as_of?": int | None,
     "$finishes?": bool,
+    "$writes?": bool,
     "$content?": str,
     "$restates?": _TEXTS,
     "$from_file?": str,

@@ -1,8 +1,9 @@
 """Recording calls: a side effect before it runs, and every call when it ends."""
 
 from dataclasses import replace
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, get_args
 
+from passdown.calls import Description, Ending, describe
 from passdown.contract import Call, Json, Outcome, UsageError
 from passdown.contract.text import clip, one_line
 from passdown.runs.errors import IllegalTransition, NotAuthorized
@@ -20,10 +21,10 @@ from passdown.storage.events import compact_json
 _KEPT_OF_OVERSIZED = 100_000
 
 
-class Ending(NamedTuple):
-    outcome: Outcome
-    result: Json
-    error: str
+class End(NamedTuple):
+    signals: Ending
+    outcome: Outcome | None
+    """What the caller says, if it knows better."""
     exact: bool
 
 
@@ -66,7 +67,7 @@ def decide(journal: Journal, proposal: Proposal, *, starts: bool) -> Verdict:
     return verdict
 
 
-def ending(result: object, error: BaseException | str | None, outcome: Outcome | None) -> Ending:
+def ending(result: object, error: BaseException | str | None, outcome: Outcome | None) -> End:
     """How a call ended, from what it returned or raised."""
     if outcome is not None and outcome not in get_args(Outcome):
         raise UsageError(f"outcome must be one of {', '.join(get_args(Outcome))}, not {outcome!r}")
@@ -75,28 +76,23 @@ def ending(result: object, error: BaseException | str | None, outcome: Outcome |
         text = compact_json(value)
         if len(text) > MOST_BYTES:
             value, exact = f"{text[:_KEPT_OF_OVERSIZED]}… [cut: the whole result was {len(text):,} bytes]", False
-    judged, cause = ("failed", _cause(error)) if error is not None else _judge(value)
-    # A timeout or an interruption says nothing about whether the other side acted.
-    if isinstance(error, BaseException) and (_timed_out(error) or not isinstance(error, Exception)):
-        judged = "unknown"
-    outcome = outcome or cast(Outcome, judged)
-    return Ending(outcome, value, "" if outcome in gate.SUCCEEDED else cause, exact)
+    return End(Ending(value, error=error), outcome, exact)
 
 
-def finish(journal: Journal, agent: str, verdict: Verdict, end: Ending) -> Call:
+def finish(journal: Journal, agent: str, verdict: Verdict, end: End) -> Call:
     if not verdict.should_run:
         raise IllegalTransition(f"{verdict.tool} was not to run ({verdict.action}), so there is nothing to finish")
     if verdict.id:
         return finish_started(journal, verdict.id, end)
-    outcome = "failed" if verdict.read_only and end.outcome == "unknown" else end.outcome
     notes: dict[str, Json] = {"$key": gate.call_key(verdict.tool, verdict.args)}
     if end.exact and verdict.as_of is not None:
         notes["$as_of"] = verdict.as_of
-    changed = False if verdict.read_only else _changed(outcome)
-    return _add(journal, agent, verdict, notes, outcome=outcome, result=end.result, error=end.error, changed=changed)
+    if not verdict.read_only:
+        notes["$writes"] = True
+    return _add(journal, agent, verdict, notes, **_described(verdict.tool, verdict.args, end, verdict.read_only))
 
 
-def record_ungated(journal: Journal, proposal: Proposal, end: Ending) -> Call:
+def record_ungated(journal: Journal, proposal: Proposal, end: End) -> Call:
     declared = policy_of(journal).for_tool(proposal.tool)
     ran = Verdict(
         action="allow",
@@ -108,24 +104,29 @@ def record_ungated(journal: Journal, proposal: Proposal, end: Ending) -> Call:
     return finish(journal, proposal.agent, ran, end)
 
 
-def finish_own(journal: Journal, agent: str, call_id: str, end: Ending) -> Call:
+def record_described(journal: Journal, proposal: Proposal, description: Description) -> Call:
+    audience = policy_of(journal).for_tool(proposal.tool).audience
+    ran = Verdict(action="allow", tool=proposal.tool, args=proposal.args, audience=audience)
+    notes = {"$key": gate.call_key(ran.tool, ran.args), "$writes": True}
+    return _add(journal, proposal.agent, ran, notes, **description.entry_fields())
+
+
+def finish_own(journal: Journal, agent: str, call_id: str, end: End) -> Call:
     if (author := journal.entry(call_id, agent).author) != agent:
         raise NotAuthorized(f"{call_id} is {author}'s call, so {agent} cannot say how it ended")
     return finish_started(journal, call_id, end)
 
 
-def finish_started(journal: Journal, call_id: str, end: Ending, settled_by: str | None = None) -> Call:
+def finish_started(journal: Journal, call_id: str, end: End, settled_by: str | None = None) -> Call:
     call = journal.entry(call_id)
     if not isinstance(call, Call):
         raise UsageError(f"{call_id} is a {call.kind}, not a call")
     # What the tool itself reports late is worth more than what someone concluded in the meantime.
-    if call.outcome != "unknown" and (settled_by or "settled_by" not in call.extra):
+    if not call.unsettled and (settled_by or "settled_by" not in call.extra):
         raise IllegalTransition(f"{call_id} has already ended as {call.outcome}")
     extra = {"settled_by": settled_by} if settled_by else {}
-    ended = replace(
-        call, outcome=end.outcome, result=end.result, error=end.error, changed=_changed(end.outcome), extra=extra
-    )
-    if end.outcome != "unknown":
+    ended = replace(call, **_described(call.tool, call.args, end, False), extra=extra)
+    if not ended.unsettled:
         escalations.resolve(journal, call_id, settled_by or call.author)
     return journal.store(ended, {"$key": gate.call_key(call.tool, call.args), "$finishes": True})
 
@@ -157,24 +158,7 @@ def _label(verdict: Verdict) -> str:
     return clip(one_line(redact(f"{verdict.tool} {compact_json(verdict.args)}")), 300)
 
 
-def _changed(outcome: Outcome) -> bool | None:
-    return True if outcome in gate.SUCCEEDED else False if outcome == "denied" else None
-
-
-def _timed_out(error: BaseException) -> bool:
-    # HTTP clients have timeout classes of their own that do not derive from TimeoutError.
-    return any("Timeout" in cls.__name__ for cls in type(error).__mro__)
-
-
-def _cause(error: BaseException | str) -> str:
-    message = str(recordable(error).value)
-    described = message if isinstance(error, str) else f"{type(error).__name__}: {message}".removesuffix(": ")
-    return clip(one_line(described[:4000]), 1000)
-
-
-def _judge(value: Json) -> tuple[str, str]:
-    from passdown.extract.outcomes import judge_result
-
-    if isinstance(value, (str, dict)):
-        return judge_result(value if isinstance(value, str) else compact_json(value))
-    return ("empty" if value is None or value == [] else "ok"), ""
+def _described(tool: str, args: Json, end: End, read_only: bool) -> dict[str, Json]:
+    outcome = "failed" if read_only and end.outcome == "unknown" else end.outcome
+    found = describe(tool, args, end.signals, read_only=read_only or None, outcome=outcome)
+    return {**found.entry_fields(), "result": end.signals.result}

@@ -118,9 +118,9 @@ def _compare(
     earlier = view.entry(call_id) if call_id else None
     if not isinstance(earlier, Call) or earlier.id in view.closers:
         return "allow", None, ""
-    if earlier.outcome == "unknown":
+    if earlier.unsettled:
         return ("allow", None, "") if read_only else ("deny", earlier, held_text(proposal.tool, earlier.id))
-    if not readable(earlier, proposal.agent):
+    if not readable(earlier, proposal.agent) or earlier.outcome in ("unknown", "denied"):
         return "allow", None, ""
     if earlier.outcome == "failed":
         return "warn", earlier, f"{earlier.author} made this same call as {earlier.id}, and it failed: {earlier.error}"

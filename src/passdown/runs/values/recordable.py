@@ -86,6 +86,9 @@ def _simpler(value: Any) -> object:
         return sorted(value, key=repr)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(value, "returncode"):  # A finished process.
+        parts = {name: getattr(value, name, None) for name in ("returncode", "stdout", "stderr")}
+        return {name: part.decode(errors="replace") if type(part) is bytes else part for name, part in parts.items()}
     if hasattr(value, "model_dump"):
         return value.model_dump()
     if isinstance(value, (Number, PathLike)) or kind.__str__ is not object.__str__:

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Mapping
 
+from passdown.calls.names import command_of
 from passdown.contract import Json
 from passdown.contract.text import clip, one_line
-from passdown.extract.calls import command_of
 
 _OPENING_CD = re.compile(r"^cd +\S+ *(?:&&|;) *")
 _INLINE_HEREDOC = re.compile(r"\$\(cat <<'?\w+'?\n")

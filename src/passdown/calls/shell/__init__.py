@@ -1,0 +1,1 @@
+"""What a shell command does, as far as its text shows."""
