@@ -50,7 +50,8 @@ _PASSED_RUN = re.compile(
     r"(?<!\d)[1-9]\d{0,5} passed(?:, \d+ [a-z]+){0,5} in [\d.]+s|(?<![\d.])0 fail(?:ed|ures)?\b"
     r"|Tests:? +(?:\d+ skipped, )?\d+ passed(?:, \d+ total|(?: \| \d+ [a-z]+)? \(\d+\))"
     r"|Tasks: +(\d+) successful, \1 total|\d packages? installed \[|Exited with code 0$"
-    r"|(?:^|\n)[1-9]\d* passed$|Ran [1-9]\d* tests? in [\d.]+s\s+OK|All checks passed!|Success: no issues found|BUILD SUCCESS"
+    r"|(?:^|\n)[1-9]\d* passed$|Ran [1-9]\d* tests? in [\d.]+s\s+OK"
+    r"|All checks passed!|Success: no issues found|BUILD SUCCESS"
 )
 _STATED_EXIT_CODE = re.compile(r"(?:exit|return)[ _]?(?:code|status)?[:= ]{1,3}(-?\d{1,3})\W{0,3}$", re.IGNORECASE)
 # Best first: a named error with its message says more than a count of failures.

@@ -39,11 +39,32 @@ class Entry(Record):
     origin: str | None = None
     """The entry that this one quotes, when code found it inside a longer text."""
 
+    withheld_from: tuple[str, ...] = ()
+    """Agents that may not see it, even as its author. `*` is every agent."""
+
     prefix: ClassVar[str] = "e"
     _required_text: ClassVar[tuple[str, ...]] = ("id", "author")
 
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """The agents that it is meant for, in folded case. Empty means all."""
+        return _folded(self.author, *self.audience) if self.audience else ()
+
+    def readable_by(self, agent: str | None) -> bool:
+        """The one check of who may see an entry. None is a reader without a name, who sees only what all may."""
+        readers = self.readers
+        return self.visible_to(agent) and (not readers or (agent is not None and agent.casefold() in readers))
+
     def visible_to(self, agent: str | None) -> bool:
-        return not self.audience or agent == self.author or agent in self.audience
+        """The part of `readable_by` that was chosen for this entry, leaving out what follows from its kind."""
+        name = None if agent is None else agent.casefold()
+        if self.withheld_from and (name is None or not {name, "*"}.isdisjoint(_folded(*self.withheld_from))):
+            return False
+        return not self.audience or name in _folded(self.author, *self.audience)
+
+
+def _folded(*names: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.casefold() for name in names))
 
 
 @record
@@ -79,6 +100,10 @@ class Message(Statement):
         super().__post_init__()
         self._require_one_of("voice", Voice)
 
+    @property
+    def readers(self) -> tuple[str, ...]:
+        return _folded(self.author) if self.voice in PRIVATE_VOICES else super().readers
+
 
 @record
 class Rule(Statement):
@@ -97,10 +122,18 @@ class Rule(Statement):
     """The agents that it binds. Empty means all."""
     blocks: tuple[str, ...] = ()
     """The tools that it stops."""
+    commands: tuple[str, ...] = ()
+    """The shell commands that it stops, through any tool."""
+    protect: tuple[str, ...] = ()
+    """The paths that it keeps from being changed."""
     when: str | None = None
-    """A CEL condition over `args`, `state`, `agent` and `calls`. The rule stops a call when it is true."""
+    """A CEL condition. The rule stops a call when it is true."""
     until: tuple[str, ...] = ()
-    """Tools whose earlier success meets the prerequisite."""
+    """Tools or commands whose earlier success meets the prerequisite."""
+    same: tuple[str, ...] = ()
+    """The arguments that such an earlier call must share with this one."""
+    name: str = ""
+    """The `id` that its author gave it."""
 
     prefix = "r"
 
@@ -110,8 +143,8 @@ class Rule(Statement):
             for name in RULE_FIELDS:
                 if not isinstance(getattr(self, name), str) or not getattr(self, name).strip():
                     self._refuse(name, f"is missing: a declared rule needs {', '.join(RULE_FIELDS)}")
-        if (self.when or self.until) and not self.blocks:
-            self._refuse("blocks", "is missing: a condition needs the tools that it stops")
+        if (self.when or self.until) and not self.enforced:
+            self._refuse("blocks", "is missing: a condition needs the tools, commands or paths that it stops")
 
     @property
     def declared(self) -> bool:
@@ -120,8 +153,22 @@ class Rule(Statement):
 
     @property
     def enforced(self) -> bool:
-        """Whether the gate checks it. A rule that is bound to no tool is advisory."""
-        return bool(self.blocks)
+        """Whether the gate checks it. A rule that is bound to nothing is advisory."""
+        return bool(self.blocks or self.commands or self.protect)
+
+    @property
+    def stops(self) -> tuple[str, ...]:
+        """What it is bound to, for a reader."""
+        return (
+            *self.blocks,
+            *(f"`{each}`" for each in self.commands),
+            *(f"changes to {each}" for each in self.protect),
+        )
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        meant_for = self.audience or self.applies_to
+        return _folded(self.author, *meant_for) if meant_for else ()
 
     def binds(self, agent: str | None) -> bool:
         """Whether it applies to this agent. An unnamed receiver might be anyone, so every rule does."""
