@@ -1,6 +1,18 @@
+from functools import partial
+
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent, ModelRetry, PromptedOutput, RunContext, TextOutput, ToolOutput, UnexpectedModelBehavior
+from pydantic_ai import (
+    Agent,
+    Choice,
+    Choices,
+    ModelRetry,
+    PromptedOutput,
+    RunContext,
+    TextOutput,
+    ToolOutput,
+    UnexpectedModelBehavior,
+)
 from typing_extensions import TypedDict
 
 from examples.frameworks.scripted_model import call
@@ -74,6 +86,28 @@ def test_an_output_function_passes_the_gate(stage, shape, prompted):
     assert (stage.shop.ran, outcomes(stage)) == (["issue_refund 20"], DENIED_THEN_RUN)
     assert stage.requests()[1].text.count(LIMIT) == 2
     assert team.guard.coverage().guarded == {"triage": ("issue_refund",)}
+
+
+def refund_choices(stage):
+    return Choices({f"pay {n}": Choice("Refund.", value=partial(stage.shop.tools[-1], n)) for n in (450, 20)})
+
+
+@pytest.mark.parametrize("for_one_run", [False, True])
+def test_the_action_of_a_choice_passes_the_gate(stage, for_one_run):
+    team, output = stage.team(), {"output_type": refund_choices(stage)}
+    agent = rebuild(team, **({} if for_one_run else output))
+    stage.script(triage=[call("final_result", response=f"pay {n}") for n in (450, 20)])
+    team.wait(agent.run(REQUEST, conversation_id="chat", **(output if for_one_run else {})))
+    assert (stage.shop.ran, outcomes(stage)) == (["issue_refund 20"], DENIED_THEN_RUN)
+
+
+def test_an_action_that_cannot_be_told_from_other_outputs_stops_the_run(stage):
+    team = stage.team()
+    rebuild(team, output_type=PromptedOutput([refund_choices(stage), Refund]))
+    stage.script(triage=['{"result": {"kind": "Choices", "data": {"response": "pay 450"}}}'])
+    with pytest.raises(UnsupportedSetup, match="ToolOutput"):
+        team.say(REQUEST)
+    assert stage.shop.ran == []
 
 
 def test_a_text_output_function_passes_the_gate(stage):

@@ -28,7 +28,7 @@ from passdown.adapters.shared import (
     ToolCall,
     UnsupportedSetup,
 )
-from passdown.adapters.shared.providers import PROVIDERS, Called, Reply, name_of
+from passdown.adapters.shared.providers import PROVIDERS, Called, Reply, Stop, name_of
 from passdown.contract import Json, UsageError
 
 __all__ = [
@@ -43,6 +43,8 @@ __all__ = [
 ]
 
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+
+_UNFINISHED = {"cut": "was cut off at the token limit", "refused": "was a refusal", "failed": "did not complete"}
 
 
 class _Router(Router):
@@ -80,9 +82,11 @@ class LoopStep:
     """The reply and a result for each of its calls, to append to your history."""
     text: str
     done: bool
-    """Whether the reply called no tool."""
+    """Whether the agent has nothing more to do."""
     next_agent: str
     """Who to prompt next: this agent, unless it handed off."""
+    stopped: Stop | None = None
+    """Why the reply is not whole: `cut`, `paused`, `refused` or `failed`."""
 
 
 class LoopAgent:
@@ -124,14 +128,19 @@ class LoopAgent:
         seat, reply = self._read(response)
         for call in filter(self._is_async, reply.calls):
             raise UsageError(f"{call.name} is async, so use arespond")
-        seat.replied(reply.text, final=not reply.calls, tokens=reply.tokens)
-        return self._step(reply, [self._run(seat, call) for call in reply.calls])
+        self._record(seat, reply)
+        return self._step(reply, [_unfinished(reply, call) or self._run(seat, call) for call in reply.calls])
 
     async def arespond(self, response: Any) -> LoopStep:
         """The same, for functions of which any may be async. The others run in a thread."""
         seat, reply = self._read(response)
-        await seat.areplied(reply.text, final=not reply.calls, tokens=reply.tokens)
-        return self._step(reply, [await self._arun(seat, call) for call in reply.calls])
+        await shared.in_thread(lambda: self._record(seat, reply))
+        return self._step(reply, [_unfinished(reply, call) or await self._arun(seat, call) for call in reply.calls])
+
+    def _record(self, seat: Seat, reply: Reply) -> None:
+        seat.replied(reply.text, final=_ends(reply) and not reply.stop, tokens=reply.tokens)
+        if reply.stop and _ends(reply):
+            seat.fail(f"its reply {_UNFINISHED[reply.stop]}")
 
     def _read(self, response: Any) -> tuple[Seat, Reply]:
         seat = self._router.seat(self.name)
@@ -161,7 +170,8 @@ class LoopAgent:
     def _call(self, call: Called) -> Any:
         if call.name not in self._functions:
             raise LookupError(f"{self.name} has no tool {call.name}")
-        return self._functions[call.name](**call.args)
+        function = self._functions[call.name]
+        return function(call.args["input"]) if call.custom else function(**call.args)
 
     def _step(self, reply: Reply, answers: list[Answer]) -> LoopStep:
         pairs = list(zip(reply.calls, answers, strict=True))
@@ -169,7 +179,18 @@ class LoopAgent:
             self._transfers[call.name] for call, answer in pairs if call.name in self._transfers and not answer.refused
         )
         results = self._provider.results(pairs) if pairs else []
-        return LoopStep([*reply.messages, *results], reply.text, done=not pairs, next_agent=next(sent, self.name))
+        return LoopStep([*reply.messages, *results], reply.text, _ends(reply), next(sent, self.name), reply.stop)
+
+
+def _ends(reply: Reply) -> bool:
+    return reply.stop in ("refused", "failed") or not (reply.calls or reply.stop == "paused")
+
+
+def _unfinished(reply: Reply, call: Called) -> Answer | None:
+    """Arguments that were cut off may still parse, and then mean something else."""
+    if reply.stop not in _UNFINISHED:
+        return None
+    return Answer(f"{call.name} did not run, because your reply {_UNFINISHED[reply.stop]}.", refused=True)
 
 
 def _answer(result: object) -> Answer:

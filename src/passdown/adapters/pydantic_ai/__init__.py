@@ -38,7 +38,13 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.messages import ModelResponse, NativeToolCallPart, NativeToolReturnPart, ToolReturn
     from pydantic_ai.output import OutputContext
 
-    from passdown.adapters.pydantic_ai.functions import as_declared, output_arguments, output_functions
+    from passdown.adapters.pydantic_ai.functions import (
+        AMONG_SEVERAL,
+        as_declared,
+        chosen_action,
+        output_arguments,
+        output_functions,
+    )
     from passdown.adapters.pydantic_ai.messages import AUTHOR, DIALECT, prepared, said_in
 
 
@@ -154,14 +160,15 @@ class _Capability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
     ) -> Any:
         """An output function is a tool that ends the run. It has no result for the model, so a denial is a retry."""
-        if not output_context.has_function:
+        if not ctx.partial_output and (action := chosen_action(output_context, output)):
+            name, args = action
+        elif not output_context.has_function:
             return await handler(output)
-        if (name := output_context.function_name) is None:
-            raise UnsupportedSetup(
-                "Pydantic AI does not say which of several native or prompted outputs it is about to run, "
-                "so Passdown cannot check an output function among them: declare it with ToolOutput"
-            )
-        seat, args = self._seat(ctx), output_arguments(output, output_context)
+        elif output_context.function_name is None:
+            raise UnsupportedSetup(AMONG_SEVERAL)
+        else:
+            name, args = output_context.function_name, output_arguments(output, output_context)
+        seat = self._seat(ctx)
         if ctx.partial_output:  # A stream calls the function with each draft.
             stopped = await shared.in_thread(lambda: seat.check(name, args, dry_run=True))
             result = stopped or await handler(output)

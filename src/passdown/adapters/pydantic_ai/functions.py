@@ -2,23 +2,63 @@
 
 import inspect
 from dataclasses import fields, is_dataclass
-from typing import Any
+from functools import partial
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
-from pydantic_ai.output import NativeOutput, OutputContext, PromptedOutput, TextOutput, ToolOutput
+from pydantic_ai.output import NativeOutput, OutputContext, PromptedOutput, TextOutput, ToolOutput, _ChoicesActions
 from typing_extensions import is_typeddict
 
 from passdown.adapters import shared
+from passdown.adapters.shared import UnsupportedSetup
+
+AMONG_SEVERAL = (
+    "Pydantic AI does not say which of several native or prompted outputs it is about to run, "
+    "so Passdown cannot check an output function or an action among them: declare it with ToolOutput"
+)
 
 
 def output_functions(spec: Any) -> list[str]:
+    functions = [each.__name__ for each in _outputs(spec) if inspect.isfunction(each) or inspect.ismethod(each)]
+    return [*functions, *(_action_name(*pair) for each in _outputs(spec) for pair in _actions(each).items())]
+
+
+def chosen_action(context: OutputContext, pick: Any) -> tuple[str, dict[str, Any]] | None:
+    """The function that this pick from a `Choices` set is about to call, and the arguments bound to it."""
+    # A set may be given to one run alone, and a hook is shown only the type of its keys.
+    for choices in _ChoicesActions.__subclasses__() if isinstance(pick, str | int) else ():
+        if (action := _actions(choices).get(pick)) is None:
+            continue
+        if context.output_type is None and context.object_def and repr(pick) in repr(context.object_def.json_schema):
+            raise UnsupportedSetup(AMONG_SEVERAL)
+        if context.output_type is choices.keys_type:
+            bound = action if isinstance(action, partial) else partial(action)
+            args = inspect.signature(bound.func).bind_partial(*bound.args, **bound.keywords).arguments
+            return _action_name(pick, action), dict(args)
+    return None
+
+
+def _outputs(spec: Any) -> list[Any]:
     if isinstance(spec, list | tuple):
-        return [name for each in spec for name in output_functions(each)]
+        return [output for each in spec for output in _outputs(each)]
+    if get_origin(spec) in (Union, UnionType):
+        return _outputs(get_args(spec))
     if isinstance(spec, NativeOutput | PromptedOutput):
-        return output_functions(spec.outputs)
+        return _outputs(spec.outputs)
     if isinstance(spec, ToolOutput | TextOutput):
-        return output_functions(spec.output if isinstance(spec, ToolOutput) else spec.output_function)
-    return [spec.__name__] if inspect.isfunction(spec) or inspect.ismethod(spec) else []
+        return _outputs(spec.output if isinstance(spec, ToolOutput) else spec.output_function)
+    return [spec]
+
+
+def _actions(output: Any) -> dict[Any, Any]:
+    choices = _ChoicesActions.of(output)
+    return {key: value for key, value in choices.values.items() if callable(value)} if choices else {}
+
+
+def _action_name(key: object, action: Any) -> str:
+    name = getattr(action.func if isinstance(action, partial) else action, "__name__", "")
+    return name if name.isidentifier() else str(key)
 
 
 def output_arguments(output: Any, context: OutputContext) -> dict[str, Any]:

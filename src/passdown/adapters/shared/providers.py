@@ -1,18 +1,32 @@
 """Tools, replies and results in the providers' own formats."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from passdown.adapters.shared.answers import Answer
 from passdown.adapters.shared.calls import arguments
 from passdown.briefs.messages import Format
 from passdown.contract import Json
 
+Stop: TypeAlias = Literal["cut", "paused", "refused", "failed"]
+"""Why a reply is not whole."""
+
+_STOPS: dict[str, Stop] = {
+    **dict.fromkeys(("length", "max_tokens", "model_context_window_exceeded", "incomplete"), "cut"),
+    **dict.fromkeys(("content_filter", "refusal"), "refused"),
+    **dict.fromkeys(("failed", "cancelled", "error", "queued", "in_progress"), "failed"),
+    "pause_turn": "paused",
+}
+_LEFT_TO_THE_CLIENT = ("computer_call", "local_shell_call", "shell_call", "apply_patch_call", "mcp_approval_request")
+_ANTHROPIC_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
 
 class Called(NamedTuple):
     id: str
     name: str
     args: dict[str, Json]
+    custom: bool = False
+    """Whether the tool takes free text, which is then `args["input"]`."""
 
 
 class Reply(NamedTuple):
@@ -20,6 +34,7 @@ class Reply(NamedTuple):
     text: str
     calls: list[Called]
     tokens: int | None
+    stop: Stop | None
 
 
 _Answered: TypeAlias = Sequence[tuple[Called, Answer]]
@@ -35,30 +50,32 @@ class Provider(NamedTuple):
 
 
 def name_of(tool: Mapping[str, Json]) -> str:
-    return str(tool.get("function", tool).get("name") or tool.get("type"))
+    return str((tool.get("function") or tool.get("custom") or tool).get("name") or tool.get("type"))
 
 
 def read_responses(response: Mapping[str, Json]) -> Reply:
-    items = list(response["output"])
-    text = "".join(part.get("text", "") for item in items if item["type"] == "message" for part in item["content"])
-    calls = [
-        Called(item["call_id"], item["name"], arguments(item["arguments"]))
-        for item in items
-        if item["type"] == "function_call"
-    ]
-    return Reply(items, text, calls, (response.get("usage") or {}).get("total_tokens"))
+    items = list(response.get("output") or ())
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    calls = [_called(item["call_id"], item) for item in items if item["type"] in ("function_call", "custom_tool_call")]
+    reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
+    stop = _STOPS.get(str(reason)) or _STOPS.get(str(response.get("status")))
+    if not stop and any(part["type"] == "refusal" for part in parts):
+        stop = "refused"
+    if not stop and any(item["type"] in _LEFT_TO_THE_CLIENT for item in items):
+        stop = "paused"
+    text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+    return Reply(items, text, calls, (response.get("usage") or {}).get("total_tokens"), stop)
 
 
 def _read_chat(response: Mapping[str, Json]) -> Reply:
-    given = response["choices"][0]["message"]
+    choice = response["choices"][0]
+    given = choice["message"]
     message = {key: given[key] for key in ("role", "content", "tool_calls", "reasoning_content") if given.get(key)}
-    calls = [
-        Called(call["id"], call["function"]["name"], arguments(call["function"]["arguments"]))
-        for call in message.get("tool_calls", ())
-    ]
+    calls = [_called(call["id"], call.get("function") or call["custom"]) for call in message.get("tool_calls", ())]
     text = message.get("content") or given.get("refusal") or ""
     kept = message if calls else {**message, "content": text}
-    return Reply([kept], text, calls, (response.get("usage") or {}).get("total_tokens"))
+    stop = "refused" if given.get("refusal") else _STOPS.get(str(choice.get("finish_reason")))
+    return Reply([kept], text, calls, (response.get("usage") or {}).get("total_tokens"), stop)
 
 
 def _read_anthropic(response: Mapping[str, Json]) -> Reply:
@@ -69,8 +86,20 @@ def _read_anthropic(response: Mapping[str, Json]) -> Reply:
         Called(each["id"], each["name"], arguments(each["input"])) for each in blocks if each["type"] == "tool_use"
     ]
     usage = response.get("usage") or {}
-    tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
-    return Reply([{"role": "assistant", "content": blocks}] if blocks else [], text, calls, tokens)
+    tokens = sum(usage.get(name) or 0 for name in _ANTHROPIC_USAGE)
+    messages = [{"role": "assistant", "content": blocks}] if blocks else []
+    return Reply(messages, text, calls, tokens, _STOPS.get(str(response.get("stop_reason"))))
+
+
+def _called(call_id: str, call: Mapping[str, Json]) -> Called:
+    if "arguments" in call:
+        return Called(call_id, call["name"], arguments(call["arguments"]))
+    return Called(call_id, call["name"], {"input": call.get("input", "")}, custom=True)
+
+
+def _responses_results(answered: _Answered) -> list[Json]:
+    kinds = {False: "function_call_output", True: "custom_tool_call_output"}
+    return [{"type": kinds[call.custom], "call_id": call.id, "output": answer.text} for call, answer in answered]
 
 
 def _anthropic_results(answered: _Answered) -> list[Json]:
@@ -99,9 +128,7 @@ PROVIDERS = {
         "input",
         lambda name, text, schema: {"type": "function", "name": name, "description": text, "parameters": schema},
         read_responses,
-        lambda answered: [
-            {"type": "function_call_output", "call_id": call.id, "output": answer.text} for call, answer in answered
-        ],
+        _responses_results,
     ),
     "anthropic": Provider(
         "anthropic",
