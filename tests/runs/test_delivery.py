@@ -46,7 +46,7 @@ def test_code_fills_in_the_contract(store, run, triage):
     limit = refund_limit(run)
     handoff = hop(store, hop(store, triage, "refunds").accept(), "bank", "Pay", then="finish").handoff
     assert (handoff.trace_id, handoff.intent, handoff.chain) == (run.id, REQUEST, ("triage", "refunds"))
-    assert (handoff.rules, handoff.budget.hops, handoff.budget.retries) == ((limit,), 8, 2)
+    assert (handoff.rules, handoff.budget.hops, handoff.budget.retries) == ((limit,), None, 2)
     assert type(handoff).from_json(handoff.to_json()) == handoff
 
 

@@ -2,16 +2,21 @@ import pytest
 
 import passdown
 from passdown.runs import BudgetExceeded, LoopDetected
-from passdown.runs.handoffs.duplicates import gist, same_task
+from passdown.runs.handoffs.duplicates import same_task
 from tests.runs.story import hop
 
 
 @pytest.mark.parametrize(
     ("earlier", "later", "same"),
     [
-        ("Research competitor pricing", "Please research the competitors' pricing.", True),
-        ("Research competitor pricing", "Look into the pricing of our competitors in detail", True),
-        ("Summarise recent EU battery regulation changes", "Summarise EU battery regulation changes", True),
+        ("Research competitor pricing", "Please research  the competitor pricing.", True),
+        ("Research competitor pricing", "Look into the pricing of our competitors in detail", False),
+        ("Summarise recent EU battery regulation changes", "Summarise EU battery regulation changes", False),
+        ("Publish the price list for US", "Publish the price list for IT", False),
+        ("Publish the price list for US", "Publish the price list for us", False),
+        ("Review src/user.py", "Review src/users.py", False),
+        ('Search for "meet the team"', 'Search for "meet team"', False),
+        ("Run git add", "Run git add .", False),
         ("Refund order A-1001", "Refund order A-1002", False),
         ("Review plan A", "Review plan B", False),
         ("Research competitor pricing in France", "Research competitor pricing in Germany", False),
@@ -26,19 +31,95 @@ from tests.runs.story import hop
         ("👍", "👎", False),
     ],
 )
-def test_near_duplicates_match_and_different_work_does_not(earlier, later, same):
-    assert same_task(gist(earlier), gist(later)) is same
+def test_only_the_same_words_are_the_same_task(earlier, later, same):
+    assert same_task(earlier, later) is same
 
 
 def test_a_repeated_task_returns_the_earlier_one_unless_forced(store, run):
     first = hop(store, run.agent("lead"), "researcher", "Research competitor pricing")
     first.done("Three tiers")
     amnesiac = store.run(run.id).agent("lead")
-    again = amnesiac.hand_off("researcher", "Please investigate competitors' pricing")
+    again = amnesiac.hand_off("researcher", "Please research competitor pricing.")
     assert (again.id, again.duplicate, again.status) == (first.id, True, "done")
     assert "Research competitor pricing (done, result f1, not reviewed)" in amnesiac.reminder()
     assert not amnesiac.hand_off("analyst", "Research competitor pricing").duplicate
     assert not amnesiac.hand_off("researcher", "Research competitor pricing", force=True).duplicate
+
+
+def test_a_similar_task_is_sent_with_a_pointer_to_the_other(store, run):
+    sent = run.agent("lead").fan_out([("analyst", f"Check March sales in {code}") for code in ("US", "IT", "BE", "DE")])
+    assert [each.duplicate for each in sent] == [False] * 4
+    assert sent[1].similar_to == sent[0].id
+    assert "similar task was sent earlier: lead → analyst: Check March sales in US" in (
+        store.claim("analyst", handoff=sent[1]).brief.text
+    )
+    assert not run.agent("lead").hand_off("analyst", sent[0].task, done_when="it has a chart").duplicate
+
+
+@pytest.mark.parametrize("when", ["during", "after"])
+@pytest.mark.parametrize("change", ["write", "state", "read"])
+def test_a_result_answers_again_only_while_nothing_else_has_changed_the_world(store, run, when, change):
+    lead = run.agent("lead")
+    meddle = {
+        "write": lambda: lead.record_call("deploy", {}, "ok"),
+        "state": lambda: lead.update_state(release=2),
+        "read": lambda: lead.record_call("look", {}, "ok", read_only=True),
+    }[change]
+    first = hop(store, lead, "tester", "Run the tests")
+    first.agent.record_call("run_tests", {}, "3 passed")
+    for step in (meddle, lambda: first.done("Green"))[:: 1 if when == "during" else -1]:
+        step()
+    again = lead.hand_off("tester", "Run the tests")
+    assert (again.id if again.duplicate else again.similar_to, again.duplicate) == (first.id, change == "read")
+
+
+def test_a_report_lists_only_what_was_done_for_its_handoff(store, run):
+    lead = run.agent("lead")
+    first, second = (hop(store, lead, "refunds", f"Refund order {number}") for number in (1, 2))
+    paying = first.agent.begin_call("pay", {"order": 1})
+    second.agent.tool(lambda order: "found", name="look", read_only=True)(2)
+    second.agent.tool(lambda order: "paid", name="pay")(2)
+    run.agent("refunds").record_call("pay", {"order": "either"}, "paid")
+    run.settle(paying, "ok", by="dana")
+    first.done("Refunded")
+    run.agent("refunds").record_call("notify", {"order": 2}, "sent")
+    second.done("Refunded")
+    assert [[call.args["order"] for call in lead.report(each).calls] for each in (first, second)] == [[1], [2, 2, 2]]
+
+
+def test_work_that_makes_progress_has_no_limit_on_its_hops(store, run, told):
+    lead = run.agent("lead")
+    for number in range(15):
+        lead.delegate("clerk", f"File form {number}").done("Filed")
+    writer = lead.delegate("writer", "Write it")
+    for number in range(15):
+        writer.agent.find(f"Draft {number}")
+        critic = writer.agent.delegate("critic", "Review it")
+        critic.agent.find("Not yet")
+        writer = critic.agent.delegate("writer", "Improve it")
+    assert (told, writer.handoff.budget.hops) == ([], None)
+
+
+def test_laps_that_bring_nothing_new_are_stopped(store, run, told):
+    def lap(number):
+        worker = run.agent("lead").delegate("worker", "Check the build", force=True)
+        worker.agent.record_call("status", {}, "red", read_only=True)
+        worker.done(["It is red", "Still red"][number % 2])
+
+    for number in range(10):
+        lap(number)
+    with pytest.raises(LoopDetected, match="brought nothing new"):
+        lap(10)
+    assert [each.kind for each in told] == ["loop"]
+
+
+def test_a_handoff_that_has_happened_is_recorded_whatever_the_limits(store, clock, told):
+    run = store.start("Work", max_hops=0, deadline=1, agents=["lead"])
+    clock.advance(5)
+    first, second = (run.agent("lead").delegate("other", "Go", happened=True) for _ in range(2))
+    second.accept()
+    first.pass_on("lead", happened=True)
+    assert (len(run.ledger()), told) == (3, [])
 
 
 def test_unmet_criteria_stay_in_the_ledger_until_a_follow_up_meets_them(store):
@@ -58,7 +139,8 @@ def test_unmet_criteria_stay_in_the_ledger_until_a_follow_up_meets_them(store):
     assert "unmet" not in lead.reminder()
 
 
-def test_the_eleventh_hop_is_refused_and_escalated_until_the_user_speaks(store, run, told):
+def test_the_eleventh_hop_is_refused_and_escalated_until_the_user_speaks(store, told):
+    run = store.start("Work", max_hops=10)
     for number in range(10):  # Fresh handles, as if each hop were a new process.
         store.run(run.id).agent(f"a{number}").hand_off(f"a{number + 1}", "Carry on")
     for _ in range(2):

@@ -69,7 +69,8 @@ def send_command(
         raise SystemExit(1) from None
     report(as_json, sent.to_json(), sent.id)
     what = f"already sent, and {sent.status}" if sent.duplicate else f"sent to {sent.receiver}"
-    note(f"{what}, in run {short(run.id)}")
+    alike = f". It is like {sent.similar_to}" if sent.similar_to and not sent.duplicate else ""
+    note(f"{what}, in run {short(run.id)}{alike}")
 
 
 @click.command("claim")

@@ -89,7 +89,8 @@ class Agent(Recorder):
         """Record how a call ended. This works even after the lease is lost, because the call did happen."""
         end = calls.ending(result, error, outcome)
         if isinstance(call, Verdict):
-            return self._engine.write(self.run_id, lambda journal: calls.finish(journal, self.name, call, end))
+            under = self._hold and self._hold.handoff
+            return self._engine.write(self.run_id, lambda journal: calls.finish(journal, self.name, call, end), under)
         return self._engine.write(self.run_id, lambda journal: calls.finish_own(journal, self.name, call, end))
 
     def record_call(

@@ -140,7 +140,7 @@ class Delivery:
         return self._end(pass_on)
 
     def _write(self, work: Callable[[Journal], T]) -> T:
-        return self._engine.write(self.run_id, work)
+        return self._engine.write(self.run_id, work, self.id)
 
     def _end(self, work: Callable[[Journal], T]) -> T:
         result = self._write(work)

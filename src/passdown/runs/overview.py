@@ -202,7 +202,7 @@ def _standing(view: View) -> Standing:
     budget = budgets.remaining(view, assignment)
     if not view.tally.open_handoffs and budget.hops is not None:
         # Work that has come back has used its hops.
-        limit = assignment.hop_limit if assignment else budget.hops
+        limit = (assignment and assignment.hop_limit) or budget.hops
         used = ledger.hop_reached(view, view.head.owner, view.tally.last_request)
         budget = Budget(**{**vars(budget), "hops": max(0, min(budget.hops, limit - used))})
     return Standing(summarise(view.head), budget)

@@ -163,6 +163,7 @@ class Recorder(Handle):
     def _write(self, work: Callable[[Journal], T]) -> T:
         def fenced(journal: Journal) -> T:
             self._fence(journal)
+            journal.under = self._hold and self._hold.handoff
             return work(journal)
 
         return super()._write(fenced)

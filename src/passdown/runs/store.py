@@ -92,7 +92,7 @@ class Store:
         return self._run(starting.start(self._engine, options, lambda journal: starting.copy_entries(journal, listed)))
 
     def run(self, run_id: str, *, state: Any = None) -> Run:
-        """The run with this id, or the only one whose id starts with it."""
+        """The run with this id or conversation key, or the only one whose id starts with it."""
         typed_state.register(self._engine.models, state)
         given = inputs.name(run_id, "a run's id")
         return self._run(self._database.read(lambda tx: heads.load(tx, catalog.full_id(tx, given))))

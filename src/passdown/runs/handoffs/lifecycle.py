@@ -8,7 +8,7 @@ from passdown.contract.text import clip, count_of, one_line
 from passdown.runs import notes
 from passdown.runs.errors import HandoffRefused, IllegalTransition, LeaseLost, NotAuthorized
 from passdown.runs.handoffs import sending
-from passdown.runs.record import escalations, ledger
+from passdown.runs.record import budgets, escalations, ledger
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
 from passdown.runs.values.delegation import HELD, Delegation, Ending, Status
@@ -40,6 +40,11 @@ def held(view: View, hold: Hold, *, or_done: bool = False) -> Delegation:
     raise IllegalTransition(f"attempt {hold.attempt} at {hold.handoff} has already ended as {ending}")
 
 
+def require_in_time(view: View, delegation: Delegation) -> None:
+    if budgets.out_of_time(view, delegation):
+        raise LeaseLost(f"the deadline of {delegation.id} has passed: stop work on it, and report what you have")
+
+
 def move(
     journal: Journal, delegation: Delegation, status: Status, ending: Ending | None, note: str = "", **changes: Json
 ) -> Delegation:
@@ -51,7 +56,7 @@ def move(
 
 
 def renew(journal: Journal, hold: Hold, lease: float) -> float:
-    held(journal, hold)
+    require_in_time(journal, held(journal, hold))
     journal.append("renewed", {"handoff": hold.handoff, "until": journal.now + lease})
     escalations.resolve(journal, hold.handoff, "its holder", "renewed")
     return journal.now + lease
@@ -91,16 +96,21 @@ def fail(journal: Journal, delegation: Delegation, reason: str, ending: Ending, 
     """Try again, then try the fallback receiver, then ask a person."""
     if not retry:
         return move(journal, delegation, "failed", ending, reason)
-    in_time = delegation.deadline is None or journal.now < delegation.deadline
+    in_time = not budgets.out_of_time(journal, delegation)
     if in_time and delegation.tries < delegation.max_attempts:
         # A dead worker says nothing about the task, so its successor need not wait.
         pause = min(delegation.backoff * 2 ** min(delegation.tries - 1, 30), max(_LONGEST_BACKOFF, delegation.backoff))
         return move(journal, delegation, "sent", ending, reason, due=journal.now + pause * (ending != "expired"))
     if in_time and delegation.fallback not in (None, delegation.receiver):
         return move(journal, delegation, "sent", ending, reason, due=journal.now, receiver=delegation.fallback, tries=0)
-    stuck = move(journal, delegation, "waiting", ending, reason)
-    why = f"after {count_of(len(stuck.attempts), 'attempt')}" if in_time else "by its deadline"
-    text = f'{stuck.receiver} has not done "{_gist(stuck.task)}" {why}. The last said: {_gist(reason)}'
+    why = f"after {count_of(len(delegation.attempts), 'attempt')}" if in_time else "by its deadline"
+    return set_aside(journal, delegation, ending, reason, f"{why}. The last said: {gist(reason)}")
+
+
+def set_aside(journal: Journal, delegation: Delegation, ending: Ending | None, note: str, why: str) -> Delegation:
+    """Take it out of the queue, and ask a person."""
+    stuck = move(journal, delegation, "waiting", ending, note)
+    text = f'{stuck.receiver} has not done "{gist(stuck.task)}" {why}'
     escalations.escalate(journal, "exhausted", stuck.id, text, about=stuck.id, chain=(*stuck.chain, stuck.receiver))
     return stuck
 
@@ -122,7 +132,7 @@ def ask(journal: Journal, hold: Hold, text: str) -> Question:
     question = journal.add(Question, delegation.receiver, text=text, to=delegation.requester)
     # Asking is not failing, so it uses up no attempt.
     move(journal, delegation, "waiting", "asked", question.id, question=question.id, tries=delegation.tries - 1)
-    asked = f"{delegation.receiver} asks {delegation.requester}: {_gist(text)}"
+    asked = f"{delegation.receiver} asks {delegation.requester}: {gist(text)}"
     escalations.escalate(journal, "question", delegation.id, asked, about=question.id, chain=delegation.chain)
     return question
 
@@ -153,6 +163,10 @@ def retry(journal: Journal, handoff_id: str, by: str, receiver: str | None) -> D
     delegation = ledger.get(journal, handoff_id)
     if delegation.status in HELD and receiver is None and (delegation.due or 0) > journal.now:
         raise IllegalTransition(f"{delegation.receiver} is working on {handoff_id}: name another receiver, or cancel")
+    if delegation.open and budgets.out_of_time(journal, delegation):
+        raise IllegalTransition(
+            f"the deadline of {handoff_id} has passed: cancel it, and send the task again if need be"
+        )
     receiver = receiver or delegation.receiver
     sending.check_agent(journal, receiver)
     changes = {"due": journal.now, "receiver": receiver, "tries": 0, "by": by}
@@ -185,7 +199,7 @@ def require_requester(delegation: Delegation, agent: str) -> None:
         raise NotAuthorized(f"{delegation.id} is {delegation.requester}'s to decide on, not {agent}'s")
 
 
-def _gist(text: str) -> str:
+def gist(text: str, most: int = 200) -> str:
     from passdown.briefs import redact
 
-    return clip(one_line(redact(text[:2000])), 200)
+    return clip(one_line(redact(text[:4000])), most)

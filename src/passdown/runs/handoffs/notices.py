@@ -27,6 +27,10 @@ def for_handoff(view: View, delegation: Delegation, ledger_chars: float) -> tupl
         terms.append(f"Came through: {' → '.join(chain)}")
     if policy_of(view).settings.log_only:
         terms.append("The gate is in log-only mode: it records a broken rule and does not stop the call.")
+    if delegation.similar_to:
+        terms.append(
+            f"A similar task was sent earlier: {ledger.describe(ledger.get(view, delegation.similar_to), view.now)}"
+        )
     if delegation.follows:
         terms.append(f"An earlier result fell short on: {'; '.join(ledger.get(view, delegation.follows).unmet)}")
     return (
@@ -81,7 +85,8 @@ def listing(*sections: tuple[str, Sequence[str]]) -> str:
 
 
 def _budget_text(budget: Budget) -> str:
-    parts = [count_of(budget.hops or 0, "hop"), count_of(budget.retries or 0, "retry", "retries")]
+    parts = [] if budget.hops is None else [count_of(budget.hops, "hop")]
+    parts.append(count_of(budget.retries or 0, "retry", "retries"))
     if budget.tokens is not None:
         parts.append(count_of(budget.tokens, "token"))
     if budget.deadline is not None:

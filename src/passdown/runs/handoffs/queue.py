@@ -1,21 +1,29 @@
 """Claiming work, and noticing work that nobody has claimed."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from passdown.contract import Entry
-from passdown.contract.text import clip, one_line
+from passdown.contract import Entry, PassdownError
+from passdown.runs.errors import UnknownRun
 from passdown.runs.handoffs import lifecycle
 from passdown.runs.handoffs.parcel import Parcel, open_parcel
-from passdown.runs.record import escalations, ledger
+from passdown.runs.record import budgets, escalations, ledger
 from passdown.runs.record import head as heads
-from passdown.runs.record.engine import Engine
+from passdown.runs.record.engine import Engine, warn
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal
 from passdown.runs.values.delegation import HELD, Delegation
-from passdown.storage import Transaction
+from passdown.storage import StoreDamaged, StoreError, TooLarge, Transaction
+from passdown.storage.database import Row
 
-_SWEPT = 100
+# A time that was set later than now shows that the clock has stepped back.
+_AHEAD = "due > ? AND timed_at > ?"
+_NEEDS_SWEEP = (
+    f"SELECT 1 FROM handoffs WHERE alarm <= ? UNION ALL SELECT 1 FROM handoffs WHERE receiver = ? AND {_AHEAD} LIMIT 1"
+)
 
 
 class Claim(NamedTuple):
@@ -37,23 +45,28 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
     for column, value in (("runs.id", wanted.run_id), ("handoffs.id", wanted.handoff)):
         if value is not None:
             conditions, params = f"{conditions} AND {column} = ?", [*params, value]
-    query = (
-        f"SELECT handoffs.id, {heads.COLUMNS} FROM handoffs JOIN runs ON key = run"
-        f" WHERE {conditions} AND due <= ? ORDER BY due, run, handoffs.seq LIMIT 1"
-    )
     chosen: list[str] = []
+    broken: list[str] = []
+
+    def first(tx: Transaction, locking: str = "") -> Row | None:
+        others = " AND handoffs.id <> ?" * len(broken)
+        return tx.one(
+            f"SELECT handoffs.id, {heads.COLUMNS} FROM handoffs JOIN runs ON key = run"
+            f" WHERE {conditions}{others} AND due <= ? ORDER BY due, run, handoffs.seq LIMIT 1{locking}",
+            *(*params, *broken, tx.now),
+        )
 
     def look(tx: Transaction) -> tuple[bool, bool]:
-        found = tx.one(query, *params, tx.now)
-        return bool(found), not found and bool(tx.one("SELECT 1 FROM handoffs WHERE alarm <= ? LIMIT 1", tx.now))
+        found = first(tx)
+        return bool(found), not found and bool(tx.one(_NEEDS_SWEEP, tx.now, wanted.receiver, tx.now, tx.now))
 
     def lock(tx: Transaction) -> Head:
-        row = tx.one(query + tx.dialect.skip_locked_runs, *params, tx.now)
+        row = first(tx, tx.dialect.skip_locked_runs)
         # All the work may be in runs that are being written to. Then wait, since "no work" would be untrue.
-        waited = None if row else tx.one(query, *params, tx.now)
+        waited = None if row else first(tx)
         if not (found := row or waited):
             raise _Nothing
-        chosen[:] = [found[0]]
+        chosen[:] = [found[0], found[2]]
         return heads.load(tx, found[2], lock=True) if waited else heads.from_row(found[1:])
 
     def take_chosen(journal: Journal) -> Parcel | None:
@@ -61,7 +74,10 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
         mine = [ledger.get(journal, chosen[0])]
         if not _claimable(journal, mine[0], wanted) and wanted.handoff is None:
             mine = ledger.where(journal, "open = 1 AND receiver = ? AND due <= ? LIMIT 1", wanted.receiver, journal.now)
-        return take(engine, journal, mine[0], wanted) if mine else None
+        if not mine:
+            return None
+        chosen[0] = mine[0].id
+        return take(engine, journal, mine[0], wanted)
 
     while True:
         # Looking first keeps idle workers from taking the write lock. A busy one has no need to.
@@ -70,12 +86,20 @@ def claim(engine: Engine, wanted: Claim) -> Parcel | None:
             if not has_work and not (has_alarms and sweep(engine)):
                 return None
         engine.last_claimed_for = None
+        chosen.clear()
         try:
             if parcel := engine.write_found(lock, take_chosen):
                 engine.last_claimed_for = wanted.receiver
                 return parcel
-        except _Nothing:
+        except (_Nothing, UnknownRun):
             pass
+        except Exception as error:
+            if not chosen or chosen[0] in broken or _affects_every_run(error):
+                raise
+            broken.append(chosen[0])
+            _set_aside_broken(engine, chosen[1], chosen[0], error)
+            if wanted.handoff:
+                raise
 
 
 def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim) -> Parcel | None:
@@ -85,6 +109,9 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
     if delegation.status in HELD and _claimable(journal, delegation, wanted):
         delegation = _expire(journal, delegation)
     if not _claimable(journal, delegation, wanted):
+        return None
+    if budgets.out_of_time(journal, delegation):
+        _too_late(journal, delegation)
         return None
     if wanted.has:
         base, changes = briefing.compose_missing(journal, delegation, wanted.has)
@@ -99,39 +126,79 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
 def sweep(engine: Engine, run_id: str | None = None) -> int:
     """Flag what is overdue, and pass on what has used its last lease. Returns how many handoffs changed."""
     scope, params = (" AND runs.id = ?", [run_id]) if run_id else ("", [])
-    query = f"SELECT runs.id, handoffs.id FROM handoffs JOIN runs ON key = run WHERE alarm <= ?{scope} LIMIT {_SWEPT}"
+    select = "SELECT runs.id, handoffs.id, due FROM handoffs JOIN runs ON key = run WHERE"
+    query = f"{select} alarm <= ?{scope} UNION ALL {select} {_AHEAD}{scope}"
     changed = 0
-    while ringing := engine.database.read(lambda tx: tx.all(query, tx.now, *params)):
-        answered = sum(_answer_alarm(engine, *row) for row in ringing)
-        changed += answered
-        if len(ringing) < _SWEPT or not answered:
-            break
+    found = engine.database.read(lambda tx: tx.all(query, tx.now, *params, tx.now, tx.now, *params))
+    for run, handoff, _ in sorted(found, key=lambda row: row[2]):
+        try:
+            changed += engine.write(run, partial(_answer_alarm, handoff))
+        except UnknownRun:
+            continue
+        except (StoreDamaged, TooLarge):
+            if run_id:
+                raise
+            _warn_once(f"{handoff} is due to be looked at, and run {run} cannot be read: run `passdown verify`")
     return changed
 
 
-def _answer_alarm(engine: Engine, run_id: str, handoff_id: str) -> bool:
-    def answer(journal: Journal) -> bool:
-        delegation = ledger.get(journal, handoff_id)
-        if delegation.alarm is None or delegation.alarm > journal.now:
-            return False
-        if delegation.status in HELD and delegation.tries >= delegation.max_attempts:
-            _expire(journal, delegation)
+def _answer_alarm(handoff_id: str, journal: Journal) -> bool:
+    delegation = ledger.get(journal, handoff_id)
+    if delegation.due is not None and delegation.due > journal.now:
+        (timed_at,) = journal.tx.column("SELECT timed_at FROM handoffs WHERE id = ?", handoff_id)
+        if timed_at > journal.now:
+            journal.append("renewed", {"handoff": handoff_id, "until": journal.now + delegation.due - timed_at})
             return True
+    if delegation.alarm is None or delegation.alarm > journal.now:
+        return False
+    late = budgets.out_of_time(journal, delegation)
+    if delegation.status in HELD and (late or delegation.tries >= delegation.max_attempts):
+        _expire(journal, delegation)
+    elif late:
+        _too_late(journal, delegation)
+    else:
         journal.append("overdue", {"handoff": handoff_id})
         text = (
-            f'No worker for {delegation.receiver} has picked up "{clip(one_line(delegation.task), 80)}" '
+            f'No worker for {delegation.receiver} has picked up "{lifecycle.gist(delegation.task, 80)}" '
             f"from {delegation.sender}. Start one, or give the handoff to another agent."
         )
         chain = (*delegation.chain, delegation.receiver)
         escalations.escalate(journal, "overdue", handoff_id, text, about=handoff_id, chain=chain)
-        return True
-
-    return engine.write(run_id, answer)
+    return True
 
 
 def _claimable(journal: Journal, delegation: Delegation, wanted: Claim) -> bool:
-    return delegation.receiver == wanted.receiver and delegation.due is not None and delegation.due <= journal.now
+    if delegation.receiver != wanted.receiver or delegation.due is None:
+        return False
+    return delegation.due <= journal.now or not delegation.attempts
 
 
 def _expire(journal: Journal, delegation: Delegation) -> Delegation:
     return lifecycle.fail(journal, delegation, "its worker stopped renewing the lease", "expired")
+
+
+def _too_late(journal: Journal, delegation: Delegation) -> None:
+    lifecycle.set_aside(journal, delegation, None, "its deadline passed in the queue", "by its deadline.")
+
+
+def _affects_every_run(error: Exception) -> bool:
+    return isinstance(error, StoreError) and not isinstance(error, (TooLarge, StoreDamaged))
+
+
+def _set_aside_broken(engine: Engine, run_id: str, handoff_id: str, error: Exception) -> None:
+    """One handoff that cannot be delivered must not stay at the head of its receiver's queue."""
+    cause = str(error) if isinstance(error, PassdownError) else type(error).__name__
+    if isinstance(error, TooLarge):
+        cause = "it is too large to store. Send it again with a size, or with the summary pattern"
+
+    def set_aside(journal: Journal) -> None:
+        delegation, note = ledger.get(journal, handoff_id), f"its brief could not be made: {cause}"
+        if delegation.status == "sent" or (delegation.due or math.inf) <= journal.now:
+            lifecycle.set_aside(journal, delegation, "expired", note, f"because {note}")
+
+    _warn_once(f"{handoff_id} in run {run_id} cannot be delivered, and is passed over")
+    with suppress(StoreDamaged, UnknownRun):
+        engine.write(run_id, set_aside)
+
+
+_warn_once = lru_cache(maxsize=1000)(warn)

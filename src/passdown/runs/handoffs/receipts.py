@@ -31,6 +31,7 @@ def accept(
         raise ReceiptRefused(redact(f"the readback must give each rule's id or words, and it omits {listed}"))
     if attempt.receipt:
         return _receipt(journal, delegation, attempt, attempt.receipt)
+    lifecycle.require_in_time(journal, delegation)
     actions = list(first_actions) or _next_steps(journal, delegation)
     accepted = {"handoff": delegation.id, "digest": brief_digest, "rules": rules, "first_actions": actions}
     return _receipt(journal, delegation, attempt, journal.append("accepted", accepted).seq)

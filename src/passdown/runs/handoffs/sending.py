@@ -9,7 +9,7 @@ from typing import TypedDict, TypeVar, get_args
 from passdown.contract import Json, Pattern, UsageError, digest
 from passdown.contract.text import clip, count_of, one_line
 from passdown.runs.errors import BudgetExceeded, Conflict, HandoffRefused, LoopDetected
-from passdown.runs.handoffs import duplicates
+from passdown.runs.handoffs import duplicates, loops
 from passdown.runs.record import budgets, escalations, ledger
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
@@ -25,7 +25,6 @@ DEFAULT_ATTEMPTS = 3
 DEFAULT_DONE_WHEN = "the task is complete"
 HOPS_PER_BASE = 4
 _CHAIN_KEPT = 64
-_COMPARED = 100
 
 
 class HandoffOptions(TypedDict, total=False):
@@ -54,6 +53,8 @@ class HandoffOptions(TypedDict, total=False):
     """The declined handoff that this one is meant to complete."""
     force: bool
     """Send it even if it repeats an earlier task."""
+    happened: bool
+    """Only record it, because a framework has already made the handoff. It is then never refused."""
 
 
 def checked_request(receiver: str, task: str, options: Mapping[str, Json]) -> dict[str, Json]:
@@ -97,27 +98,32 @@ def send(
     journal: Journal, sender: str, parent: Delegation | None, request: Mapping[str, Json], *, sibling: bool = False
 ) -> Delegation | HandoffRefused:
     """Send, or return the earlier handoff that this one repeats, or escalate and return the refusal."""
-    _check_names(journal, request)
-    gist = duplicates.gist(request["task"])
+    happened = request.get("happened")
+    if not happened:
+        _check_names(journal, request)
     keyed: dict[str, Json] = {}
     if "key" in request:
         # A deadline is often worked out from the clock, and would differ on a retry.
         keyed = {"key": request["key"], "request": digest([sender, {**request, "deadline": None}])[7:39]}
         if earlier := _sent_with_key(journal, keyed):
             return earlier
-    if not request.get("force") and (earlier := _duplicate(journal, sender, parent, request, gist)):
-        return earlier
+    alike = None if happened or request.get("force") else duplicates.find(journal, sender, parent, request)
+    if alike and alike.answers:
+        return replace(alike.handoff, duplicate=True)
 
-    terms = _terms(journal, sender, parent, request)
-    if refusal := _refusal(journal, parent, terms):
+    terms = _terms(journal, sender, parent, request) | ({"similar_to": alike.handoff.id} if alike else {})
+    if happened:
+        terms.pop("deadline", None)  # It could not be claimed otherwise.
+    elif refusal := _refusal(journal, parent, terms):
         kind: escalations.Kind = "loop" if isinstance(refusal, LoopDetected) else "budget"
         chain = (*terms["chain"], terms["receiver"])
         subject = digest([kind, sender, terms["receiver"]])
         escalations.escalate(journal, kind, subject, str(refusal), about=terms.get("parent", ""), chain=chain)
         return refusal
+    gist = duplicates.gist(request["task"])
     journal.append("sent", {**terms, **keyed, **sender_context(), "gist": gist, "base": _base(journal, sibling)})
     sent = ledger.get(journal, terms["id"])
-    if sent.max_tokens or sent.max_chars:
+    if (sent.max_tokens or sent.max_chars) and not happened:
         from passdown.runs.handoffs.briefing import check_size
 
         check_size(journal, sent)
@@ -162,23 +168,6 @@ def _sent_with_key(view: View, keyed: Mapping[str, Json]) -> Delegation | None:
     return replace(ledger.get(view, handoff_id), duplicate=True) if handoff_id else None
 
 
-def _duplicate(
-    view: View, sender: str, parent: Delegation | None, request: Mapping[str, Json], gist: str
-) -> Delegation | None:
-    """Among what this sender has sent for the same piece of work. One that came to nothing can be sent again."""
-    query = (
-        "SELECT id, receiver, gist FROM handoffs WHERE run = ? AND sender = ? AND parent = ? ORDER BY seq DESC LIMIT ?"
-    )
-    for handoff_id, receiver, theirs in view.tx.all(query, view.key, sender, parent.id if parent else "", _COMPARED):
-        if receiver == request["receiver"] and duplicates.same_task(theirs, gist):
-            earlier = ledger.get(view, handoff_id)
-            usable = earlier.status == "done" and earlier.accepted is not False
-            # The user may have asked for it again.
-            if earlier.open or (usable and earlier.turn == view.tally.last_request):
-                return replace(earlier, duplicate=True)
-    return None
-
-
 def _terms(view: View, sender: str, parent: Delegation | None, request: Mapping[str, Json]) -> dict[str, Json]:
     settings, turn = policy_of(view).settings, view.tally.last_request
     above = parent or settings
@@ -197,7 +186,7 @@ def _terms(view: View, sender: str, parent: Delegation | None, request: Mapping[
         "chain": [*(parent.chain if parent else ()), sender][-_CHAIN_KEPT:],
         "hop": hop,
         "turn": turn,
-        "hop_limit": _least(parent.hop_limit if parent else settings.max_hops, own_limit),
+        "hop_limit": _least(parent.hop_limit if parent else budgets.hop_limit(view), own_limit),
         "token_limits": token_limits or None,
         "deadline": _least(above.deadline, inputs.moment(request.get("deadline"), "deadline", view.now)),
         "max_attempts": _least(above.max_attempts, request.get("max_attempts")) or DEFAULT_ATTEMPTS,
@@ -209,32 +198,25 @@ def _least(one: N | None, other: N | None) -> N | None:
     return min((each for each in (one, other) if each is not None), default=None)
 
 
-def _goes_round(view: View, parent: Delegation | None, receiver: str, passed_on: bool) -> bool:
-    """Whether the receiver sent this work and nothing has been recorded since.
-
-    The same work, passed on, is followed through any number of agents. A new task is compared with its sender alone.
-    """
-    while parent and view.tally.news < parent.seq:
-        if parent.sender == receiver:
-            return True
-        parent = ledger.get(view, parent.parent) if passed_on and parent.parent else None
-    return False
-
-
 def _refusal(view: View, parent: Delegation | None, terms: Mapping[str, Json]) -> HandoffRefused | None:
     refusal: type[HandoffRefused] = BudgetExceeded
-    if _goes_round(view, parent, terms["receiver"], "return_to" in terms):
-        refusal, why = LoopDetected, f"it would go straight back to {terms['receiver']} with nothing new recorded"
-    elif terms["hop"] > terms["hop_limit"]:
-        why = f"the limit is {count_of(terms['hop_limit'], 'hop')} since the user last spoke"
+    receiver, hop, limit = terms["receiver"], terms["hop"], terms.get("hop_limit")
+    if loops.goes_straight_back(view, parent, receiver, "return_to" in terms):
+        refusal, why = LoopDetected, f"it would go straight back to {receiver} with nothing new recorded"
+    elif limit is not None and hop > limit:
+        why = f"the limit is {count_of(limit, 'hop')} since the user last spoke"
+    elif limit is None and loops.repeats_a_lap(view, terms["sender"], receiver, terms["task"], hop):
+        refusal, why = LoopDetected, f"{receiver} has been sent this before, and the last round brought nothing new"
     elif budgets.tokens_left(view, terms.get("token_limits", {})) == 0:
         why = "the token budget is spent"
     elif view.now >= terms.get("deadline", view.now + 1):
         why = "the deadline has passed"
     else:
         return None
+    from passdown.briefs import redact
+
     chain = " → ".join([*terms["chain"][-12:], terms["receiver"]])
     return refusal(
-        f'Not sent: "{clip(one_line(terms["task"]), 80)}", because {why}. Chain: {chain}. '
+        f'Not sent: "{clip(one_line(redact(terms["task"][:4000])), 80)}", because {why}. Chain: {chain}. '
         "A person has been told. Report what you have, and do not hand off again."
     )

@@ -9,6 +9,17 @@ from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Delegation
 
 
+def hop_limit(view: View) -> int | None:
+    limit: int | None = view.facts.get("settings", default={}).get("max_hops")
+    return limit
+
+
+def out_of_time(view: View, assignment: Delegation | None) -> bool:
+    """Whether an agent is working past its handoff's deadline or, with none open, the run's."""
+    deadline = assignment.deadline if assignment and assignment.open else policy_of(view).settings.deadline
+    return deadline is not None and view.now >= deadline
+
+
 def token_limits(view: View, assignment: Delegation | None) -> Mapping[str, int]:
     """The limits that an agent's spending counts against: the run's, and those of the handoffs above it."""
     most = policy_of(view).settings.max_tokens
@@ -25,9 +36,10 @@ def remaining(view: View, assignment: Delegation | None) -> Budget:
     if assignment is None:
         settings = policy_of(view).settings
         retries = settings.max_attempts and settings.max_attempts - 1
-        return Budget(hops=settings.max_hops, tokens=tokens, deadline=settings.deadline, retries=retries)
+        return Budget(hops=hop_limit(view), tokens=tokens, deadline=settings.deadline, retries=retries)
+    used = assignment.hop if assignment.turn == view.tally.last_request else 0
     return Budget(
-        hops=assignment.hop_limit - (assignment.hop if assignment.turn == view.tally.last_request else 0),
+        hops=None if assignment.hop_limit is None else max(0, assignment.hop_limit - used),
         tokens=tokens,
         deadline=assignment.deadline,
         retries=max(0, assignment.max_attempts - max(1, assignment.tries + (assignment.status == "sent"))),

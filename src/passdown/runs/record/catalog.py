@@ -57,9 +57,11 @@ def newest(tx: Transaction, status: str | None, owner: str | None, before: str |
 
 
 def full_id(tx: Transaction, given: str) -> str:
-    """The run with this id, or the only one whose id starts with it."""
+    """The run with this id or else this conversation key, or the only one whose id starts with it."""
     nearest = tx.column("SELECT id FROM runs WHERE id >= ? ORDER BY id LIMIT 2", given)
     matches = [each for each in nearest if each == given or (len(given) >= _SHORTEST_PREFIX and each.startswith(given))]
+    if given not in matches and (keyed := tx.column("SELECT id FROM runs WHERE conversation = ?", given)):
+        return str(keyed[0])
     if not matches:
         raise heads.unknown_run(given)
     if len(matches) > 1 and given not in matches:

@@ -45,16 +45,20 @@ class Engine:
 
         return self.database.read(transact)
 
-    def write(self, run_id: str, work: Callable[[Journal], T]) -> T:
-        return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work)
+    def write(self, run_id: str, work: Callable[[Journal], T], under: str | None = None) -> T:
+        """`under` is the handoff that the work is for."""
+        return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work, under)
 
-    def write_found(self, find: Callable[[Transaction], Head], work: Callable[[Journal], T]) -> T:
+    def write_found(
+        self, find: Callable[[Transaction], Head], work: Callable[[Journal], T], under: str | None = None
+    ) -> T:
         """`find` picks the run and locks its row, which is what numbers its events without gaps."""
         spans = HandoffSpans.begin()
 
         def transact(tx: Transaction) -> tuple[Journal, T]:
             head = find(tx)
             journal, before = Journal(tx, head, self.memo, self._shelf.take(head.id)), head.seq
+            journal.under = under
             result = work(journal)
             if spans:
                 spans.collect(journal, before)

@@ -39,7 +39,7 @@ def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
 def apply_progress(view: View, event: Event, data: dict[str, Json]) -> None:
     before = ledger.get(view, data["handoff"])
     after = advance(before, event.type, data, event.seq, event.at)
-    _save(view, before, after, event.at)
+    _save(view, before, after, event.at, event.type == "renewed")
     if before.open and not after.open:
         view.tally.open_handoffs -= 1
         if after.result or after.status != "done":
@@ -57,7 +57,7 @@ def apply_progress(view: View, event: Event, data: dict[str, Json]) -> None:
         _find_owner(view, after)
 
 
-def _save(view: View, before: Delegation, after: Delegation, at: float) -> None:
+def _save(view: View, before: Delegation, after: Delegation, at: float, is_renewal: bool) -> None:
     # Only what changed is named, because each column named has its indexes rewritten.
     columns: dict[str, object] = {"progress": compact_json(progress_json(after))}
     for column, old, new in (
@@ -69,7 +69,7 @@ def _save(view: View, before: Delegation, after: Delegation, at: float) -> None:
     ):
         if old != new:
             columns[column] = new
-    if "due" in columns:
+    if after.due is not None and (after.due != before.due or is_renewal):
         columns["timed_at"] = at
     assignments = ", ".join(f"{column} = ?" for column in columns)
     update = f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?"

@@ -21,6 +21,8 @@ class Journal(View):
         self._saved_status = head.status
         self.escalated: list[Any] = []
         """What to tell the store's callback after the commit."""
+        self.under: str | None = None
+        """The handoff for which entries are being recorded."""
         self.refusal: PassdownError | None = None
         """Raised after the commit, for a refusal that has to leave a record."""
 
@@ -44,7 +46,11 @@ class Journal(View):
         return self.store(cls(id=entry_id, author=author, **fields), notes)
 
     def store(self, entry: E, notes: Mapping[str, Json] | None = None) -> E:
-        return cast(E, self.entry_of(self.append("entry", {**entry_data(entry), **(notes or {})})))
+        data = {**entry_data(entry), **(notes or {})}
+        # A call stays with the handoff that it was begun for, whoever says how it ended.
+        if handoff := self.data_at(entry.seq).get("$handoff") if data.get("$finishes") else self.under:
+            data["$handoff"] = handoff
+        return cast(E, self.entry_of(self.append("entry", data)))
 
     def save(self) -> None:
         if (self.head.seq, self.head.indexed) != self._saved:

@@ -58,7 +58,7 @@ def newest_open(view: View, most: int) -> list[Delegation]:
     return found[:most] if len(found) == view.tally.open_handoffs else where(view, f"open = 1 {_NEWEST}", most)
 
 
-def _newest(view: View, most: int) -> list[Delegation]:
+def newest(view: View, most: int) -> list[Delegation]:
     known = view.known
     if len(known.newest_handoffs) < min(most, view.tally.handoffs):
         every = len(known.delegations) == view.tally.handoffs
@@ -81,7 +81,7 @@ def lines(view: View, leave_out: str = "") -> tuple[str, ...]:
     """The ledger for a model: what is open, what fell short, and the latest. Its length has a bound."""
     declined = [get(view, handoff_id) for _, handoff_id in sorted(view.facts.values("unmet"))[-_OPEN_SHOWN:]]
     chosen = {each.seq: each for each in (*newest_open(view, _OPEN_SHOWN), *declined)}
-    chosen |= {each.seq: each for each in _newest(view, _LATEST_SHOWN)}
+    chosen |= {each.seq: each for each in newest(view, _LATEST_SHOWN)}
     # A handoff that its receiver has handed on says no more than the chain does.
     upstream = {each.parent for each in chosen.values()} if leave_out else set()
     shown = [

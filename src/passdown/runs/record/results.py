@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from passdown.contract import Call, Entry, Finding, Json, Question
 from passdown.runs.record import ledger
@@ -53,16 +54,41 @@ def line_of(view: View, handoff_id: str) -> list[Delegation]:
     return line
 
 
+def recorded_for(view: View, line: Sequence[Delegation], entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that were made for these handoffs, and not for others that their receivers held as well."""
+    ids = {each.id for each in line}
+    named = {name for each in line for name in (each.result, *(attempt.reason for attempt in each.attempts))}
+    receivers = {attempt.receiver for each in line for attempt in each.attempts}
+    held_by = cache(lambda agent: ledger.where(view, "receiver = ?", agent))
+
+    def belongs(entry: Entry) -> bool:
+        if handoff := view.data_at(entry.seq).get("$handoff"):
+            return handoff in ids
+        # A handle that came from no claim names no handoff, so only the time can tell.
+        return entry.id in named or (
+            any(_held_at(each, entry) for each in line)
+            and not any(_held_at(each, entry) for each in held_by(entry.author) if each.id not in ids)
+        )
+
+    return [entry for entry in entries if entry.author in receivers and belongs(entry)]
+
+
+def _held_at(handoff: Delegation, entry: Entry) -> bool:
+    """Whether the entry's author was on an attempt at this handoff."""
+    return entry.seq <= (handoff.ended_seq or entry.seq) and any(
+        attempt.receiver == entry.author
+        and attempt.shown[0] < entry.seq
+        and (attempt.ended_at is None or (entry.at or 0) <= attempt.ended_at)
+        for attempt in handoff.attempts
+    )
+
+
 def report(view: View, handoff_id: str, reader: str | None) -> Report:
     line = line_of(view, handoff_id)
     last = line[-1]
-    receivers = {attempt.receiver for each in line for attempt in each.attempts}
     began = line[0].attempts[0].shown[0] if line[0].attempts else view.head.seq
-    entries = [
-        entry
-        for entry in view.entries_between(began, last.ended_seq or view.head.seq)
-        if entry.author in receivers and readable(entry, reader)
-    ]
+    recorded = recorded_for(view, line, view.entries_between(began, last.ended_seq or view.head.seq))
+    entries = [entry for entry in recorded if readable(entry, reader)]
     said = next((entry for entry in entries if entry.id == (last.result or last.question)), None)
     return Report(
         delegation=last,

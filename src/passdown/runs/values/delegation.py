@@ -54,11 +54,13 @@ class Terms:
     """The handoff that the sender was working on."""
     follows: str | None = None
     """The declined handoff that this one is meant to complete."""
+    similar_to: str | None = None
+    """An earlier handoff with a task like this one, whose result may save work."""
     chain: tuple[str, ...]
     hop: int
     """Counted along the chain since the user last spoke."""
     turn: int
-    hop_limit: int
+    hop_limit: int | None = None
     token_limits: Mapping[str, int] = field(default_factory=dict)
     """For the run (`""`) and each handoff up the chain that set one."""
     deadline: float | None = None
@@ -131,12 +133,14 @@ class Delegation(Terms, Progress):
     @property
     def alarm(self) -> float | None:
         """When it needs looking at even if no worker asks for it."""
-        if self.due is None or (self.overdue and self.status == "sent"):
+        if self.due is None:
             return None
         if self.status in HELD and self.tries >= self.max_attempts:
             return self.due
-        limit = self.due + self.pickup_within
-        return None if self.overdue else max(self.due, min(limit, self.deadline or limit))
+        times = [] if self.overdue else [self.due + self.pickup_within]
+        if self.deadline is not None:
+            times.append(max(self.due, self.deadline) if self.status in HELD else self.deadline)
+        return min(times, default=None)
 
     def to_json(self) -> dict[str, Json]:
         return {**asdict(self), "owner": self.owner}

@@ -17,7 +17,7 @@ from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Seconds, To
 
 class HandOff(Write, InRun):
     """Give a task to another agent. Do not summarise the work so far: its brief is compiled from the record, with
-    every rule in force. Record what it needs first. Repeating a task returns the earlier handoff."""
+    every rule in force. Record what it needs first. Repeating a task word for word returns the earlier handoff."""
 
     tool_name = "hand_off"
 
@@ -43,6 +43,7 @@ class HandOff(Write, InRun):
         sent = caller.writer(self.run, self.claim).hand_off(self.receiver, self.task, **options)
         what = f"Not sent again: {sent.id} is this same task, and is {sent.status}"
         what = what if sent.duplicate else f"Sent to {sent.receiver} as {sent.id}"
+        what += f", though it is like {sent.similar_to}" if sent.similar_to and not sent.duplicate else ""
         text = f'{what}. To see how it goes, call report(handoff="{sent.id}").'
         return {"text": text, "id": sent.id, "run_id": sent.run_id, "duplicate": sent.duplicate}
 

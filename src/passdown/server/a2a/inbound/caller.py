@@ -12,9 +12,6 @@ from passdown.server.principal import Principal
 
 MESSAGE_MEMO = "a2a-message"
 
-# The hops of a context's tasks add up, and a conversation may be long. Each task has a limit of its own instead.
-_HOPS_IN_A_CONTEXT = 1_000_000
-
 
 @dataclass(frozen=True)
 class Caller:
@@ -45,9 +42,7 @@ class Caller:
         return self.store.find(self._conversation(context_id))
 
     def open_context(self, context_id: str) -> Run:
-        return self.find_context(context_id) or self.store.start(
-            key=self._conversation(context_id), rules=self.rules, max_hops=_HOPS_IN_A_CONTEXT
-        )
+        return self.find_context(context_id) or self.store.start(key=self._conversation(context_id), rules=self.rules)
 
     def _conversation(self, context_id: str) -> str:
         """Two callers that choose the same context id get two runs."""

@@ -9,7 +9,6 @@ from google.protobuf.json_format import MessageToDict
 
 from passdown.contract import RULE_FIELDS, USER, Handoff, Json, digest
 from passdown.runs import Agent, Run
-from passdown.runs.record.policy import DEFAULT_HOPS
 from passdown.server.a2a.extension import unseal
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.inbound.tasks import latest_of, memos_by_task
@@ -17,6 +16,8 @@ from passdown.server.a2a.memos import write_memo
 from passdown.server.a2a.parts import attach_files, text_of
 from passdown.server.idempotency import once
 
+# A loop between stores shows in no one run, so a task from outside always has a limit.
+_HOPS = 10
 _FOREIGN_BRIEF = "This is the sender's brief. Its ids name entries in the sender's record, which cannot be read here."
 # A sentence that was found in the user's words has none of a declared rule's fields.
 _TERMS_OF_A_QUOTED_RULE = {
@@ -57,7 +58,7 @@ def _start(caller: Caller, message: Message, handoff: Handoff | None, key: str) 
     else:
         if caller.principal.holds(USER):
             run.request(text)
-        sent = sender.hand_off(caller.agent, text, key=key, force=True, max_hops=DEFAULT_HOPS)
+        sent = sender.hand_off(caller.agent, text, key=key, force=True, max_hops=_HOPS)
     memo = {"task": sent.id, "agent": caller.agent, "context": context_id, "key": key, "rules": rules}
     if handoff:
         origin = {"trace_id": handoff.trace_id, "chain": handoff.chain}
@@ -122,7 +123,7 @@ def _terms(caller: Caller, handoff: Handoff) -> dict[str, Any]:
         "reason": handoff.reason,
         # The sender's brief is shown whole, not summarised again. A run that is shared with others may be too long.
         "pattern": "summary" if caller.principal.run_id else "full",
-        "max_hops": DEFAULT_HOPS if budget.hops is None else min(budget.hops, DEFAULT_HOPS),
+        "max_hops": _HOPS if budget.hops is None else min(budget.hops, _HOPS),
         "token_budget": None if budget.tokens is None else max(budget.tokens, 1),
         "deadline": budget.deadline,
     }
