@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
@@ -160,7 +159,5 @@ TRIALS = {"none": bare} | {each.__name__: each for each in (postgres, yaml, otel
 
 if __name__ == "__main__":
     assert Path(passdown.__file__).is_relative_to(sys.prefix), "this is not the wheel's Passdown"
-    if not find_spec("cel_expr_python"):  # On this Python a rule can stop a tool, but can have no condition.
-        RULES.write_text(RULES.read_text().replace('when = "args.amount > 200"', ""))
     name, *arguments = sys.argv[1:]
     TRIALS[name](*arguments) if name in TRIALS else adapter(name)

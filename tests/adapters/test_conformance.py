@@ -50,7 +50,7 @@ def test_the_users_words_and_each_calls_true_outcome_are_recorded(stage):
         calls = stage.entries("call")
         assert [(each.author, each.tool, each.outcome, each.changed) for each in calls] == [
             (lead.name, "lookup_order", "ok", False),
-            (lead.name, "search_tickets", "empty", True),
+            (lead.name, "search_tickets", "empty", False),
             (lead.name, "issue_refund", "ok", True),
         ]
         assert dict(calls[0].args) == {"order_id": "A-1001"}

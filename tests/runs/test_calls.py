@@ -108,7 +108,11 @@ def test_an_interrupted_write_is_unknown_until_an_entry_settles_it(run, interrup
     with pytest.raises(type(interruption)):
         agent.tool(Tool("pay", interruption))()
     assert not agent.check("pay")
-    agent.find("The bank shows no payment", settles="c1")
+    looked = agent.record_call("list_payments", {}, "none today")
+    for settler, evidence in ((agent, ()), (run.agent("other"), looked)):
+        with pytest.raises(NotAuthorized):
+            settler.find("The bank shows no payment", settles="c1", evidence=evidence)
+    agent.find("The bank shows no payment", settles="c1", evidence=looked)
     assert agent.check("pay")
 
 

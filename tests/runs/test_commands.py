@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import passdown
 from passdown.cli.group import cli as commands
-from tests.runs.story import LIMIT, REQUEST, hop, refund_limit, run_python
+from tests.runs.story import LIMIT, REQUEST, hop, refund_limit
 
 
 @pytest.fixture
@@ -140,14 +140,3 @@ def test_the_demo_plays_the_story_and_leaves_nothing_behind(cli, tmp_path):
         assert words in done.stdout
     assert list(tmp_path.iterdir()) == []
     assert len(call("demo", "--json")) == 7
-
-
-def test_the_demo_plays_where_there_is_no_cel():
-    code = """
-        import sys
-        sys.modules["cel_expr_python"] = None
-        sys.argv[1:] = ["demo"]
-        from passdown.cli import main
-        main()
-    """
-    assert "a second refund would be denied" in run_python(code)

@@ -1,5 +1,4 @@
 import math
-import sys
 from decimal import Decimal
 
 import pytest
@@ -7,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import passdown
-from passdown.runs import RuleError, UnknownRun
-from passdown.runs.rules import conditions
+from passdown.runs import UnknownRun
 from tests.runs.story import Tool, refund_limit
 
 
@@ -75,7 +73,7 @@ def test_a_large_or_unreadable_amount_is_denied(allows, when, amount):
         ("args.items.exists(i, i.price > 200)", {"items": [{"price": 5}, {"price": math.nan}]}, False),
         ("args.items.exists(i, i.price == 450)", {"items": [{"price": "450"}]}, False),
         ("args.items.exists(i, i.price > 200)", {"items": [{"price": 5}]}, True),
-        ("args.items.exists(i, i > 200)", {"items": [1] * 20_000}, False),
+        ("args.items.exists(i, i > 200)", {"items": [1] * 300_000}, False),
         ("args.command.contains('rm -rf')", {"command": "ls\0; rm -rf x"}, False),
         ("args.command.lowerAscii().contains('drop')", {"command": "DROP TABLE"}, False),
         ("args.command.matches(r'^git\\s+push')", {"command": "git status", "note": math.nan}, True),
@@ -102,16 +100,6 @@ def test_rules_see_positional_arguments_and_defaults(run):
             refund(*args)
 
 
-def test_without_cel_a_condition_is_refused_and_a_stored_one_denies(run, monkeypatch):
-    refund_limit(run)
-    monkeypatch.setitem(sys.modules, "cel_expr_python", None)
-    conditions.compiled.cache_clear()
-    conditions._cel.cache_clear()
-    with pytest.raises(RuleError, match="cel-expr-python"):
-        refund_limit(run, when="args.amount > 1")
-    assert not run.agent("refunds").check("issue_refund", {"amount": 5})
-
-
 @pytest.mark.parametrize("read_only", [True, False])
 def test_a_missing_run_blocks_the_call(store, run, read_only):
     tool = Tool("issue_refund")
@@ -120,31 +108,3 @@ def test_a_missing_run_blocks_the_call(store, run, read_only):
     with pytest.raises(UnknownRun):
         guarded()
     assert tool.ran == 0
-
-
-MIXED = (
-    "args.amount > 200",
-    "args.amount == '5' // as text",
-    "has(args.note) && args.note.contains('x')",
-    "args.note != 'y'",
-    "args.to.city == 'Oslo'",
-    "size(args.to) > 1",
-    "agent == 'triage'",
-    "1 / args.amount > 3",
-)
-mixed_values = st.sampled_from([0, 5, 450, "5", "450", "x", "y", None, True, {"city": "Rome"}, {"city": 5, "zip": 1}])
-
-
-@given(
-    st.lists(st.sampled_from(MIXED), min_size=2, max_size=3, unique=True),
-    st.fixed_dictionaries({}, optional=dict.fromkeys(["amount", "note", "to"], mixed_values)),
-)
-def test_conditions_are_cleared_together_only_if_each_is_false_alone(sources, args):
-    for source in conditions.all_false(tuple(sources), args, "refunds"):
-        assert not conditions.compiled(source).holds(args, {}, "refunds", [])
-
-
-def test_plain_conditions_are_cleared_together():
-    sources = ("args.amount > 200", "args.note != 'y' // or else", "agent == 'triage'")
-    assert conditions.all_false(sources, {"amount": "50", "note": "y"}, "refunds") == set(sources)
-    assert conditions.all_false(sources, {"amount": "450", "note": "y"}, "refunds") == set()

@@ -71,7 +71,7 @@ def test_it_can_be_saved_by_any_editor(path, encoding):
         ("[[rules]]", "[rules]", "double brackets"),
         ("read_only", "readonly", r"\[tools.lookup_\*\]: unknown key 'readonly': did you mean 'read_only'"),
         ("= true", '= "false"', "true or false"),
-        ('authority = "manager"\n', "", "authority is missing"),
+        ('"manager"', '""', "authority is missing"),
         ('"manager"', "“manager”", "line 6.*curly quote"),
         ("> 200", ">", "rule 1: the condition does not compile"),
         ('audience = ["refunds"]', "audience = []", "would mean everyone"),

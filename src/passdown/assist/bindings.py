@@ -95,12 +95,12 @@ def _blocked_tools(names: Json, tools: Sequence[Tool]) -> list[Tool]:
 
 
 def _check_condition(when: Json, rule: str, blocked: list[Tool]) -> None:
-    from passdown.runs.rules.conditions import compiled
+    from passdown.rules.conditions import compiled
 
     if not isinstance(when, str) or len(when) > _LONGEST_FIELD:
         raise Rejected("its condition is not a short CEL expression")
     try:
-        reads_more = compiled(when).variables
+        reads_more = compiled(when).variables - {"args", "agent"}
     except PassdownError as error:
         raise Rejected(one_line(str(error))) from None
     used = {dotted or indexed for dotted, indexed in _ARGUMENT.findall(when)}

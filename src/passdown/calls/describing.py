@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from passdown.calls import endings, names, output
@@ -13,7 +12,6 @@ from passdown.contract import Json, Outcome
 from passdown.contract.text import clip, one_line
 
 _LONGEST_PARSED = 1_000_000
-_RUNNERS = frozenset("test tests pytest lint build compile typecheck ci suite make shell bash".split())
 _OK, _EMPTY = Reading("ok"), Reading("empty")
 
 
@@ -123,7 +121,7 @@ def _read(
         return Reading("unknown", "", BACKGROUND)
 
     exited_well = code == 0 or failed is False
-    runs_something = is_process or (not command and changes is not False and _is_runner(tool))
+    runs_something = is_process or (not command and changes is not False and names.is_runner(tool))
     if runs_something and _shows_failure(command if exited_well else None, text):
         return Reading("failed", output.error_line(text))
     # A file or a log may merely open with the word "error".
@@ -132,7 +130,7 @@ def _read(
     if command and command.hidden and not _shows_success(command, text):
         return Reading("unknown", "", command.hidden)
     if not output.says_nothing(text):
-        doubted = not command and changes is False and _is_runner(tool) and output.shows_failed_run(text)
+        doubted = not command and changes is False and names.is_runner(tool) and output.shows_failed_run(text)
         return Reading("ok", "", "its result reports a failure") if doubted else _OK
     acted = changes or (command and (command.runs or not (command.searches or command.files_read)))
     return _OK if acted else _EMPTY  # Silence from an action is success.
@@ -153,24 +151,21 @@ def _decoded(text: str) -> Json:
 
 def _read_value(tool: str, value: Json, changes: bool | None) -> Reading:
     if value is False:
-        return Reading("failed", "it returned False") if _is_runner(tool) else Reading("ok", "", "it returned False")
-    if type(value) is int and value and _is_runner(tool):
+        return (
+            Reading("failed", "it returned False") if names.is_runner(tool) else Reading("ok", "", "it returned False")
+        )
+    if type(value) is int and value and names.is_runner(tool):
         return Reading("ok", "", f"it returned {value}, which may be an exit code")
     if isinstance(value, dict):
         reading = endings.read_object(value, is_lookup=changes is False)
         # Some frameworks wrap a plain result in an object.
         if reading == _OK and value.keys() == {"result"}:
             return _read(tool, {}, Ending(value["result"]), None, changes)
-    elif isinstance(value, list) and len(value) in (2, 3) and type(value[0]) in (int, bool) and _is_runner(tool):
+    elif isinstance(value, list) and len(value) in (2, 3) and type(value[0]) in (int, bool) and names.is_runner(tool):
         return _read_value(tool, value[0], changes)  # As `subprocess.getstatusoutput` returns.
     else:
         reading = _EMPTY if value is None or value == [] else _OK
     return _OK if reading == _EMPTY and changes else reading
-
-
-@lru_cache(maxsize=1024)
-def _is_runner(tool: str) -> bool:
-    return not _RUNNERS.isdisjoint(names.name_words(tool))
 
 
 def _shows_failure(exited_well: Command | None, text: str) -> bool:

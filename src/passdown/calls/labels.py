@@ -10,6 +10,7 @@ from passdown.contract.text import clip, one_line
 
 _OPENING_CD = re.compile(r"^cd +\S+ *(?:&&|;) *")
 _INLINE_HEREDOC = re.compile(r"\$\(cat <<'?\w+'?\n")
+_COMMENT_LINE = re.compile(r"^[ \t]*+# .*\n", re.MULTILINE)
 _MOST_STEPS = 4
 _SHORTEST_PART = 24
 _BARE = re.compile(r"[\w#@./:+-]+")
@@ -18,7 +19,9 @@ _BARE = re.compile(r"[\w#@./:+-]+")
 def call_label(tool: str, args: Mapping[str, Json], most: int = 160) -> str:
     """`$ command` for a shell command and `tool(name=value)` for the rest, cut to about `most` characters."""
     if command := command_of(tool, args):
-        command = _OPENING_CD.sub("", command.strip()).replace(" 2>&1", "")
+        command = _OPENING_CD.sub("", _COMMENT_LINE.sub("", command[:8000]).strip() or command.strip()).replace(
+            " 2>&1", ""
+        )
         steps = one_line(_INLINE_HEREDOC.sub("", command[:4000])).split(" && ", _MOST_STEPS - 1)
         return "$ " + " && ".join(_sharing(steps, most))
     values = _sharing([_value(value, most) for value in args.values()], most - sum(map(len, args)))

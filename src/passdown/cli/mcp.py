@@ -17,7 +17,7 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
     """Serve one agent's tools over MCP, on standard input and output. For HTTP, use `passdown serve`."""
     import asyncio
 
-    from passdown.runs.rules.rules_file import read_rules
+    from passdown.rules.rules_file import read_rules
     from passdown.runs.values import inputs
     from passdown.server import Principal
 

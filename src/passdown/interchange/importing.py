@@ -9,8 +9,8 @@ from passdown.contract import Entry, Rule, digest
 from passdown.interchange import disk
 from passdown.interchange.errors import InterchangeError, located
 from passdown.interchange.formats import FOLDER_MARKS, format_named
+from passdown.rules import slips
 from passdown.runs import Run, Store
-from passdown.runs.rules import slips
 
 _SIGNS = {
     "run": r'"format"\s*:\s*"passdown-run"',

@@ -3,19 +3,21 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Coroutine, Generator
 from datetime import timedelta
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from passdown.contract import Receipt
 from passdown.runs.agent import Agent
 from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.handle import Handle
 from passdown.runs.record.results import Report
+from passdown.runs.rules.cancelling import begun_in_thread
 from passdown.runs.run import Run
 from passdown.runs.store import Store, connect
 from passdown.runs.values.inputs import Ref, Refs
 from passdown.runs.values.threads import AsyncFace, in_thread, threaded, threaded_as
+from passdown.runs.values.verdict import Verdict
 from passdown.runs.values.waiting import wait_async
 
 P = ParamSpec("P")
@@ -41,6 +43,16 @@ class _AsyncHandle(AsyncFace[H]):
         return self.sync._waited(await wait_async(self.sync._waiting(handoffs, timeout)), timeout)
 
 
+def _beginning(
+    method: Callable[Concatenate[Agent, P], Verdict],
+) -> Callable[Concatenate[AsyncFace[Agent], P], Coroutine[Any, Any, Verdict]]:
+    async def begin(self: AsyncFace[Agent], /, *args: P.args, **kwargs: P.kwargs) -> Verdict:
+        return await begun_in_thread(lambda: method(self.sync, *args, **kwargs), self.sync._abandon)
+
+    functools.update_wrapper(begin, method)
+    return begin
+
+
 class AsyncAgent(_AsyncHandle[Agent]):
     find = threaded(Agent.find)
     decide = threaded(Agent.decide)
@@ -54,7 +66,7 @@ class AsyncAgent(_AsyncHandle[Agent]):
     rule = threaded(Agent.rule)
     update_state = threaded(Agent.update_state)
     check = threaded(Agent.check)
-    begin_call = threaded(Agent.begin_call)
+    begin_call = _beginning(Agent.begin_call)
     finish_call = threaded(Agent.finish_call)
     record_call = threaded(Agent.record_call)
     hand_off = threaded(Agent.hand_off)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from passdown.contract import PassdownError
+from passdown.rules.errors import RuleError as RuleError
 
 if TYPE_CHECKING:
     from passdown.runs.values.delegation import Delegation
@@ -15,10 +16,6 @@ class UnknownRun(PassdownError, LookupError):
 
 class UnknownHandoff(PassdownError, LookupError):
     """The store has no such handoff."""
-
-
-class RuleError(PassdownError, ValueError):
-    """A rule or a rules file cannot be used."""
 
 
 class NotAuthorized(PassdownError):

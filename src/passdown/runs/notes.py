@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from passdown.contract import USER, Artifact, Call, Entry, Finding, Request, Source, UsageError
+from passdown.contract import USER, Artifact, Call, Entry, Finding, Question, Request, Source, UsageError
+from passdown.runs.errors import NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View, readable, readers
 from passdown.runs.rules import rulebook
-from passdown.runs.rules.gate import SUCCEEDED
 from passdown.runs.values import inputs
 from passdown.storage import blobs
 
@@ -34,7 +34,7 @@ def note(journal: Journal, cls: type[E], author: str, **fields: Any) -> E:
     """Add an entry, after checking the entries that it refers to."""
     for settled in fields.get("settles", ()):
         target = journal.entry(settled, author)
-        if target.kind not in _SETTLED or getattr(target, "outcome", "unknown") != "unknown":
+        if target.kind not in _SETTLED or (isinstance(target, Call) and target.outcome != "unknown"):
             raise UsageError(f"{settled} is not a question, an assumption, a dead end or a call of unknown outcome")
         escalations.resolve(journal, settled, author)
     if fields.get("replaces") and journal.entry(fields["replaces"], author).kind != cls.kind:
@@ -49,6 +49,23 @@ def note(journal: Journal, cls: type[E], author: str, **fields: Any) -> E:
     return journal.add(cls, author, **fields)
 
 
+def check_settling(view: View, agent: str, settles: Sequence[str], evidence: Sequence[str]) -> None:
+    """An agent's say-so does not release a write that may have happened, or stand for a person's answer."""
+    for target in (view.entry(settled, agent) for settled in settles):
+        if isinstance(target, Question) and (target.to or "").casefold() == USER:
+            raise NotAuthorized(f"{target.id} is a question for a person, so {agent} cannot answer it")
+        if not isinstance(target, Call) or not target.unsettled:
+            continue
+        if target.author != agent:
+            raise NotAuthorized(f"{target.id} is {target.author}'s call: only that agent or a person can settle it")
+        cited = (entry for entry in view.entries_named(evidence) if readable(entry, agent))
+        if not any(isinstance(entry, Call) and entry.proven and entry.seq > target.seq for entry in cited):
+            raise NotAuthorized(
+                f"settling {target.id} needs evidence: a later call that succeeded and shows how it ended. "
+                "Or have a person settle it"
+            )
+
+
 def from_outside(inherited: bool) -> dict[str, Any]:
     return {"source": "inherited", "verify": True} if inherited else {}
 
@@ -56,7 +73,7 @@ def from_outside(inherited: bool) -> dict[str, Any]:
 def _provenance(cited: Sequence[Entry], fields: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {"verify": fields.get("verify", False) or len(cited) < len(fields["evidence"])}
     relayed = [entry for entry in cited if isinstance(entry, Finding)]
-    if any(isinstance(entry, Call) and entry.outcome in SUCCEEDED for entry in cited):
+    if any(isinstance(entry, Call) and entry.proven for entry in cited):
         return {**found, "source": "tool"}
     if not relayed:
         return {**found, "source": "user"} if any(entry.author == USER for entry in cited) else found

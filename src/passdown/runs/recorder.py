@@ -20,6 +20,7 @@ from passdown.contract import (
     StepStatus,
     Voice,
 )
+from passdown.rules.fields import RuleTerms, checked_fields
 from passdown.runs import notes
 from passdown.runs.handle import Handle
 from passdown.runs.handoffs import lifecycle
@@ -30,7 +31,6 @@ from passdown.runs.record.engine import Engine
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
 from passdown.runs.rules import rulebook
-from passdown.runs.rules.rulebook import RuleTerms
 from passdown.runs.values import inputs
 from passdown.runs.values.delegation import Delegation
 from passdown.runs.values.inputs import Moment, Names, Ref, Refs
@@ -123,7 +123,7 @@ class Recorder(Handle):
 
     def rule(self, text: str, **terms: Unpack[RuleTerms]) -> Rule:
         """Add a rule in this agent's name."""
-        fields = rulebook.checked_fields(text, terms)
+        fields = checked_fields(text, terms)
         return self._write(lambda journal: rulebook.declare(journal, self.name, fields))
 
     def update_state(self, /, **changes: object) -> list[StateChange]:
@@ -151,6 +151,7 @@ class Recorder(Handle):
             fields["evidence"] = cited
 
         def note(journal: Journal) -> E:
+            notes.check_settling(journal, self.name, fields["settles"], cited)
             expiry = {} if expires is None else {"expires_at": inputs.moment(expires, "expires", journal.now)}
             entry = notes.note(journal, cls, self.name, **fields, **expiry)
             lifecycle.resume_answered(journal, entry.settles, self.name)

@@ -1,10 +1,13 @@
 """A run, as its operator sees it. Only this handle can lift, approve and settle, so never give it to a model."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError
+from passdown.rules.fields import RuleTerms, checked_fields
+from passdown.rules.rules_file import read_rules
 from passdown.runs import notes, starting
 from passdown.runs.agent import Agent
 from passdown.runs.errors import IllegalTransition
@@ -17,9 +20,7 @@ from passdown.runs.record.engine import Engine
 from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
-from passdown.runs.rules import calls, rulebook
-from passdown.runs.rules.rulebook import RuleTerms
-from passdown.runs.rules.rules_file import read_rules
+from passdown.runs.rules import finishing, rulebook
 from passdown.runs.values import inputs
 from passdown.runs.values.delegation import Delegation
 from passdown.runs.values.inputs import Ref
@@ -56,14 +57,21 @@ class Run(Handle):
         return self._write(lambda journal: notes.request(journal, inputs.text(text, "the request")))
 
     def rule(self, text: str, **terms: Unpack[RuleTerms]) -> Rule:
-        """Set a rule. It is enforced if it `blocks` tools, and advisory otherwise."""
-        fields = rulebook.checked_fields(text, terms)
+        """Set a rule. It is enforced if it names tools, commands or paths, and advisory otherwise."""
+        fields = checked_fields(text, terms)
         return self._write(lambda journal: rulebook.declare(journal, USER, fields))
 
-    def configure(self, *, rules: str | os.PathLike[str] | None = None, log_only: bool | None = None) -> None:
-        """Load a rules file, or switch log-only mode. Taking a rule out of the file does not lift it."""
+    def configure(
+        self,
+        *,
+        rules: str | os.PathLike[str] | None = None,
+        replace: bool = False,
+        log_only: bool | None = None,
+        context: Mapping[str, object] | None = None,
+    ) -> None:
+        """Add a rules file, or with `replace` put it in place of the earlier ones. `context` is for conditions."""
         loaded = None if rules is None else read_rules(rules)
-        self._write(lambda journal: starting.configure(journal, loaded, log_only))
+        self._write(lambda journal: starting.configure(journal, loaded, replace, log_only, context))
 
     def lift(self, rule: Ref, *, by: str, reason: str = "", person: str = "") -> Rule:
         """End a rule. `by` must be its authority, and `person` records who acted as that."""
@@ -78,12 +86,12 @@ class Run(Handle):
         return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason, person))
 
     def settle(self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None) -> Call:
-        """Say how a call of unknown outcome ended, so that a retry is no longer held."""
+        """Say how a call of unknown outcome ended, so that a retry runs or is given its result."""
         if outcome not in ("ok", "failed"):
             raise UsageError(f"a call is settled as ok or failed, not {outcome!r}")
-        end = calls.ending(result, f"{by} found that it had not taken effect", outcome)
+        end = finishing.ending(result, f"{by} found that it had not taken effect", outcome)
         return self._write(
-            lambda journal: calls.finish_started(journal, inputs.id_of(call), end, inputs.name(by, "by"))
+            lambda journal: finishing.finish_started(journal, inputs.id_of(call), end, inputs.name(by, "by"))
         )
 
     def answer(self, question: Ref, text: str, *, by: str = USER, person: str = "") -> Finding:
@@ -128,10 +136,10 @@ class Run(Handle):
         queue.sweep(self._engine, self.id)
         return self._read(escalations.of_run)
 
-    def dismiss(self, escalation: Escalation | int, *, by: str, reason: str = "") -> None:
-        """Close an escalation without granting anything. This is how a person refuses a denied call."""
+    def dismiss(self, escalation: Escalation | int, *, by: str, reason: str = "", person: str = "") -> None:
+        """Close an escalation without granting anything. This is how a rule's authority refuses a denied call."""
         seq, by = escalation if isinstance(escalation, int) else escalation.seq, inputs.name(by, "by")
-        inputs.optional_texts(reason=reason)
+        inputs.optional_texts(reason=reason, person=person)
 
         def dismiss(journal: Journal) -> None:
             found = next((each for each in escalations.of_run(journal) if each.seq == seq), None)
@@ -142,7 +150,9 @@ class Run(Handle):
                     journal, ledger.get(journal, found.about), "failed", None, reason or f"{by} gave up", by=by
                 )
             else:
-                escalations.close(journal, seq, by, reason, dismissed=True)
+                if found.kind == "denied":
+                    rulebook.refuse(journal, found.about, by, reason, person)
+                escalations.close(journal, seq, person or by, reason, dismissed=True)
 
         self._write(dismiss)
 

@@ -1,11 +1,13 @@
 """Starting a run, and changing its settings."""
 
+import dataclasses
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
-from passdown.contract import USER, Entry, Json, Rule, UsageError, digest
+from passdown.contract import USER, Entry, Json, Rule, UsageError
+from passdown.rules.conditions import compiled
+from passdown.rules.rules_file import RulesFile, read_rules
 from passdown.runs.errors import Conflict
 from passdown.runs.record import head as heads
 from passdown.runs.record import shapes, state
@@ -13,9 +15,7 @@ from passdown.runs.record.engine import Engine
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal, entry_data
 from passdown.runs.record.view import readers
-from passdown.runs.rules import rulebook
-from passdown.runs.rules.conditions import compiled
-from passdown.runs.rules.rules_file import RulesFile, read_rules
+from passdown.runs.rules import files
 from passdown.runs.values import inputs
 from passdown.runs.values.inputs import Moment, Names
 from passdown.runs.values.recordable import recordable
@@ -28,7 +28,7 @@ class RunOptions(TypedDict, total=False):
     state: Any
     """A Pydantic model, as an instance or a class, or a dict."""
     max_hops: int | None
-    """Since the user last spoke. The default is 10."""
+    """Since the user last spoke. By default there is no limit."""
     max_tokens: int | None
     """What all agents together may report with `spend`."""
     max_attempts: int | None
@@ -36,6 +36,8 @@ class RunOptions(TypedDict, total=False):
     agents: Names
     """If any are named, a handoff to another is refused."""
     log_only: bool
+    context: Mapping[str, object] | None
+    """What the application knows, for rules' conditions. No agent can read or change it."""
     key: str | None
     """Your own name for the conversation. Starting it again, from any process, gives the same run."""
     trace_id: str | None
@@ -46,13 +48,14 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
     for unknown in options.keys() - RunOptions.__annotations__.keys():
         raise UsageError(f"a run has no {unknown!r}: {inputs.suggestion(unknown, RunOptions.__annotations__)}")
     path = options.get("rules")
-    rules = RulesFile({}, []) if path is None else read_rules(path)
+    rules = None if path is None else read_rules(path)
     given = {
         "max_hops": inputs.optional_count(options.get("max_hops"), "max_hops", least=0),
         "max_tokens": inputs.optional_count(options.get("max_tokens"), "max_tokens"),
         "max_attempts": inputs.optional_count(options.get("max_attempts"), "max_attempts"),
         "agents": inputs.names(options.get("agents", ()), "each of agents") or None,
         "log_only": inputs.optional_flag(options.get("log_only"), "log_only"),
+        "context": _context(options.get("context")),
         "state_model": state.register(engine.models, options.get("state")),
     }
     values = state.initial_values(options.get("state"))
@@ -69,10 +72,12 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
     def begin(journal: Journal) -> Head:
         if journal.head.seq == 0:
             limits = {**given, "deadline": inputs.moment(options.get("deadline"), "deadline", journal.now)}
-            settings = rules.settings | {name: value for name, value in limits.items() if value is not None}
+            from_file = files.settings_with({}, rules) if rules else {}
+            settings = from_file | {name: value for name, value in limits.items() if value is not None}
             journal.append("started", {"settings": settings, "key": key})
             fill(journal)
-            _declare(journal, rules)
+            if rules:
+                files.declare(journal, rules)
             state.record(journal, USER, values)
         return journal.head
 
@@ -84,14 +89,19 @@ def find(tx: Transaction, key: str) -> str | None:
     return row[0] if row else None
 
 
-def configure(journal: Journal, rules: RulesFile | None, log_only: bool | None) -> None:
-    inputs.optional_flag(log_only, "log_only")
-    wanted = (rules.settings if rules else {}) | ({} if log_only is None else {"log_only": log_only})
-    current = journal.facts.get("settings", default={})
-    if changed := {name: value for name, value in wanted.items() if recordable(value).value != current.get(name)}:
-        journal.append("configured", {"settings": changed})
+def configure(journal: Journal, rules: RulesFile | None, replace: bool, log_only: bool | None, context: object) -> None:
+    options = {"log_only": inputs.optional_flag(log_only, "log_only"), "context": _context(context)}
+    given = {name: value for name, value in options.items() if value is not None}
     if rules:
-        _declare(journal, rules)
+        files.load(journal, rules, replace=bool(inputs.optional_flag(replace, "replace")), given=given)
+    else:
+        files.change(journal, given)
+
+
+def _context(given: object) -> Json:
+    if given is not None and not isinstance(given, Mapping):
+        raise UsageError(f"context must be a mapping of names to values, not {type(given).__name__}")
+    return recordable(given).value
 
 
 def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
@@ -108,16 +118,8 @@ def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
             compiled(entry.when)
         # A sentence quoted from a system prompt is as private as the prompt.
         if entry.origin in stored and not entry.audience and (allowed := readers(stored[entry.origin])):
-            entry = replace(entry, audience=allowed)
+            entry = dataclasses.replace(entry, audience=allowed)
         stored[entry.id] = entry
         data = recordable({**entry_data(entry), "at": entry.at}).value
         shapes.check(journal, "entry", data)
         journal.append("entry", data)
-
-
-def _declare(journal: Journal, rules: RulesFile) -> None:
-    """A rule is taken from a file once, so loading the file again does not bring back one that was lifted."""
-    for fields in rules.rules:
-        mark: Json = digest(fields)[7:39]
-        if not journal.facts.get("from_file", mark):
-            rulebook.declare(journal, USER, fields, {"$from_file": mark})

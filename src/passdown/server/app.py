@@ -8,8 +8,8 @@ from importlib import import_module
 
 from passdown.contract import PassdownError
 from passdown.contract.extras import needs_extra
+from passdown.rules.rules_file import read_rules
 from passdown.runs import Store
-from passdown.runs.rules.rules_file import read_rules
 from passdown.server.settings import Settings
 
 with needs_extra("server"):

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from typing import Any
 
 from passdown.contract import Call, PassdownError, Rule
@@ -63,8 +62,7 @@ def limit_refunds(run: Run) -> Rule:
         fallback="tell the customer that the refund is in review",
         consequence="no refund is issued",
         blocks="issue_refund",
-        # Some platforms have no CEL. Every refund in these stories is over the limit, so they play the same.
-        when="args.amount > 200" if find_spec("cel_expr_python") else None,
+        when="args.amount > 200",
     )
 
 

@@ -172,6 +172,8 @@ MIGRATIONS = [
     {empty_search};
     {search_words};
 
+    CREATE TABLE calls (run BIGINT, tool TEXT, id TEXT, seq BIGINT NOT NULL, PRIMARY KEY (run, tool, id)) {clustered};
+
     CREATE TABLE erasures (run BIGINT PRIMARY KEY);
     ALTER TABLE idempotency_keys ADD COLUMN run BIGINT;
     UPDATE idempotency_keys SET run = 0;

@@ -1,6 +1,7 @@
 """What a host sends to a hook, and the forms of answer that both hosts read."""
 
 import json
+import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +37,19 @@ class Event:
     def key(self) -> str:
         """The conversation key of the session's run. Sub-agents share their parent's."""
         return f"{self.host}:{self.required('session_id')}"
+
+    @property
+    def arguments(self) -> "dict[str, Any]":
+        given = self.fields.get("tool_input")
+        arguments = dict(given) if isinstance(given, dict) else {"input": given}
+        if self.text("tool_name") in ("Bash", "Monitor", "PowerShell"):
+            # The model words this caption anew on each try, and an approval is for exact arguments.
+            arguments.pop("description", None)
+        return arguments
+
+    @property
+    def folder(self) -> str:
+        return self.text("cwd") or os.getcwd()  # noqa: PTH109
 
     @property
     def agent(self) -> str:

@@ -1,4 +1,4 @@
-"""Before and after a tool call. The log is never read here, so its size costs nothing."""
+"""Before and after a tool call."""
 
 import json
 import shlex
@@ -7,40 +7,67 @@ from passdown.adapters.hosts.event import CALL_FAILED, Answer, Event, denial, re
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.session import recorded_tools, session_run
 from passdown.adapters.hosts.watchlist import Watchlist
-from passdown.calls import Ending, describe
-from passdown.contract import Json
+from passdown.calls import Ending
+from passdown.contract import USER, Json, Request
 from passdown.contract.text import printable
+from passdown.rules import Policy, names_tool
+from passdown.rules.conditions import compiled
 from passdown.runs import Run, Verdict, internals
+from passdown.runs.record.history import RunHistory
+from passdown.runs.record.journal import Journal
+from passdown.runs.record.policy import policy_of
 
 
 def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
     with session_run(event, project, watchlist) as run:
         if run is None:
             return {}
-        verdict = run.agent(event.agent).check(event.text("tool_name"), _arguments(event))
+        tool, policy = event.text("tool_name"), internals.read(run, policy_of)
+        if any(rule.when and "user" in compiled(rule.when).variables for rule in policy.rules):
+            _hear_user(event, run)
+        # A total must count the calls that the host runs side by side.
+        counted = tool.casefold() in policy.counted_tools
+        verdict = internals.begin(
+            run.agent(event.agent), tool, event.arguments, starts=counted, mode="rules", folder=event.folder
+        )
         if verdict.allowed:
             return remark(printable(verdict.message)) if verdict.rules else {}
         return denial(printable(verdict.message)) | remark(*_ways_to_approve(run, project, verdict))
 
 
 def record(event: Event, project: Project, watchlist: Watchlist) -> Answer:
-    """Keep a call's outcome, without its result, for the rules that wait on it."""
+    """Keep a call's outcome for the rules that wait on it, and its result only if a condition reads results."""
     with session_run(event, project, watchlist) as run:
-        if run and recorded_tools(run):
-            tool, arguments = event.text("tool_name"), _arguments(event)
-            internals.record_described(
-                run.agent(event.agent), tool, arguments, describe(tool, arguments, _ending(event))
+        if run is None:
+            return {}
+        tool, policy = event.text("tool_name"), internals.read(run, policy_of)
+        if any(names_tool(each, tool) for each in recorded_tools(policy)) or any(rule.until for rule in policy.rules):
+            agent, kept = run.agent(event.agent), _reads_results(policy, tool)
+            internals.record_ending(
+                agent, tool, event.arguments, _ending(event), folder=event.folder, keeps_result=kept
             )
     return {}
 
 
-def _arguments(event: Event) -> dict[str, Json]:
-    given = event.fields.get("tool_input")
-    arguments = dict(given) if isinstance(given, dict) else {"input": given}
-    if event.text("tool_name") == "Bash":
-        # The model words this caption anew on each try, and an approval is for exact arguments.
-        arguments.pop("description", None)
-    return arguments
+def _reads_results(policy: Policy, tool: str) -> bool:
+    return policy.counts(tool) and any("result" in (rule.when or "") for rule in policy.rules)
+
+
+def _hear_user(event: Event, run: Run) -> None:
+    """No hook is told what the user says, so for a condition on that the log is read."""
+    from pathlib import Path
+
+    from passdown.transcripts import read_transcript
+
+    log = event.text("transcript_path")
+    turns = read_transcript(Path(log).expanduser()).turns if log else []
+    said = next((turn.text.strip() for turn in reversed(turns) if turn.role == "user" and turn.text.strip()), "")
+
+    def hear(journal: Journal) -> None:
+        if said and said != RunHistory(journal).last_request(None):
+            journal.add(Request, USER, text=said)
+
+    internals.write(run, hear)
 
 
 def _ending(event: Event) -> Ending:
@@ -55,12 +82,12 @@ def _ending(event: Event) -> Ending:
 
 def _ending_shown(event: Event, response: Json) -> Ending:
     """Codex has one event for success and failure, so the response is unwrapped as it would be in a log."""
-    from passdown.transcripts import ToolCall, Turn
-    from passdown.transcripts.readers.shell_output import unwrap_outputs
+    from passdown.transcripts import ToolCall
+    from passdown.transcripts.readers.shell_output import unwrap
 
     call = ToolCall(event.text("tool_name"), {}, result=response if isinstance(response, str) else json.dumps(response))
-    unwrap_outputs([Turn("agent", event.agent, calls=[call])])
-    return Ending(call.result, call.failed, call.exit_code)
+    running = bool(unwrap(call))
+    return Ending(call.result, call.failed, call.exit_code, running=running)
 
 
 def _ways_to_approve(run: Run, project: Project, verdict: Verdict) -> list[str]:

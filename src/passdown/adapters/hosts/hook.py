@@ -52,7 +52,7 @@ def _answer_call(event: Event) -> Answer:
     if not project.in_use:
         return {}
     watchlist = Watchlist(project, event)
-    if watchlist.rules_out("gated" if event.name == BEFORE_CALL else "recorded", tool):
+    if watchlist.rules_out(tool):
         return {}
 
     import threading
@@ -60,6 +60,8 @@ def _answer_call(event: Event) -> Answer:
     timer = threading.Timer(GATE_SECONDS, _give_up, [event])
     timer.start()
     try:
+        if event.name == BEFORE_CALL and watchlist.no_rule_concerns(tool):
+            return {}
         from passdown.adapters.hosts import gating
 
         return (gating.check if event.name == BEFORE_CALL else gating.record)(event, project, watchlist)

@@ -5,7 +5,7 @@ import os
 from passdown.adapters.hosts.event import Event
 
 # pathlib takes as long to import as Python takes to start.
-# ruff: noqa: PTH100, PTH103, PTH109, PTH111, PTH118, PTH120, PTH123, PTH208
+# ruff: noqa: PTH100, PTH103, PTH111, PTH118, PTH120, PTH123, PTH208
 
 RULES_FILE = "passdown.toml"
 STATE_FOLDER = ".passdown"
@@ -24,7 +24,7 @@ class Project:
 
     @property
     def in_use(self) -> bool:
-        """Whether a rule could be anywhere. One that was taken out of the file still binds in the store."""
+        """Whether a rule could be anywhere. Deleting the file lifts none that the store has taken in."""
         return self.has_rules or not self.store_is_file or _is_there(self.store)
 
     def misnamed_rules(self) -> list[str]:
@@ -48,7 +48,7 @@ class Project:
 def project_of(event: Event) -> Project:
     # Claude Code's `cwd` follows the agent's `cd`, and leaving the project must not mean leaving its rules.
     launched_in = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude-code" else None
-    return Project(find_root(*filter(None, [launched_in, event.text("cwd") or os.getcwd()])))
+    return Project(find_root(*filter(None, [launched_in, event.folder])))
 
 
 def find_root(*starts: str) -> str:

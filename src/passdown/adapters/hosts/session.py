@@ -6,12 +6,13 @@ from contextlib import contextmanager, suppress
 from passdown.adapters.hosts.event import Event
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.watchlist import Watchlist
-from passdown.runs import Run, Store, connect
-from passdown.runs.rules.rules_file import read_rules
+from passdown.rules import Policy, Settings
+from passdown.rules.own_files import RULE_ID
+from passdown.rules.rules_file import read_rules
+from passdown.runs import Run, Store, connect, internals
+from passdown.runs.record.policy import policy_of
 
 _LOCK_SECONDS = 10
-# The host decides whether a sub-agent starts. The ledger only hears of it afterwards, and must not refuse it.
-_NO_HOP_LIMIT = 1_000_000
 
 
 def open_store(project: Project) -> Store:
@@ -22,10 +23,11 @@ def open_store(project: Project) -> Store:
 
 def start_run(store: Store, event: Event, project: Project) -> Run:
     """The session's run, with the rules file as it is now."""
-    run = store.find(event.key) or store.start(key=event.key, max_hops=_NO_HOP_LIMIT)
+    run = store.find(event.key) or store.start(key=event.key)
     if project.has_rules:
         # Taking `log_only` out of the file has to switch the gate on, not leave the run as it was.
-        run.configure(rules=project.rules, log_only=read_rules(project.rules).settings.get("log_only", False))
+        log_only = read_rules(project.rules).settings.get("log_only", False)
+        run.configure(rules=project.rules, replace=True, log_only=log_only)
     return run
 
 
@@ -38,10 +40,9 @@ def session_run(event: Event, project: Project, watchlist: Watchlist) -> Iterato
         _refresh(event, project, watchlist)
 
 
-def recorded_tools(run: Run) -> list[str]:
-    """Those whose outcomes some rule depends on. The host's own log keeps all the rest."""
-    rules = run.rules()
-    return ["*"] if any("calls" in (rule.when or "") for rule in rules) else [t for rule in rules for t in rule.until]
+def recorded_tools(policy: Policy) -> list[str]:
+    """Those whose outcomes some rule names. The host's own log keeps all the rest."""
+    return [*policy.counted_tools, *(tool for rule in policy.rules for tool in rule.until)]
 
 
 def _refresh(event: Event, project: Project, watchlist: Watchlist) -> None:
@@ -51,6 +52,19 @@ def _refresh(event: Event, project: Project, watchlist: Watchlist) -> None:
         return
     with open_store(project) as store:
         run = store.find(event.key)
-        gated = [tool for rule in run.rules() for tool in rule.blocks] if run else []
-        recorded = recorded_tools(run) if run else []
-    watchlist.save(stamp, gated, recorded)
+        policy = internals.read(run, policy_of) if run else Policy(Settings(), [])
+    by_meaning = [rule for rule in policy.for_any_tool if rule.id != RULE_ID]
+    watchlist.save(
+        stamp,
+        {
+            "gated": [tool for rule in policy.rules if rule not in by_meaning for tool in rule.blocks],
+            "recorded": recorded_tools(policy),
+            "follows_edits": any(rule.until for rule in policy.rules),
+            "rules": [rule.to_json() for rule in policy.rules if rule.enforced] if policy.for_any_tool else [],
+            "named": [tool for rule in by_meaning for tool in rule.blocks],
+            "settings": {
+                "files": {path: {} for path in policy.settings.files},
+                "protect_own_files": policy.settings.protect_own_files,
+            },
+        },
+    )

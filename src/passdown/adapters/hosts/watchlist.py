@@ -1,4 +1,4 @@
-"""Which tools a session's rules could concern, saved so that calls of any other tool need not open the store.
+"""What a session's rules could concern, saved so that any other call need not open the store.
 
 A list holds for as long as the rules file has the same bytes and nobody has written to the store. A list that is
 missing, damaged or out of date only costs time: the gate is asked.
@@ -8,17 +8,24 @@ import json
 import os
 from fnmatch import fnmatchcase
 
-from passdown.adapters.hosts.event import Event
+from passdown.adapters.hosts.event import BEFORE_CALL, Event
 from passdown.adapters.hosts.project import Project
 
 # ruff: noqa: PTH105, PTH113, PTH116, PTH118, PTH123
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _MOST_SESSIONS = 16
+# The hosts' own tools that neither run a command nor change a file.
+_LOOKS = frozenset("read grep glob ls webfetch websearch todowrite task agent update_plan view_image".split())
 
 
 class Watchlist:
     def __init__(self, project: Project, event: Event) -> None:
         self._project = project
+        self._event = event
         self._key = event.key
         self._path = os.path.join(project.folder, "watchlist.json")
         # Read before the store takes the rules in, so that an edit in between is noticed next time.
@@ -29,28 +36,51 @@ class Watchlist:
         store = self._project.store
         return [self._rules, store, _version(store), _version(f"{store}-wal")] if self._project.store_is_file else None
 
-    def rules_out(self, use: str, tool: str) -> bool:
-        """Whether it is certain that the tool is not among those that are `gated`, or those that are `recorded`."""
+    def rules_out(self, tool: str) -> bool:
+        """Whether it is certain that no rule could stop this call or, once it has run, depends on it."""
+        name = tool.strip().casefold()
         try:
-            patterns = self._current(self.stamp())[self._key][use]
-            return not any(_matches(pattern.casefold(), tool.strip().casefold()) for pattern in patterns)
-        except (LookupError, TypeError, AttributeError):
+            watched = self._current(self.stamp())[self._key]
+            before = self._event.name == BEFORE_CALL
+            if any(_matches(pattern.casefold(), name) for pattern in watched["gated" if before else "recorded"]):
+                return False
+            if not before:
+                return name in _LOOKS or not watched["follows_edits"]
+            return not watched["rules"] or (name in _LOOKS and not watched["named"])
+        except (LookupError, TypeError, AttributeError, ValueError):
             return False
+
+    def no_rule_concerns(self, tool: str) -> bool:
+        """The slower test, which reads the command or the paths. It still needs no store."""
+        watched = self._current(self.stamp()).get(self._key)
+        if not watched:
+            return False
+        from passdown.contract import Rule
+        from passdown.rules import Policy, Proposal, Settings
+        from passdown.rules.judging import concerns
+
+        try:
+            policy = Policy(Settings(**watched["settings"]), [Rule(**rule) for rule in watched["rules"]])
+        except (LookupError, TypeError, ValueError):
+            return False
+        event = self._event
+        call = Proposal(event.agent, tool.strip(), event.arguments, event.folder, self._project.store)
+        return bool(policy.rules) and not concerns(policy, call)
 
     def is_current(self) -> bool:
         return self._key in self._current(self.stamp())
 
-    def save(self, stamp: list[object], gated: list[str], recorded: list[str]) -> None:
+    def save(self, stamp: list[object], watched: dict[str, object]) -> None:
         """Take the stamp before reading the rules."""
         others = list(self._current(stamp).items())[-_MOST_SESSIONS:]
-        sessions = {**dict(others), self._key: {"gated": gated, "recorded": recorded}}
+        sessions = {**dict(others), self._key: watched}
         self._project.make_folder()
         draft = f"{self._path}.{os.getpid()}"
         with open(draft, "w", encoding="ascii") as file:
             json.dump({"stamp": stamp, "sessions": sessions}, file)
         os.replace(draft, self._path)
 
-    def _current(self, stamp: list[object] | None) -> dict[str, dict[str, list[str]]]:
+    def _current(self, stamp: list[object] | None) -> "dict[str, Any]":
         try:
             with open(self._path, "rb") as file:
                 saved = json.load(file)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from passdown.contract import Rule
 from passdown.contract.text import one_line
-from passdown.runs.record.policy import names_tool
+from passdown.rules import names_tool
 
 
 class CoverageWarning(UserWarning):

@@ -77,7 +77,8 @@ def _read_step(step: Step, command: Command) -> None:
             command.changed = True
             command.files_changed += _paths(args[-1:] if program == "cp" else args)
     elif program in _VIEWERS:
-        command.files_read += _paths(args)
+        operands = [word for word in args if not word.startswith("-")]
+        command.files_read += _paths(operands[1:] if program in ("jq", "awk", "sed") else operands)
     elif program in _SEARCHERS:
         command.searches = True
         if "-delete" in args:

@@ -57,10 +57,17 @@ class _Shell:
         return _Shell(self.folder, self.previous, dict(self.variables), self.pipefail, self.errexit)
 
 
-def read_script(text: str) -> Script:
-    """Raises `TooComplex` past the limits on length and nesting."""
+def read_script(text: str, *, thorough: bool = False) -> Script:
+    """Raises `TooComplex` past the limits on length and nesting.
+
+    Where the grammar is lost, a `thorough` reading also tries each piece alone, so that an error hides no command.
+    """
     walk = _Walk()
     walk.parts(parse(text), _Shell(), "", 0)
+    if thorough and not walk.valid:
+        shell = _Shell()
+        for piece in re.split(r"[\n;|&(){}`]+", text.replace("\\\n", "")):
+            walk.parts(parse(re.sub(r"^\s*(?:if|then|else|do|while|!)\s", "", piece).strip()), shell, BRANCH, 0)
     return Script(walk.steps, walk.valid)
 
 

@@ -8,7 +8,7 @@ from passdown.runs.record.head import Head
 from passdown.runs.record.view import Memo, View
 from passdown.storage import Transaction, erasing
 
-DERIVED_TABLES = ("entries", "facts", "handoffs", "escalations")
+DERIVED_TABLES = ("entries", "calls", "facts", "handoffs", "escalations")
 _SHORTEST_PREFIX = 4
 
 

@@ -4,11 +4,15 @@ import re
 
 from passdown.contract import USER, Call, Entry, Json, Message, Request, Rule, StateChange, Step
 from passdown.contract.text import clip, one_line
+from passdown.rules.proposal import CLAIMED
+from passdown.runs.record.facts import storable
 from passdown.runs.record.view import View, readers
 from passdown.storage import Event
 from passdown.storage.events import compact_json
 
 _NUMBERED = re.compile(r"([a-z]{1,20})([0-9]{1,15})")
+_PUT_CALL = "INSERT INTO calls VALUES (?, ?, ?, ?) ON CONFLICT (run, tool, id) DO UPDATE SET seq = excluded.seq"
+_MOST_RUNS_OF_A_CALL = 200
 _ALWAYS_PINNED = ("request", "dead_end", "question", "assumption")
 
 
@@ -64,7 +68,7 @@ def _update(view: View, entry_id: str, column: str, value: object) -> None:
 
 def _pinned(entry: Entry) -> bool:
     if isinstance(entry, Call):
-        return entry.unsettled
+        return entry.unsettled and entry.changed is not False
     if isinstance(entry, Step):
         return entry.status in ("pending", "in_progress")
     if isinstance(entry, (Rule, StateChange, Message)):
@@ -74,17 +78,21 @@ def _pinned(entry: Entry) -> bool:
 
 
 def _called(view: View, call: Call, data: dict[str, Json]) -> None:
-    key = data.get("$key")
+    key, finishes = data.get("$key"), data.get("$finishes")
+    row = (view.key, storable(call.tool.casefold()), call.id)
     if call.outcome == "denied":
         if key and data.get("$rules"):
             view.facts.put("denial", key, call.id)
+        if finishes:
+            view.tx.later(("calls", call.id), "DELETE FROM calls WHERE run = ? AND tool = ? AND id = ?", *row)
         return
-    if call.changed is not False or data.get("$finishes") or data.get("$writes"):
+    # A tool whose name suggests a read still counts as a write here, unless it was declared to be one.
+    if not data.get("$read") and (call.changed is not False or finishes or data.get("$writes")):
         view.tally.wrote = call.seq
-    if not call.unsettled:
-        view.facts.put("tool", call.tool.casefold(), "unknown" if call.unproven else call.outcome)
-    if key:
-        view.facts.put("call", key, [call.id, data.get("$as_of")])
+    if call.unproven != CLAIMED:
+        view.tx.later(("calls", call.id), _PUT_CALL, *row, call.seq)
+    if key and call.id not in (runs := view.facts.get("call", key, [])):
+        view.facts.put("call", key, [*runs[-_MOST_RUNS_OF_A_CALL:], call.id])
 
 
 def _ruled(view: View, event: Event, rule: Rule, data: dict[str, Json]) -> None:

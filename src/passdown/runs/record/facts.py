@@ -13,7 +13,7 @@ Topic: TypeAlias = Literal[
     "approval",  # A call's key: the unused approvals of it, as {rule id: who}.
     "approved",  # A denied call's id: the rules that have been approved for it.
     "base",  # A receiver, or "" for anyone: the event of the last base compiled.
-    "call",  # A call's key: the last time that it ran.
+    "call",  # A call's key: the ids of its latest runs.
     "denial",  # A call's key: the id of its last denial, until that is approved.
     "from_file",  # A rule's digest: it has been loaded from a rules file.
     "granted",  # A call's key: the denied call that may now run once, and who said so.
@@ -22,11 +22,12 @@ Topic: TypeAlias = Literal[
     "lifted",  # A rule's id: when it was lifted, and by whom.
     "pinned",  # An entry's id: every brief must consider it.
     "received",  # An agent: the last handoff sent to it.
+    "refusal",  # A call's key: who refused it, and why.
+    "replayed",  # A write's id: the last event at which its result answered a repeat.
     "rule",  # A rule's id: it is in force.
     "settings",  # "": the run's settings.
     "spent",  # A handoff's id, or "" for the run: tokens spent under it.
     "state",  # A field: the entry that last changed it.
-    "tool",  # A tool: how its last finished call ended.
     "unmet",  # A handoff's id: its result was declined and no follow-up has been accepted.
 ]
 
@@ -40,7 +41,7 @@ class Facts:
         self._known = known
 
     def get(self, topic: Topic, name: str = "", default: Json = None) -> Json:
-        name = _storable(name)
+        name = storable(name)
         if name not in (stored := self._topic(topic)) and not self._is_whole(topic):
             row = self._tx.one(
                 "SELECT value FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, name
@@ -49,10 +50,10 @@ class Facts:
         return json.loads(value) if (value := stored.get(name)) else default
 
     def put(self, topic: Topic, name: str, value: Json) -> None:
-        self._change(topic, _storable(name), compact_json(value))
+        self._change(topic, storable(name), compact_json(value))
 
     def drop(self, topic: Topic, name: str) -> None:
-        self._change(topic, _storable(name), None)
+        self._change(topic, storable(name), None)
 
     def values(self, topic: Topic) -> list[Json]:
         """In the order of their names."""
@@ -83,7 +84,7 @@ class Facts:
         return known.all_facts or topic in known.whole_topics
 
 
-def _storable(name: str) -> str:
+def storable(name: str) -> str:
     if len(name) <= 200 and name.isprintable():
         return name
     return sha256(name.encode(errors="surrogatepass")).hexdigest()

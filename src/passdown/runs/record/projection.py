@@ -25,6 +25,8 @@ def apply(view: View, event: Event, data: Data) -> None:
 
 def _configured(view: View, event: Event, data: Data) -> None:
     view.facts.put("settings", "", {**view.facts.get("settings", default={}), **data["settings"]})
+    for mark in data.get("forgets", ()):
+        view.facts.drop("from_file", mark)
     view.tally.policy = event.hash
 
 
@@ -34,7 +36,8 @@ def _finished(view: View, event: Event, data: Data) -> None:
 
 def _lifted(view: View, event: Event, data: Data) -> None:
     view.facts.drop("rule", data["rule"])
-    view.facts.put("lifted", data["rule"], [event.seq, data["rule"], data["by"]])
+    if not data.get("reworded"):
+        view.facts.put("lifted", data["rule"], [event.seq, data["rule"], data["by"]])
     view.tally.policy = event.hash
     view.tally.lifted = view.tally.news = event.seq
 
@@ -51,6 +54,25 @@ def _approval_used(view: View, event: Event, data: Data) -> None:
     view.facts.drop("approval", data["key"])
     view.facts.drop("granted", data["key"])
     view.facts.drop("denial", data["key"])
+
+
+def _approval_returned(view: View, event: Event, data: Data) -> None:
+    view.facts.put("approval", data["key"], data["rules"])
+    view.facts.put("granted", data["key"], data["granted"])
+
+
+def _approved_in_framework(view: View, event: Event, data: Data) -> None:
+    view.facts.drop("denial", data["key"])
+
+
+def _refused(view: View, event: Event, data: Data) -> None:
+    view.facts.put("refusal", data["key"], {name: data[name] for name in ("by", "reason", "person")})
+    view.tally.news = event.seq
+
+
+def _reused(view: View, event: Event, data: Data) -> None:
+    if data.get("write"):
+        view.facts.put("replayed", data["call"], event.seq)
 
 
 def _spent(view: View, event: Event, data: Data) -> None:
@@ -81,6 +103,10 @@ _HANDLERS: dict[str, Callable[[View, Event, Data], None]] = {
     "lifted": _lifted,
     "approved": _approved,
     "approval_used": _approval_used,
+    "approval_returned": _approval_returned,
+    "approved_in_framework": _approved_in_framework,
+    "refused": _refused,
+    "reused": _reused,
     "spent": _spent,
     "base": _base,
     "escalated": _escalated,

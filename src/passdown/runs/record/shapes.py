@@ -11,8 +11,8 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from passdown.contract import ENTRY_TYPES, ContractError, Entry, Json
+from passdown.rules.policy import Settings, ToolPolicy
 from passdown.runs.record import escalations, ledger
-from passdown.runs.record.policy import Settings, ToolPolicy
 from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Ending, Progress, Status, Terms
 
@@ -32,12 +32,20 @@ _TEXTS = tuple[str, ...]
 _TOOL = {f"{name}?": kind for name, kind in ToolPolicy.__annotations__.items() if name != "rules"}
 _BRIEF = {"text": str, "manifest": tuple[tuple[str, str, str, str], ...], "warnings?": _TEXTS}
 _DECIDED = {"by": str, "reason": str, "person": str}
+_APPROVAL = {"key": str, "rules": Mapping[str, str], "granted": tuple[int, str, str]}
+_ABOUT_A_CALL = {"agent": str, "tool": str, "args": Mapping[str, Json], "rules": _TEXTS}
 _NOTES = {
     "$key?": str,
     "$rules?": _TEXTS,
     "$as_of?": int | None,
     "$finishes?": bool,
     "$writes?": bool,
+    "$read?": bool,
+    "$began?": int,
+    "$for?": str,
+    "$fingerprint?": str,
+    "$source?": str,
+    "$approval?": _APPROVAL,
     "$content?": str,
     "$restates?": _TEXTS,
     "$from_file?": str,
@@ -46,11 +54,14 @@ _NOTES = {
 _ENTRIES = {kind: _of_class(cls) | {"kind": str} | _NOTES for kind, cls in {**ENTRY_TYPES, "": Entry}.items()}
 _EVENTS: dict[str, Shape] = {
     "started": {"settings": _of_class(Settings), "key": str | None},
-    "configured": {"settings": _of_class(Settings)},
+    "configured": {"settings": _of_class(Settings), "forgets?": _TEXTS},
     "lifted": {"rule": str, **_DECIDED},
     "approved": {"call": str, "key": str, "rules": _TEXTS, **_DECIDED},
     "approval_used": {"key": str, "agent": str},
-    "would_deny": {"agent": str, "tool": str, "args": Mapping[str, Json], "rules": _TEXTS},
+    "approval_returned": _APPROVAL,
+    "approved_in_framework": {**_ABOUT_A_CALL, "by": str, "key": str},
+    "refused": {"call": str, "key": str, **_DECIDED},
+    "would_deny": _ABOUT_A_CALL,
     "reused": {"call": str, "agent": str},
     "spent": {"agent": str, "tokens": int, "meters": _TEXTS},
     "escalated": {"kind": escalations.Kind, "subject": str, "text": str, "about": str, "chain": _TEXTS},
@@ -59,7 +70,7 @@ _EVENTS: dict[str, Shape] = {
     "base": {
         **_BRIEF,
         "receiver": str,
-        "focus": str,
+        "focus?": str,
         "apart": _TEXTS,
         "through": int,
         "seed": int | None,
@@ -81,7 +92,7 @@ _EVENTS: dict[str, Shape] = {
         "by?": str,
     },
 }
-_NAMES_AN_ENTRY = {"lifted": ("rule",), "approved": ("call",), "moved": ("result", "question")}
+_NAMES_AN_ENTRY = {"lifted": ("rule",), "approved": ("call",), "refused": ("call",), "moved": ("result", "question")}
 _NAMES_A_BASE = {"base": "seed", "claimed": "base"}
 
 

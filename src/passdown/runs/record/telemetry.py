@@ -19,8 +19,8 @@ from passdown.storage import events
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
+    from passdown.rules import Proposal
     from passdown.runs.agent import Agent
-    from passdown.runs.rules.gate import Proposal
     from passdown.runs.values.verdict import Verdict
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -1,139 +1,90 @@
-"""The check before a tool call. It only reads; `calls` records what it decides."""
+"""The check before a tool call. It only reads; `admitting` records what it decides."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from passdown.contract import Call, Json, Rule, digest, thaw
-from passdown.runs.errors import RuleError
-from passdown.runs.record import state
+from passdown.contract import Rule, thaw
+from passdown.rules import Objection, judge
+from passdown.runs.record import budgets, ledger
+from passdown.runs.record.history import RunHistory
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
-from passdown.runs.rules.conditions import all_false, compiled
-from passdown.runs.rules.operands import Unreadable
-from passdown.runs.values.verdict import Action, Objection, Verdict, denial_text, held_text
+from passdown.runs.record.view import View
+from passdown.runs.rules import repeats
+from passdown.runs.rules.asking import GatedCall
+from passdown.runs.rules.repeats import Repeat
+from passdown.runs.rules.rulebook import same_words
+from passdown.runs.values.verdict import Verdict, denial_text
 
-SUCCEEDED = ("ok", "empty")
-
-
-class Proposal(NamedTuple):
-    """A call that an agent wants to make. Options left as None come from the run's settings."""
-
-    agent: str
-    tool: str
-    args: Mapping[str, Json]
-    exact: bool
-    """Whether `args` tells this call from every other, which it may not if a value had no JSON form."""
-    read_only: bool | None = None
-    fresh_for: float | None = None
-    audience: tuple[str, ...] = ()
+_TOO_LATE = Repeat("deny", None, "Denied: the deadline has passed. Report what you have.")
 
 
 class Ruling(NamedTuple):
     verdict: Verdict
-    key: str
     objections: list[Objection]
     uses_approval: bool
+    waived: list[Rule]
+    """The rules that the framework's own approval answers."""
+    held: bool
+    recorded_first: bool
+    """Whether the call goes into the record before it runs, so that others count it meanwhile."""
 
 
-def call_key(tool: str, args: Mapping[str, Json]) -> str:
-    return digest([tool, args])[7:39]
-
-
-def judge(view: View, proposal: Proposal) -> Ruling:
+def rule_on(view: View, call: GatedCall, *, starts: bool) -> Ruling:
     policy = policy_of(view)
-    declared = policy.for_tool(proposal.tool)
-    read_only = bool(declared.read_only if proposal.read_only is None else proposal.read_only)
-    key = call_key(proposal.tool, proposal.args)
-    raised = _objections(view, declared.rules, proposal)
-    approved = view.facts.get("approval", key, {}) if raised else {}
-    objections = [each for each in raised if each.rule.id not in approved]
+    declared = policy.for_tool(call.tool)
+    read_only = bool(declared.read_only if call.read_only is None else call.read_only)
+    log_only = policy.settings.log_only or call.mode == "observe"
+    runs = repeats.earlier_runs(view, call, only_last=read_only) if call.mode == "full" else []
 
-    action: Action
-    result = None
-    if objections and not policy.settings.log_only:
-        action, call_id, message = "deny", "", denial_text(proposal.tool, objections, "")
-    else:
-        fresh_for = declared.fresh_for if proposal.fresh_for is None else proposal.fresh_for
-        action, earlier, message = _compare(view, proposal, key, read_only, fresh_for)
+    # What has been done needs no leave, and must not be counted against itself in a total.
+    repeat = None if read_only or log_only else repeats.done_already(view, policy, call, runs)
+    if repeat and not starts:
+        repeat = repeat._replace(action="deny")  # The caller of `check` would run it.
+    if not repeat and call.mode == "full" and not log_only and _out_of_time(view, call):
+        repeat = _TOO_LATE
+    raised = [] if repeat else judge(policy, call, RunHistory(view))
+    waived = [rule for rule, _ in raised if call.approved_by and same_words(call.approved_by, rule.authority)]
+    approved = view.facts.get("approval", call.approval_key, {}) if raised else {}
+    standing = [each for each in raised if each.rule not in waived]
+    objections = [each for each in standing if each.rule.id not in approved]
+
+    if objections and log_only:
+        said = " ".join(f"Log only: rule {rule.id} would deny this call: {rule.text}" for rule, _ in objections)
+        repeat = Repeat("warn", None, said)
+    elif objections:
+        refusal = view.facts.get("refusal", call.approval_key)
+        repeat = Repeat("deny", None, denial_text(call.tool, call.agent, objections, "", refusal))
+    elif repeat is None:
+        fresh_for = declared.fresh_for if call.fresh_for is None else call.fresh_for
+        repeat = repeats.of_read(view, call, runs, fresh_for) if read_only else repeats.of_write(policy, call, runs)
         # Log-only mode changes nothing about what runs.
-        if policy.settings.log_only and action == "reuse":
-            action, message = "allow", ""
-        elif policy.settings.log_only and action == "deny":
-            action, message = "warn", "Log only: this call would be held, as its last outcome is unknown."
-        call_id = earlier.id if earlier and action in ("reuse", "deny") else ""
-        result = thaw(earlier.result) if earlier and action == "reuse" else None
-        if objections:
-            action = "warn"
-            message = " ".join(f"Log only: rule {rule.id} would deny this call: {rule.text}" for rule, _ in objections)
+        if log_only and repeat.action == "reuse":
+            repeat = repeats.FIRST
+        elif log_only and repeat.action == "deny":
+            repeat = Repeat("warn", None, "Log only: this call would be held, as its last outcome is unknown.")
+
+    action, earlier, message = repeat
     verdict = Verdict(
         action=action,
-        tool=proposal.tool,
-        args=proposal.args,
+        tool=call.tool,
+        args=call.args,
         message=message,
         rules=tuple(each.rule for each in objections),
-        id=call_id,
-        result=result,
+        id=earlier.id if earlier and action in ("reuse", "deny") else "",
+        result=thaw(earlier.result) if earlier and action == "reuse" else None,
         read_only=read_only,
-        audience=proposal.audience or declared.audience,
-        as_of=view.head.seq if read_only and proposal.exact else None,
+        audience=call.audience or declared.audience,
+        as_of=view.head.seq if read_only and call.exact else None,
+        source=call.source,
     )
-    return Ruling(verdict, key, objections, uses_approval=verdict.allowed and len(objections) < len(raised))
-
-
-def _objections(view: View, rules: tuple[Rule, ...], proposal: Proposal) -> list[Objection]:
-    binding = [rule for rule in rules if rule.binds(proposal.agent)]
-    cleared = all_false(tuple(rule.when for rule in binding if rule.when), proposal.args, proposal.agent)
-    return [found for rule in binding if rule.when not in cleared and (found := _objection(view, rule, proposal))]
-
-
-def _objection(view: View, rule: Rule, proposal: Proposal) -> Objection | None:
-    awaited = [tool for tool in rule.until if view.facts.get("tool", tool.casefold()) not in SUCCEEDED]
-    if rule.until and not awaited:
-        return None
-    if rule.when:
-        try:
-            condition = compiled(rule.when)
-            values = state.values(view) if "state" in condition.variables else {}
-            calls = _calls_so_far(view) if "calls" in condition.variables else []
-            if not condition.holds(proposal.args, values, proposal.agent, calls):
-                return None
-        except (Unreadable, RuleError) as problem:
-            return Objection(rule, f"`{rule.when}` could not be checked: {problem}")
-    return Objection(rule, f"{' and '.join(awaited)} must succeed first" if awaited else "")
-
-
-def _calls_so_far(view: View) -> list[Json]:
-    return [
-        {"tool": call.tool, "args": thaw(call.args), "outcome": call.outcome, "agent": call.author}
-        for call in view.entries_where("kind = 'call' ORDER BY entries.seq")
-        if isinstance(call, Call) and call.outcome != "denied"
-    ]
-
-
-def _compare(
-    view: View, proposal: Proposal, key: str, read_only: bool, fresh_for: float
-) -> tuple[Action, Call | None, str]:
-    """What the last run of this very call means for this one."""
-    call_id, as_of = view.facts.get("call", key, (None, None))
-    earlier = view.entry(call_id) if call_id else None
-    if not isinstance(earlier, Call) or earlier.id in view.closers:
-        return "allow", None, ""
-    if earlier.unsettled:
-        return ("allow", None, "") if read_only else ("deny", earlier, held_text(proposal.tool, earlier.id))
-    if not readable(earlier, proposal.agent) or earlier.outcome in ("unknown", "denied"):
-        return "allow", None, ""
-    if earlier.outcome == "failed":
-        return "warn", earlier, f"{earlier.author} made this same call as {earlier.id}, and it failed: {earlier.error}"
-    if not read_only:
-        return "warn", earlier, f"{earlier.author} already made this same call as {earlier.id}, and it succeeded."
-    fresh = as_of is not None and view.tally.wrote <= as_of and view.now - (earlier.at or 0) < fresh_for
-    if fresh and proposal.exact and not _write_under_way(view, fresh_for):
-        return "reuse", earlier, f"Answered from {earlier.id}, which {earlier.author} recorded."
-    return "allow", None, ""
-
-
-def _write_under_way(view: View, within: float) -> bool:
-    unknown = view.entries_where(
-        "kind = 'call' AND id IN (SELECT name FROM facts WHERE run = ? AND topic = 'pinned')", view.key
+    return Ruling(
+        verdict,
+        objections,
+        uses_approval=verdict.allowed and len(objections) < len(standing) and call.mode != "observe",
+        waived=waived if verdict.allowed else [],
+        held=action == "deny" and earlier is not None and earlier.unsettled,
+        recorded_first=not read_only or call.always_recorded or policy.counts(call.tool),
     )
-    return any(view.now - (call.at or 0) < within for call in unknown)
+
+
+def _out_of_time(view: View, call: GatedCall) -> bool:
+    return budgets.out_of_time(view, ledger.get(view, call.handoff) if call.handoff else None)

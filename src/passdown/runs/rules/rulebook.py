@@ -1,51 +1,14 @@
-"""Setting and lifting rules, and approving one denied call."""
+"""Setting and lifting rules, and approving or refusing one denied call."""
 
-from collections.abc import Collection, Mapping
-from typing import NotRequired, TypedDict
+from collections.abc import Mapping
 
-from passdown.contract import USER, Call, ContractError, Json, Rule, UsageError
-from passdown.runs.errors import IllegalTransition, NotAuthorized, RuleError
+from passdown.contract import USER, Call, Json, Rule, UsageError
+from passdown.rules.own_files import OWNER
+from passdown.runs.errors import IllegalTransition, NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
-from passdown.runs.rules import slips
-from passdown.runs.rules.conditions import compiled
-from passdown.runs.values import inputs
-from passdown.runs.values.inputs import Names
-
-
-class RuleTerms(TypedDict):
-    prerequisite: str
-    """What must be true before the action may go ahead."""
-    authority: str
-    """Who can lift the rule or approve an exception."""
-    fallback: str
-    """What to do instead."""
-    consequence: str
-    """What happens to the action while the prerequisite is unmet."""
-    applies_to: NotRequired[Names]
-    blocks: NotRequired[Names]
-    when: NotRequired[str | None]
-    until: NotRequired[Names]
-
-
-def checked_fields(text: str, terms: Mapping[str, Json], agents: Collection[str] = ()) -> dict[str, Json]:
-    """A declared rule's fields, or a `RuleError` that names the bad one."""
-    for key in terms.keys() - RuleTerms.__annotations__.keys():
-        raise RuleError(f"a rule has no {key!r}: {inputs.suggestion(key, ['text', *RuleTerms.__annotations__])}")
-    try:
-        lists = {key: inputs.names(terms.get(key) or (), key) for key in ("applies_to", "blocks", "until")}
-        when = None if terms.get("when") is None else inputs.text(terms["when"], "when")
-        fields = {**terms, **lists, "text": text, "when": when}
-        Rule(id="r", author=USER, **fields)
-    except (ContractError, UsageError) as error:
-        raise RuleError(str(error)) from None
-    for slip in slips.in_rule(fields, agents):  # First, as it says more than the compiler would.
-        raise RuleError(slip)
-    if when:
-        compiled(when)
-    return fields
 
 
 def declare(journal: Journal, author: str, fields: dict[str, Json], notes: Mapping[str, Json] | None = None) -> Rule:
@@ -57,7 +20,7 @@ def declare(journal: Journal, author: str, fields: dict[str, Json], notes: Mappi
     # The same sentence, found in the user's words, would otherwise stay in every brief after this rule is lifted.
     # An agent's rule takes no such place, or restating a rule would be a way to choose its authority.
     general = author == USER and not fields["applies_to"]
-    restated = [rule.id for rule in in_force if general and not rule.declared and _same(rule.text, fields["text"])]
+    restated = [rule.id for rule in in_force if general and not rule.declared and same_words(rule.text, fields["text"])]
     return journal.add(Rule, author, notes={**(notes or {}), **({"$restates": restated} if restated else {})}, **fields)
 
 
@@ -65,7 +28,9 @@ def quote(journal: Journal, sentences: list[str], author: str, request_id: str) 
     """Keep the rules in a user's words as advisory rules."""
     in_force = policy_of(journal).binding(None)
     for sentence in sentences:
-        if not any(rule.author == USER and not rule.applies_to and _same(rule.text, sentence) for rule in in_force):
+        if not any(
+            rule.author == USER and not rule.applies_to and same_words(rule.text, sentence) for rule in in_force
+        ):
             journal.add(Rule, author, text=sentence, origin=request_id)
 
 
@@ -73,15 +38,35 @@ def lift(journal: Journal, rule_id: str, by: str, reason: str, person: str = "")
     rule = journal.entry(rule_id)
     if not isinstance(rule, Rule):
         raise UsageError(f"{rule_id} is a {rule.kind}, not a rule")
-    if not _same(by, authority_of(rule)):
+    if not same_words(by, authority_of(rule)):
         raise NotAuthorized(f"only {authority_of(rule)} can lift rule {rule.id}, not {by}")
     if not journal.facts.get("rule", rule.id):
         raise IllegalTransition(f"rule {rule.id} is no longer in force")
     journal.append("lifted", {"rule": rule.id, "by": by, "reason": reason, "person": person})
+    _close_requests(journal, person or by, f"rule {rule.id} was lifted")
+    return rule
+
+
+def withdraw(journal: Journal, rule: Rule, *, reworded: bool) -> None:
+    """End a rule that its file no longer has. If its words are still there, a reader need not be told."""
+    data = {"rule": rule.id, "by": OWNER, "reason": "the rules file changed", "person": ""}
+    journal.append("lifted", data | ({"reworded": True} if reworded else {}))
+    _close_requests(journal, OWNER, f"rule {rule.id} is no longer in its file")
+
+
+def _close_requests(journal: Journal, by: str, note: str) -> None:
     for waiting in escalations.of_run(journal):
         if waiting.kind == "denied" and not still_stopping(journal, waiting.about):
-            escalations.close(journal, waiting.seq, person or by, f"rule {rule.id} was lifted")
-    return rule
+            escalations.close(journal, waiting.seq, by, note)
+
+
+def refuse(journal: Journal, call_id: str, by: str, reason: str, person: str = "") -> None:
+    """Say no to a denied call. The agent is told at its next try, and nobody is asked again."""
+    authorities = dict.fromkeys(rule.authority for rule in still_stopping(journal, call_id))
+    if authorities and not any(same_words(by, authority) for authority in authorities):
+        raise NotAuthorized(f"only {' or '.join(authorities)} can refuse {call_id}, not {by}")
+    key = journal.data_at(journal.entry(call_id).seq)["$key"]
+    journal.append("refused", {"call": call_id, "key": key, "by": by, "reason": reason, "person": person})
 
 
 def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = "") -> Call:
@@ -89,10 +74,12 @@ def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = 
     notes = journal.data_at(call.seq)
     if not isinstance(call, Call) or "$rules" not in notes:
         raise UsageError(f"{call_id} is not a call that a rule denied, so there is nothing to approve")
+    if refusal := journal.facts.get("refusal", notes["$key"]):
+        raise IllegalTransition(f"{refusal['person'] or refusal['by']} has refused {call_id}, so it cannot be approved")
     stopping = still_stopping(journal, call_id)
     if not stopping:
         raise IllegalTransition(f"{call_id} has been approved already, or its rules have been lifted")
-    granted = [rule.id for rule in stopping if _same(by, rule.authority)]
+    granted = [rule.id for rule in stopping if same_words(by, rule.authority)]
     if not granted:
         authorities = " and ".join(dict.fromkeys(rule.authority for rule in stopping))
         raise NotAuthorized(f"only {authorities} can approve {call_id}, not {by}")
@@ -111,8 +98,9 @@ def authority_of(rule: Rule) -> str:
 def still_stopping(view: View, call_id: str) -> list[Rule]:
     notes = view.data_at(view.entry(call_id).seq)
     approved = {*view.facts.get("approved", call_id, []), *view.facts.get("approval", notes["$key"], {})}
-    return [rule for rule in policy_of(view).rules if rule.id in notes["$rules"] and rule.id not in approved]
+    stopping = (policy_of(view).rule(rule_id) for rule_id in notes["$rules"] if rule_id not in approved)
+    return [rule for rule in stopping if rule]
 
 
-def _same(one: str, other: str) -> bool:
+def same_words(one: str, other: str) -> bool:
     return one.casefold().rstrip(". ").split() == other.casefold().rstrip(". ").split()

@@ -1,14 +1,17 @@
 """Checks on the arguments that callers pass."""
 
-import math
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Protocol, TypeAlias
 
 from passdown.contract import UsageError
-
-_LONGEST_NAME = 200
-MOST_SECONDS = 1e11  # A time much later has no calendar date.
+from passdown.contract.inputs import MOST_SECONDS as MOST_SECONDS
+from passdown.contract.inputs import Names as Names
+from passdown.contract.inputs import name as name
+from passdown.contract.inputs import names as names
+from passdown.contract.inputs import seconds as seconds
+from passdown.contract.inputs import suggestion as suggestion
+from passdown.contract.inputs import text as text
 
 
 class HasId(Protocol):
@@ -19,28 +22,8 @@ class HasId(Protocol):
 Ref: TypeAlias = str | HasId
 """An entry or a handoff, or its id."""
 Refs: TypeAlias = Ref | Iterable[Ref]
-Names: TypeAlias = str | Iterable[str]
 Moment: TypeAlias = float | datetime | timedelta
 """A datetime, a time from now, or a number of seconds: from now if it is under thirty years, else since 1970."""
-
-
-def name(value: object, what: str) -> str:
-    if not isinstance(value, str) or not value.strip() or not value.isprintable() or len(value) > _LONGEST_NAME:
-        raise UsageError(f"{what} must be one line of at most {_LONGEST_NAME} characters, not {value!r:.80}")
-    return value.strip()
-
-
-def names(values: Names, what: str) -> tuple[str, ...]:
-    if values == ():
-        return ()
-    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return tuple(dict.fromkeys(name(value, what) for value in listed))
-
-
-def text(value: object, what: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise UsageError(f"{what} must be text that is not empty")
-    return value
 
 
 def optional_texts(**values: object) -> None:
@@ -75,17 +58,6 @@ def optional_count(value: object, what: str, least: int = 1) -> int | None:
     return None if value is None else count(value, what, least)
 
 
-def seconds(value: object, what: str, *, or_zero: bool = False) -> float:
-    number = value.total_seconds() if isinstance(value, timedelta) else value
-    if isinstance(number, bool) or not isinstance(number, (int, float)) or not 0 <= number < math.inf:
-        raise UsageError(f"{what} must be a number of seconds, not {value!r}")
-    if number >= MOST_SECONDS:
-        raise UsageError(f"{what} is too large: give seconds, not milliseconds")
-    if not (number or or_zero):
-        raise UsageError(f"{what} must be more than 0 seconds")
-    return float(number)
-
-
 def moment(value: Moment | None, what: str, now: float) -> float | None:
     if value is None:
         return None
@@ -93,12 +65,3 @@ def moment(value: Moment | None, what: str, now: float) -> float | None:
         return value.timestamp()
     number = seconds(value, what, or_zero=True)
     return number if number >= 1e9 else now + number
-
-
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """How to correct a word that is not one of the choices."""
-    from difflib import get_close_matches
-
-    listed = list(choices)
-    close = get_close_matches(word.lower(), listed, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(listed)}"

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from passdown.contract import Json, Rule
+from passdown.rules import Objection
+from passdown.rules.own_files import RULE_ID
 
 Action: TypeAlias = Literal["allow", "warn", "reuse", "deny"]
 
@@ -25,6 +27,8 @@ class Verdict:
     audience: tuple[str, ...] = ()
     as_of: int | None = None
     """For a read whose result can be reused, the last event before it began."""
+    source: str = ""
+    """Which of the tools with this name was asked about."""
 
     @property
     def allowed(self) -> bool:
@@ -41,24 +45,27 @@ class Verdict:
         return {**vars(self), "allowed": self.allowed, "rules": [rule.id for rule in self.rules]}
 
 
-class Objection(NamedTuple):
-    rule: Rule
-    detail: str = ""
-    """Why it applies, where the rule's own words do not say."""
-
-
-def denial_text(tool: str, objections: Sequence[Objection], call_id: str) -> str:
+def denial_text(tool: str, agent: str, objections: Sequence[Objection], call_id: str, refusal: Json = None) -> str:
     call = f"call {call_id}" if call_id else "the call"
     lines = [f"Denied: {tool} did not run."]
     for rule, detail in objections:
+        if not rule.readable_by(agent):
+            lines.append(
+                f"Rule {rule.id}, which is withheld from {agent}, stops it. Only {rule.authority} can approve."
+            )
+            continue
+        powers = "approve" if rule.id == RULE_ID else "lift the rule or approve"
         lines += [
             f"Rule {rule.id}, set by {rule.author}: {rule.text}",
             *([f"  Stopped because: {detail}"] if detail else []),
             f"  Prerequisite: {rule.prerequisite}",
-            f"  Authority: only {rule.authority} can lift the rule or approve {call}",
+            f"  Authority: only {rule.authority} can {powers} {call}",
             f"  Fallback: {rule.fallback}",
             f"  Consequence: {rule.consequence}",
         ]
+    if refusal:
+        why = f": {refusal['reason'].rstrip('.')}" if refusal["reason"] else ""
+        lines.append(f"{refusal['by']} has already refused this call{why}. Do not ask again.")
     return "\n".join(lines)
 
 

@@ -6,8 +6,8 @@ from pydantic import ConfigDict
 
 from passdown import runs
 from passdown.contract import Call, Outcome
+from passdown.runs import internals
 from passdown.runs.values import inputs
-from passdown.runs.values.recordable import recordable
 from passdown.runs.values.verdict import Action
 from passdown.server.access import require_agent
 from passdown.server.api.acting import Under, agent_in
@@ -66,22 +66,18 @@ def check(caller: Calling, run: str, body: Check, claim: Under = None) -> Verdic
 def begin_call(caller: Calling, run: str, body: CallStart, claim: Under = None) -> Verdict:
     """Check a call and record that it has started. If `should_run`, run it and then use `finish-call`."""
     require_agent(caller.principal)
-    return Verdict.of(agent_in(caller, run, claim).begin_call(**body.given()))
+    # A read is recorded now too, or its end could not be told from a mere claim.
+    given: dict[str, Any] = {"args": None, **body.given(), "always_recorded": True}
+    return Verdict.of(internals.begin(agent_in(caller, run, claim), **given))
 
 
 @routes.post("/runs/{run}/finish-call")
 def finish_call(caller: Calling, run: str, body: CallEnd) -> Call:
     """Record how a call ended. This works even after the claim is lost, because the call did happen."""
     require_agent(caller.principal)
-    began = body.verdict
-    # A read is recorded only now, so it has no id. Anything else goes by its id, which must be the caller's own.
-    read = runs.Verdict(
-        action=began.action,
-        tool=inputs.name(began.tool, "a tool's name"),
-        args=recordable(began.args).value,
-        read_only=True,
-        audience=inputs.names(began.audience, "each of audience"),
-        as_of=began.as_of,
-    )
-    call = inputs.id_of(began.id) if began.id and read.should_run else read
-    return agent_in(caller, run, None).finish_call(call, **body.given("verdict"))
+    began, agent = body.verdict, agent_in(caller, run, None)
+    if began.action not in ("allow", "warn"):
+        raise runs.IllegalTransition(f"{began.tool} was not to run ({began.action}), so there is nothing to finish")
+    if began.id:
+        return agent.finish_call(inputs.id_of(began.id), **body.given("verdict"))
+    return internals.record_claimed(agent, began.tool, began.args, audience=began.audience, **body.given("verdict"))

@@ -28,7 +28,7 @@ def unwrap_outputs(turns: Iterable[Turn]) -> None:
     """Unwrap every result. A command that outlived its call also gets the output and exit code of later polls."""
     running: dict[str, tuple[ToolCall, list[str]]] = {}
     for call in (call for turn in turns for call in turn.calls if call.result):
-        session = _unwrap(call)
+        session = unwrap(call)
         polled = identifier(call.args.get("session_id"))
         if polled in running:
             started, outputs = running[polled]
@@ -42,7 +42,7 @@ def unwrap_outputs(turns: Iterable[Turn]) -> None:
             call.result = f"{(call.result or '').rstrip()}\n{_STILL_RUNNING}".lstrip()
 
 
-def _unwrap(call: ToolCall) -> str:
+def unwrap(call: ToolCall) -> str:
     """Returns the id of the command's session if it is still running."""
     text = call.result or ""
     if text.startswith(_CODEX_FAILURES):

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from passdown.contract import Json
-from passdown.runs.rules.operands import tokens_of
-from passdown.runs.values import inputs
+from passdown.contract import Json, inputs
+from passdown.rules.conditions.syntax import tokens_of
 
 _NOT_IN_A_TOOL = re.compile(r"""[,;|()\[\]{}^$"'`\\]|\.[*+]$|\.$|^\.[*+]| (?:and|or) (?=\w+_)""")
-_NOT_IN_AN_AGENT = re.compile(r"""[*,;|\[\]"`]|^'|^(?:all|any|everyone|all agents)$""", re.IGNORECASE)
+_NOT_IN_AN_AGENT = re.compile(r"""[*,;|\[\]"`]|^'|^(?:all|any|every|anyone)(?:one|body| ?agents?)?$""", re.IGNORECASE)
+_MEANS_EVERY_TOOL = re.compile(r"(?:all|any|every)(?:thing|[ _]?tools?)?", re.IGNORECASE)
+_IS_A_COMMAND = re.compile(r"^\./| (?!and |or )")
 # What word processors and web pages put in place of quotes, hyphens, dots and spaces.
 _TYPOGRAPHY = re.compile("[\u00a0\u00ab\u00ad\u00bb\u2000-\u201f\u2026\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
@@ -17,9 +18,20 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
 
 def in_rule(rule: Mapping[str, Json], agents: Collection[str] = ()) -> Iterator[str]:
     """Each slip in a rule's fields. `agents` are the names that are known to be real, if any are."""
-    for key in ("blocks", "until"):
-        yield from (f"{key}: {slip}" for slip in in_tools(rule[key]))
-    yield from (f"until: {name!r} must be one tool's whole name, with no *" for name in rule["until"] if "*" in name)
+    yield from (f"blocks: {slip}" for slip in in_tools(rule["blocks"]))
+    yield from (f"until: {slip}" for slip in in_tools(name for name in rule["until"] if not _IS_A_COMMAND.search(name)))
+    for name in rule["until"]:
+        if "*" in name and " " not in name:
+            yield f"until: {name!r} must be one tool's whole name, with no *"
+    for key in ("commands", "protect", "until"):
+        for text in rule[key]:
+            if found := _TYPOGRAPHY.search(text):
+                yield f"{key}: {text!r} has {_called(found[0])}, so it would match nothing: type it again"
+            elif found := re.search(r", |,$", text):
+                yield f'{key}: {text!r} seems to be several: list each on its own, as in ["a", "b"]'
+    for path in rule["protect"]:
+        if re.search(r"^[!^]|\$$|\\\.|[/\w]\.\+$|^\w+\(.*\)$|^(\.|\.?/)$", path):
+            yield f"protect: {path!r} is not a path pattern: write it as in vault/** or *.pem"
     yield from (f"applies_to: {slip}" for slip in _in_agents(rule["applies_to"], agents))
     yield from (f"when: {slip}" for slip in _in_condition(rule["when"] or ""))
 
@@ -28,6 +40,10 @@ def in_tools(names: Iterable[str]) -> Iterator[str]:
     for name in names:
         if found := _TYPOGRAPHY.search(name):
             yield f"{name!r} has {_called(found[0])}, so it would match no tool: type it again"
+        elif _MEANS_EVERY_TOOL.fullmatch(name):
+            yield f'{name!r} would match only a tool of that name: write "*" for every tool'
+        elif re.search(r"\s-", name):
+            yield f"{name!r} is a command and not a tool's name: list it under commands"
         elif found := _NOT_IN_A_TOOL.search(name):
             yield (
                 f"{name!r} has {found[0]!r}, so it would not match as meant: list each tool's name on its own, "

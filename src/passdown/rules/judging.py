@@ -1,0 +1,83 @@
+"""Which rules stop a call. It reads a history and writes nothing, so a log can be judged as a live run is."""
+
+from typing import NamedTuple
+
+from passdown.calls.shell.steps import Step
+from passdown.contract import USER, Rule
+from passdown.rules import own_files, protect, until
+from passdown.rules.commands import pattern_of
+from passdown.rules.conditions import compiled
+from passdown.rules.errors import RuleError, Unreadable
+from passdown.rules.policy import Policy
+from passdown.rules.proposal import History, Proposal
+from passdown.rules.when import Variables
+
+
+class Objection(NamedTuple):
+    rule: Rule
+    detail: str = ""
+    """Why it applies, where the rule's own words do not say."""
+
+
+class _Match(NamedTuple):
+    detail: str = ""
+    step: Step | None = None
+
+
+_BY_NAME = _Match()
+
+
+def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
+    """A rule that cannot be checked objects too."""
+    named = policy.for_tool(call.tool).rules
+    variables: dict[str | None, Variables] = {}
+    objections = []
+    for rule in (*(rule for rule in named if not (rule.commands or rule.protect)), *policy.for_any_tool):
+        if not rule.binds(call.agent):
+            continue
+        # An agent's own rule must not tell it what it may not read.
+        reader = None if rule.author == USER else rule.author
+        try:
+            match = _match(policy, rule, call) if rule.commands or rule.protect else _BY_NAME
+            if match is None:
+                continue
+            unmet = until.unmet(rule, call, history, reader, match.step) if rule.until else []
+            if rule.until and not unmet:
+                continue
+            if rule.when:
+                if reader not in variables:
+                    variables[reader] = Variables(call, history, policy.settings.context, reader)
+                if not compiled(rule.when).holds(variables[reader]):
+                    continue
+            objections.append(Objection(rule, "; ".join(unmet) or match.detail))
+        except (Unreadable, RuleError, RecursionError) as problem:
+            objections.append(Objection(rule, f"it could not be checked: {problem}"))
+    return objections
+
+
+def concerns(policy: Policy, call: Proposal) -> bool:
+    """Whether any rule could stop this call, whatever has gone before."""
+    try:
+        by_name = any(not (rule.commands or rule.protect) for rule in policy.for_tool(call.tool).rules)
+        return by_name or any(_match(policy, rule, call) for rule in policy.for_any_tool)
+    except Unreadable:
+        return True
+
+
+def _match(policy: Policy, rule: Rule, call: Proposal) -> _Match | None:
+    """A tool that the rule also names is stopped outright, unless its commands or paths can be told apart."""
+    declared = policy.for_tool(call.tool)
+    named = rule in declared.rules and "*" not in rule.blocks
+    if named and not call.command and not (rule.protect and protect.changed_paths(call)):
+        return _BY_NAME
+    for step in call.steps:
+        for text in rule.commands:
+            if pattern_of(text).matches(step):
+                return _Match(f"it runs `{text}`", step)
+    own = rule.id == own_files.RULE_ID
+    paths = (*rule.protect, *own_files.store_files(call.store)) if own else rule.protect
+    if paths and not declared.read_only and (path := protect.first_covered(paths, call, policy.roots)):
+        return _Match(f"it would change {path}")
+    if own and own_files.decides_in_python(call):
+        return _Match("it uses Passdown from Python")
+    return None

@@ -1,0 +1,110 @@
+"""A run's settings and the rules in force."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple
+
+from passdown.contract import Json, Rule
+from passdown.rules import own_files
+from passdown.rules.conditions import compiled
+
+DEFAULT_FRESH_FOR = 300.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    log_only: bool = False
+    max_hops: int | None = None
+    max_tokens: int | None = None
+    max_attempts: int | None = None
+    deadline: float | None = None
+    agents: tuple[str, ...] = ()
+    """If any are named, a handoff to another is refused."""
+    tools: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
+    state_audience: Mapping[str, list[str]] = field(default_factory=dict)
+    state_model: str | None = None
+    context: Mapping[str, Json] = field(default_factory=dict)
+    protect_own_files: bool = True
+    files: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
+    """What was last taken from each rules file, by its path."""
+
+
+class ToolPolicy(NamedTuple):
+    rules: tuple[Rule, ...]
+    """Those that name the tool."""
+    read_only: bool | None = None
+    fresh_for: float = DEFAULT_FRESH_FOR
+    audience: tuple[str, ...] = ()
+    once: bool = False
+    idempotent: bool = False
+
+
+class Policy:
+    def __init__(self, settings: Settings, rules: list[Rule]) -> None:
+        self.settings = settings
+        self.rules = rules
+        self._tools: dict[str, ToolPolicy] = {}
+
+    def binding(self, agent: str | None) -> list[Rule]:
+        return [rule for rule in self.rules if rule.binds(agent)]
+
+    def for_tool(self, tool: str) -> ToolPolicy:
+        if tool not in self._tools:
+            declared: dict[str, Json] = {}
+            # A tool's own table wins over a pattern that also matches it.
+            for pattern in sorted(self.settings.tools, key=lambda each: each.casefold() == tool.casefold()):
+                if names_tool(pattern, tool):
+                    declared |= self.settings.tools[pattern]
+            rules = tuple(rule for rule in self.rules if any(names_tool(pattern, tool) for pattern in rule.blocks))
+            self._tools[tool] = ToolPolicy(rules, **{**declared, "audience": tuple(declared.get("audience", ()))})
+        return self._tools[tool]
+
+    @cached_property
+    def for_any_tool(self) -> list[Rule]:
+        """The rules that go by a command or a path. Where nothing is enforced, Passdown has nothing to guard."""
+        guarded = self.settings.protect_own_files and any(rule.enforced for rule in self.rules)
+        own = [own_files.guard(filter(None, self.settings.files))] if guarded else []
+        return [rule for rule in self.rules if rule.commands or rule.protect] + own
+
+    @cached_property
+    def roots(self) -> list[str]:
+        return [posixpath.dirname(path.replace("\\", "/")) for path in self.settings.files if path]
+
+    @cached_property
+    def counted_tools(self) -> frozenset[str]:
+        """Those whose calls some condition reads, in folded case. `*` is all of them."""
+        return frozenset(tool.casefold() for rule in self.rules if rule.when for tool in compiled(rule.when).tools)
+
+    def counts(self, tool: str) -> bool:
+        return "*" in self.counted_tools or tool.casefold() in self.counted_tools
+
+    def rule(self, rule_id: str) -> Rule | None:
+        return next((rule for rule in (*self.rules, *self.for_any_tool) if rule.id == rule_id), None)
+
+
+def names_tool(pattern: str, tool: str) -> bool:
+    """Letter case is ignored, and `*` stands for any text."""
+    return pattern.casefold() == tool.casefold() or fnmatchcase(tool.casefold(), pattern.casefold())
+
+
+def unknown_arguments(rules: Iterable[Rule], tool: str, parameters: Iterable[str]) -> list[str]:
+    """A message for each argument that a rule about this tool reads, and that the tool does not have."""
+    from passdown.contract.inputs import suggestion
+
+    known, messages = list(parameters), []
+    for rule in rules:
+        if tool.casefold() not in map(str.casefold, rule.blocks):
+            continue
+        wanted = set(rule.same)
+        # A rule over several tools may well read what only some of them have.
+        if rule.when and len(rule.blocks) == 1:
+            wanted |= compiled(rule.when).arguments | compiled(rule.when).optional_arguments
+        elif rule.when and "tool" not in (condition := compiled(rule.when)).variables:
+            wanted |= set() if condition.optional_arguments else condition.arguments
+        for name in sorted(wanted.difference(known)):
+            hint = suggestion(name, known) if known else "it takes none"
+            messages.append(f"rule {rule.name or rule.id} reads args.{name}, which {tool} does not have: {hint}")
+    return messages

@@ -1,0 +1,90 @@
+"""The call that is being judged, and what is known of the work before it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from passdown.calls.names import command_of
+from passdown.calls.shell.steps import Step, read_script
+from passdown.calls.shell.syntax import TooComplex
+from passdown.contract import Call, Entry, Json, Request, StateChange
+from passdown.rules.errors import Unreadable
+
+
+@dataclass(eq=False, repr=False)
+class Proposal:
+    """A call that an agent wants to make."""
+
+    agent: str
+    tool: str
+    args: Mapping[str, Json]
+    folder: str | None = None
+    """Where it would run. None is this process's own folder."""
+    store: str = ""
+    """The store that it is checked against, which it may not change."""
+
+    @cached_property
+    def command(self) -> str | None:
+        command = command_of(self.tool, self.args)
+        # There a backslash parts folders and escapes nothing.
+        return command.replace("\\", "/") if command and "powershell" in self.tool.lower() else command
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        try:
+            return read_script(self.command, thorough=True).steps if self.command else []
+        except TooComplex:
+            raise Unreadable("the command is too long or too deeply nested to read") from None
+
+
+class History(Protocol):
+    """Met by a live run and by a list of entries. A `reader` gets only what it may see, and None gets everything."""
+
+    @property
+    def now(self) -> float: ...
+
+    def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterable[Call]:
+        """Those that ran or are running, newest first. `tools` are whole names in any letter case; None is all."""
+
+    def state(self, reader: str | None) -> Mapping[str, Json]: ...
+
+    def last_request(self, reader: str | None) -> str: ...
+
+
+class Replayed:
+    """A history that is built by adding entries in order."""
+
+    def __init__(self, now: float) -> None:
+        self.now = now
+        self._calls: list[Call] = []
+        self._by_tool: dict[str, list[Call]] = {}
+        self._changes: dict[str, StateChange] = {}
+        self._request: Request | None = None
+
+    def add(self, entry: Entry) -> None:
+        if isinstance(entry, Call) and entry.outcome != "denied" and entry.unproven != CLAIMED:
+            self._calls.append(entry)
+            self._by_tool.setdefault(entry.tool.casefold(), []).append(entry)
+        elif isinstance(entry, StateChange):
+            self._changes |= dict.fromkeys(entry.changes, entry)
+        elif isinstance(entry, Request):
+            self._request = entry
+
+    def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterable[Call]:
+        named = (call for tool in {tool.casefold() for tool in tools or ()} for call in self._by_tool.get(tool, ()))
+        found = self._calls if tools is None else sorted(named, key=lambda call: call.seq)
+        return (call for call in reversed(found) if seen_by(call, reader))
+
+    def state(self, reader: str | None) -> Mapping[str, Json]:
+        return {name: entry.changes[name] for name, entry in self._changes.items() if seen_by(entry, reader)}
+
+    def last_request(self, reader: str | None) -> str:
+        return self._request.text if self._request and seen_by(self._request, reader) else ""
+
+
+CLAIMED = "it was only claimed, and did not pass the gate"
+
+
+def seen_by(entry: Entry, reader: str | None) -> bool:
+    return reader is None or entry.readable_by(reader)

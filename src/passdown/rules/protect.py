@@ -1,0 +1,143 @@
+"""`protect`: whether a call would change a path that a pattern covers."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from glob import iglob
+from itertools import islice
+
+from passdown.calls import names
+from passdown.calls.shell.targets import Target, targets
+from passdown.rules.errors import Unreadable
+from passdown.rules.proposal import Proposal
+
+# ruff: noqa: PTH109, PTH111, PTH207
+
+_PATH_WORDS = frozenset(
+    "path paths file files filename filepath dir directory folder source src destination dest dst target".split()
+)
+_REMOVING = frozenset("delete remove move rename rm mv trash".split())
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_WILDCARD = re.compile(r"[*?\[]")
+_MOST_SPELLINGS = 1000
+_LONGEST_PATH = 4096
+
+
+def changed_paths(call: Proposal) -> list[Target]:
+    """What the call would change, as it names it."""
+    if call.command:
+        return [target for step in call.steps for target in targets(step)]
+    if names.only_reads(call.tool, call.args):
+        return []
+    words = set(names.name_words(call.tool))
+    found = []
+    for key, value in call.args.items():
+        key_words = names.name_words(key)
+        is_source = "copy" in words and not {"source", "src"}.isdisjoint(key_words)
+        if key_words and key_words[-1] in _PATH_WORDS and not is_source:
+            listed = value if isinstance(value, list) else [value]
+            found += [Target(path, not _REMOVING.isdisjoint(words)) for path in listed if isinstance(path, str)]
+        elif key in ("input", "patch", "patchText", "diff", "command"):
+            found += map(Target, names.patched_files(value))
+    return found
+
+
+def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str]) -> str | None:
+    """The first pattern that covers something that the call would change. `roots` are the rules files' folders."""
+    changed = changed_paths(call)
+    if not changed:
+        return None
+    base = _plain(call.folder or os.getcwd())
+    # Away from its file's folder, as in a replayed log or a second checkout, a pattern goes by the working folder.
+    anchors = list(map(_plain, roots))
+    if not any(f"{base}/".startswith(f"{root}/") for root in anchors):
+        anchors.append(base)
+    workdir = call.args.get("workdir") or call.args.get("cwd") or call.args.get("directory") if call.command else None
+    start = _absolute(workdir, base) if isinstance(workdir, str) else base
+    places = [(_segments(path), target.whole_tree) for target in changed for path in _places(target.path, start)]
+    for pattern in patterns:
+        for wanted in _anchored(pattern, tuple(anchors)):
+            if any(_covers(wanted, segments, whole_tree) for segments, whole_tree in places):
+                return pattern
+    return None
+
+
+def _plain(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/") or "/"
+
+
+def _absolute(path: str, base: str) -> str:
+    path = re.sub(r"^\$\{?HOME\}?(?=/|$)", "~", path.replace("\\", "/"))
+    path = re.sub(r"^(?:\$\{?(?:PWD|CLAUDE_PROJECT_DIR)\}?|\$\(pwd\)|`pwd`)(?=/|$)", ".", path)
+    return path if re.match(r"[A-Za-z]:/", path) else posixpath.join(base, os.path.expanduser(path))
+
+
+def _places(path: str, base: str) -> set[str]:
+    """Everywhere that the path may lead: as written, and through wildcards and links."""
+    if len(path) > _LONGEST_PATH:
+        return set()
+    found = set()
+    for spelling in _without_braces(path.partition("\0")[0].encode(errors="replace").decode()):
+        whole = _absolute(spelling, base)
+        existing = islice(iglob(whole), _MOST_SPELLINGS) if _WILDCARD.search(whole) else ()
+        for each in (whole, *existing):
+            found |= {posixpath.normpath(each), _plain(os.path.realpath(each))}
+    return found
+
+
+def _without_braces(path: str) -> Iterator[str]:
+    waiting = [path]
+    for _ in range(_MOST_SPELLINGS):
+        if not waiting:
+            return
+        path = waiting.pop()
+        if found := _BRACES.search(path):
+            waiting += [path[: found.start()] + each + path[found.end() :] for each in found[1].split(",")]
+        else:
+            yield path
+    raise Unreadable("a path has too many alternatives to read")
+
+
+def _segments(path: str) -> tuple[str, ...]:
+    """Letter case is ignored, as Windows and macOS ignore it."""
+    return tuple(filter(None, path.casefold().split("/")))
+
+
+def _anchored(pattern: str, anchors: tuple[str, ...]) -> set[tuple[str, ...]]:
+    """As in .gitignore, a name without a slash is matched at any depth."""
+    found = set()
+    for spelling in _without_braces(_plain(pattern)):
+        for anchor in anchors:
+            forms = [spelling, f".{spelling}"] if spelling.startswith("/") else [spelling]
+            if "/" not in spelling and spelling != "~":
+                forms.append(f"**/{spelling}")
+            for whole in (_absolute(form, anchor) for form in forms):
+                found |= {_segments(posixpath.normpath(whole)), _segments(_plain(os.path.realpath(whole)))}
+    return found
+
+
+def _covers(pattern: tuple[str, ...], path: tuple[str, ...], whole_tree: bool) -> bool:
+    @cache
+    def rest(at: int, of: int, floating: bool) -> bool:
+        if at == len(pattern) or pattern[at:] == ("**",):
+            return True  # Whatever is inside a protected folder is protected.
+        if of == len(path):
+            return whole_tree and "**" not in pattern[at:] and not floating
+        if pattern[at] == "**":
+            return any(rest(at + 1, start, True) for start in range(of, len(path)))
+        if path[of] == "**":
+            return rest(at, of + 1, floating) or (not floating and rest(at + 1, of, True) and at < len(pattern) - 2)
+        return _may_be(pattern[at], path[of], floating) and rest(at + 1, of + 1, False)
+
+    return rest(0, 0, False)
+
+
+def _may_be(wanted: str, name: str, floating: bool) -> bool:
+    if fnmatchcase(name, wanted):
+        return True
+    # The shell's `*` passes over hidden names. At any depth it could be anything, so there the disk decides.
+    hidden = wanted.startswith(".") and not name.startswith(".")
+    return not floating and not hidden and bool(_WILDCARD.search(name)) and fnmatchcase(wanted, name)

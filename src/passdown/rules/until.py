@@ -1,0 +1,105 @@
+"""`until`: whether there is evidence that a prerequisite succeeded."""
+
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+
+from passdown.calls import names
+from passdown.calls.shell.steps import BACKGROUND, LATER, Step
+from passdown.calls.shell.targets import targets
+from passdown.contract import Call, Json, Rule
+from passdown.rules.commands import Pattern, pattern_of
+from passdown.rules.conditions.values import Mismatch, equal
+from passdown.rules.errors import Unreadable
+from passdown.rules.proposal import History, Proposal
+from passdown.rules.protect import changed_paths
+
+_RUNS_NOTHING = frozenset("--help -h --version --collect-only --co --dry-run --list --listTests --no-run".split())
+_REWRITES_FILES = frozenset("apply am cherry-pick merge pull rebase revert switch".split())
+
+
+def unmet(rule: Rule, call: Proposal, history: History, reader: str | None, stopped: Step | None) -> list[str]:
+    """Why each prerequisite is not met yet. `stopped` is the step of this call that the rule names."""
+    for name in rule.same:
+        if call.args.get(name) is None:
+            raise Unreadable(f"`args.{name}` is missing")
+    found = (_why_not(name, rule.same, call, history, reader, stopped) for name in rule.until)
+    return [why for why in found if why]
+
+
+def _why_not(
+    name: str, same: Sequence[str], call: Proposal, history: History, reader: str | None, stopped: Step | None
+) -> str:
+    first = f"{name} must succeed first" + (f", with the same {' and '.join(same)}" if same else "")
+    for earlier in history.calls([name], reader):
+        if all(_same(earlier.args.get(each), call.args[each]) for each in same):
+            # Finding nothing is a fine answer from a linter, and no proof that an order exists.
+            if earlier.outcome == "empty" and earlier.changed is False and not names.is_runner(name):
+                return f"{first}: {earlier.id} found nothing"
+            return "" if earlier.proven else f"{first}: {_doubt(earlier)}"
+    if same:
+        return first
+    pattern = pattern_of(name)
+    before = call.steps[: call.steps.index(stopped)] if stopped else []
+    chained = True
+    for step in reversed(before):
+        chained &= step.source.then == "&&"
+        if _runs(pattern, step):
+            sure = chained and step.hidden in ("", LATER)
+            return "" if sure else f"{first}: join it to the rest with && alone, or run it by itself"
+        if _step_edits(step, call.folder):
+            return f"{first}: this command changes files before it"
+    return _why_not_run(pattern, first, history, reader)
+
+
+def _why_not_run(pattern: Pattern, first: str, history: History, reader: str | None) -> str:
+    edit = None
+    for earlier in history.calls(None, reader):
+        ran = Proposal(earlier.author, earlier.tool, earlier.args, earlier.folder)
+        try:
+            steps = ran.steps
+        except Unreadable:
+            edit = edit or earlier
+            continue
+        for step in reversed(steps):
+            if _runs(pattern, step):
+                exited_well = earlier.outcome == "unknown" and earlier.unproven not in ("", BACKGROUND)
+                if not earlier.proven and not (exited_well and not step.hidden):
+                    return f"{first}: {_doubt(earlier)}"
+                return f"{first}: {edit.id} has changed files since {earlier.id}" if edit else ""
+            if not edit and _step_edits(step, earlier.folder):
+                edit = earlier
+        if not edit and not steps and earlier.outcome != "failed":
+            edit = earlier if any(_in_project(each.path, earlier.folder) for each in changed_paths(ran)) else None
+    return first
+
+
+def _runs(pattern: Pattern, step: Step) -> bool:
+    return pattern.matches(step) and _RUNS_NOTHING.isdisjoint(step.args)
+
+
+def _step_edits(step: Step, folder: str | None) -> bool:
+    if step.program == "git":
+        verbs = [word for word in step.args if not word.startswith("-")][:2]
+        stashes = verbs[:1] == ["stash"] and verbs[1:] not in (["list"], ["show"])
+        if stashes or "--hard" in step.args or not _REWRITES_FILES.isdisjoint(verbs[:1]):
+            return not {"-c", "-C"}.intersection(step.args[1:])
+    return any(_in_project(each.path, folder) and not each.path.endswith(".log") for each in targets(step))
+
+
+def _in_project(path: str, folder: str | None) -> bool:
+    path = posixpath.normpath(path)
+    inside = folder is not None and path.startswith(f"{folder}/")
+    return inside or folder is None or not path.startswith(("/tmp/", "/var/", "/private/"))
+
+
+def _same(one: Json, other: Json) -> bool:
+    with suppress(Mismatch):
+        return equal(one, other)
+    return False
+
+
+def _doubt(call: Call) -> str:
+    if call.unproven:
+        return f"{call.id} does not show that it did, because {call.unproven}"
+    return f"{call.id} failed" if call.outcome == "failed" else f"how {call.id} ended is not known"

@@ -1,0 +1,80 @@
+"""`when`: what a condition can see."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from passdown.contract import Call, Json
+from passdown.rules.conditions.compiler import CALL_FIELDS
+from passdown.rules.proposal import History, Proposal
+
+
+class Variables:
+    """The `Sources` of one check. Each is read at most once."""
+
+    def __init__(self, call: Proposal, history: History, context: Mapping[str, Json], reader: str | None) -> None:
+        self._history = history
+        self._reader = reader
+        self._values: dict[object, Any] = {"args": call.args, "tool": call.tool, "agent": call.agent}
+        self._values["context"] = context if reader is None else {}
+
+    def value(self, name: str) -> Any:
+        if name not in self._values:
+            if name == "now":
+                self._values[name] = datetime.fromtimestamp(self._history.now, UTC)
+            else:
+                read = self._history.state if name == "state" else self._history.last_request
+                self._values[name] = read(self._reader)
+        return self._values[name]
+
+    def calls(self, tools: tuple[str, ...] | None) -> list[Any]:
+        if tools not in self._values:
+            self._values[tools] = [_Earlier(call) for call in self._history.calls(tools, self._reader)][::-1]
+        return self._values[tools]  # type: ignore[no-any-return]
+
+
+class _Earlier(Mapping[str, Json]):
+    """One of `calls`."""
+
+    __slots__ = ("_call",)
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def __getitem__(self, name: str) -> Json:
+        call = self._call
+        match name:
+            case "tool" | "args" | "outcome":
+                return getattr(call, name)
+            case "result":
+                return _decoded(call.result) if isinstance(call.result, str) else call.result
+            case "ok":
+                return call.proven
+            case "agent":
+                return call.author
+            case "at":
+                return None if call.at is None else datetime.fromtimestamp(call.at, UTC)
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(CALL_FIELDS)
+
+    def __len__(self) -> int:
+        return len(CALL_FIELDS)
+
+
+def _decoded(result: str) -> Json:
+    """A tool may return its JSON as text, and a log always holds it so."""
+    if result.lstrip()[:1] not in ("{", "["):
+        return result
+    return _parsed(result) if len(result) < 20_000 else _parsed.__wrapped__(result)
+
+
+@lru_cache(maxsize=128)
+def _parsed(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
