@@ -70,7 +70,7 @@ def test_an_authority_dismisses_approves_lifts_and_settles(run):
     other = refunds.begin_call("issue_refund", {"amount": 900})
     seq = run.escalations()[-1].seq
     assert f"passdown dismiss {run.id[:10]} {seq}" in call("escalations", status=1)
-    call("dismiss", run.id, str(seq))
+    call("dismiss", run.id, str(seq), "--by", "manager")
     assert other.id not in [each.about for each in run.escalations()]
     assert "only manager" in call("approve", run.id, denied.id, "--by", "refunds", status=2)
     assert "issue_refund(amount=450) may now run once" in call("approve", run.id, denied.id, "--by", "manager")

@@ -39,7 +39,12 @@ class Decisions:
         return self._run.lift(found, by=authority_of(found), reason=reason, person=self._name)
 
     def dismiss(self, escalation: int, reason: str = "") -> None:
-        self._run.dismiss(escalation, by=self._name, reason=reason)
+        denied = [each.about for each in self._run.escalations() if (each.seq, each.kind) == (escalation, "denied")]
+        needed = [rule.authority for call in denied for rule in rules_stopping(self._run, call)]
+        by = next(filter(self._principal.holds, needed), None)
+        if needed and by is None:
+            require_authority(self._principal, needed[0])
+        self._run.dismiss(escalation, by=by or self._name, reason=reason, person=self._name)
 
     def answer(self, question: str, text: str) -> Finding:
         return self._run.answer(question, text, person=self._name)

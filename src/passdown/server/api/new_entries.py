@@ -106,14 +106,18 @@ class NewRule(Body):
     method: ClassVar[str] = "rule"
     kind: Literal["rule"]
     text: Text
-    prerequisite: Text
-    authority: Text
-    fallback: Text
-    consequence: Text
+    prerequisite: Text | None = None
+    authority: Text | None = None
+    fallback: Text | None = None
+    consequence: Text | None = None
+    id: Name | None = None
     applies_to: list[Name] | None = None
     blocks: list[Name] | None = None
     when: Text | None = None
     until: list[Name] | None = None
+    same: list[Name] | None = None
+    commands: list[Name] | None = None
+    protect: list[Name] | None = None
 
 
 NewEntry: TypeAlias = Annotated[

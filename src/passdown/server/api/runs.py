@@ -34,6 +34,7 @@ class NewRun(Body):
     agents: list[Name] | None = None
     """If any are named, a handoff to another is refused."""
     log_only: bool | None = None
+    context: dict[str, Any] | None = None
     key: Name | None = None
     """Your own name for the conversation. Starting it again returns the same run, unchanged."""
     trace_id: Name | None = None
