@@ -63,7 +63,8 @@ def brief(
         size=size,
         redact=redact,
         system_rules=system_rules,
-        note=note,
+        form="note" if note else "brief",
+        whole=True,
     )
     return replace(compiled, warnings=(*warnings, *compiled.warnings))
 

@@ -2,7 +2,7 @@
 
 import passdown
 from passdown.briefs.assignment import Assignment, Notice
-from passdown.briefs.compiler import compile_base, compile_brief, compile_changes
+from passdown.briefs.compiler import compile_brief
 from passdown.briefs.size import Size
 from passdown.contract import Call, DeadEnd, Decision, Finding, Question, Request, Rule, StateChange
 
@@ -119,10 +119,9 @@ def test_siblings_share_a_base_and_changes_hold_only_what_is_new():
     entries = [Request(id="u1", seq=1, author="user", text="Refund A-1."), declared_rule(seq=2)]
     ledger = Notice("Ledger", ("h1 to refunds: sent",))
     one, other = (Assignment(task=f"Do {name}", receiver=name, notices=(ledger,)) for name in ("x", "y"))
-    assert compile_base(entries, one).text == compile_base(entries, other).text
-    changes = compile_changes(
-        [*entries, Decision(id="d1", seq=3, author="a", text="Pay today")], one, known={entry.id for entry in entries}
-    )
+    assert compile_brief(entries, one, form="base").text == compile_brief(entries, other, form="base").text
+    later = Decision(id="d1", seq=3, author="a", text="Pay today")
+    changes = compile_brief([*entries, later], one, form="update", known={entry.id for entry in entries})
     assert [item.id for item in changes.manifest] == ["d1"]
     assert "Refund A-1" not in changes.text
     assert changes.text.endswith("## Ledger\n- h1 to refunds: sent\n\n## Your task\nTo: x\nTask: Do x\n")

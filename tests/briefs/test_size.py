@@ -43,14 +43,14 @@ def test_a_brief_is_never_over_and_its_manifest_is_true(limit, pattern, task):
             assert f"[{entry.id}] " not in brief.text.replace(f"[{entry.id}] mentions", "")
 
 
-@given(st.integers(80, 2500), st.booleans())
-def test_a_token_limit_holds_by_the_estimate_or_by_the_callers_count(limit, note):
-    assert compile_brief(ENTRIES, size=Size(limit), note=note).tokens <= limit
+@given(st.integers(80, 2500), st.sampled_from(["brief", "note"]))
+def test_a_token_limit_holds_by_the_estimate_or_by_the_callers_count(limit, form):
+    assert compile_brief(ENTRIES, size=Size(limit), form=form).tokens <= limit
 
     def uneven(text):
         return len(text.split()) + len(text) % 7 + text.count("\n\n") * 5
 
-    assert uneven(compile_brief(ENTRIES, size=Size(limit, count_tokens=uneven), note=note).text) <= limit
+    assert uneven(compile_brief(ENTRIES, size=Size(limit, count_tokens=uneven), form=form).text) <= limit
 
 
 @given(json_values, st.dictionaries(st.text(max_size=6), json_values, max_size=3), st.integers(100, 3000))
@@ -115,7 +115,7 @@ def test_entries_can_be_briefed_and_the_footer_says_how_to_read_what_was_cut():
 
 
 def test_small_inputs_are_not_padded_and_small_limits_have_no_headings():
-    assert passdown.brief(user("Cancel order W2378156.")).text == "User [u1] Cancel order W2378156.\n"
+    assert passdown.brief(user("Cancel order W2378156.")).text == "[u1] User's request: Cancel order W2378156.\n"
     tight = compile_brief(ENTRIES, size=Size(max_chars=300)).text
     assert "#" not in tight
     assert "Never run migrations against production" in tight

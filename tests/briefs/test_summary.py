@@ -28,8 +28,7 @@ def test_the_users_words_outlast_a_long_run():
     ]
     brief = passdown.brief([message for ask in asks for message in user(ask) + busywork(60)], max_tokens=400)
     assert all(ask in brief.text for ask in asks)
-    assert "advisory" in brief.text.splitlines()[1]
-    assert RULE in brief.text.splitlines()[1]
+    assert f"- [r1] user, advisory: {RULE}" in brief.text.splitlines()
 
 
 def test_a_rule_deep_in_pasted_text_survives():
@@ -67,7 +66,7 @@ def test_the_cheapest_record_that_can_be_had_is_kept():
     assert "SKU0056" in passdown.brief(user("Order the cheapest.") + call("offers", {}, offers), max_chars=260).text
 
 
-def test_a_file_is_its_path_and_the_symbols_that_mattered():
+def test_a_file_is_its_path_and_what_was_changed_in_it():
     source = "\n".join(f"def helper_number_{n}():\n    return {n}\n" for n in range(400))
     messages = (
         user("Fix the rounding.")
@@ -80,7 +79,9 @@ def test_a_file_is_its_path_and_the_symbols_that_mattered():
         )
     )
     brief = passdown.brief(messages, max_tokens=250)
-    assert line_with(brief, "lib/money.py: ").startswith("- [c14] changed lib/money.py: round_half_even")
+    assert "- [c14] Edited lib/money.py: round_half_even(x) → round_half_even(x, places)" in brief.text
+    assert "- Changed: lib/money.py" in brief.text
+    assert "helper_number" not in brief.text
 
 
 def test_failures_keep_their_cause_their_order_and_their_end():
@@ -91,9 +92,11 @@ def test_failures_keep_their_cause_their_order_and_their_end():
         + shell("./deploy.sh", "Error: registry unreachable")
         + shell("pytest", "9 passed")
     )
-    failed = passdown.brief(messages).text.split("## What failed\n")[1].splitlines()
-    assert failed[0] == "- [c1] $ pytest → failed: E ImportError: no module named yaml (later worked: c3)"
-    assert failed[1] == "- [c2] $ ./deploy.sh → failed: Error: registry unreachable (no later success)"
+    failed = [line for line in passdown.brief(messages).text.splitlines() if "failed" in line]
+    assert failed == [
+        "- [c1] $ pytest → failed: E ImportError: no module named yaml (1 failed) (later worked: c3)",
+        "- [c2] $ ./deploy.sh → failed: Error: registry unreachable",
+    ]
 
 
 def test_failed_empty_and_unanswered_calls_are_told_apart():
@@ -117,14 +120,13 @@ def test_a_guess_stays_a_guess_and_a_done_step_is_never_next():
         user("Why?") + call("write_todos", {"todos": todos}, "ok", guess) + busywork(10), max_tokens=500
     )
     assert guess in brief.text
-    to_do = brief.text.split("## To do\n")[1]
-    assert "Roll back" in to_do
-    assert "Audit the logs" not in to_do
+    assert line_with(brief, "Roll back") == "- [c1] To do: Roll back"
+    assert line_with(brief, "Audit the logs") == "- [c1] Done: Audit the logs"
 
 
 def test_a_bare_yes_keeps_its_question():
     brief = passdown.brief(user("Tidy up.") + busywork(9) + agent("Shall I drop the staging database?") + user("Yes."))
-    assert "- [u2] Yes.\n  (in reply to: Shall I drop the staging database?)" in brief.text
+    assert 'answering "Shall I drop the staging database?": Yes.' in brief.text
 
 
 def test_the_system_prompt_and_reasoning_stay_with_the_sender():
@@ -135,7 +137,7 @@ def test_the_system_prompt_and_reasoning_stay_with_the_sender():
     ]
     entries = extract(Transcript("test", turns))
     brief = compile_brief(entries)
-    assert brief.text == "User [u1] Help me.\n"
+    assert brief.text == "[u1] User's request: Help me.\n"
     assert [item.why for item in brief.manifest if item.fate == "withheld"] == [
         *["the sender's system prompt"] * 2,
         "the sender's reasoning",
@@ -163,7 +165,7 @@ def test_a_harness_correction_is_passed_on_once_and_not_as_the_user():
         Turn("harness", "harness", "Give exactly one command in each reply."),
     ]
     text = compile_brief(extract(Transcript("test", [Turn("user", "user", "Go."), *scolding, *scolding]))).text
-    assert text.count("exactly one command") == text.count("the harness: Give exactly one command") == 1
+    assert text.count("exactly one command") == text.count("The harness: Give exactly one command") == 1
 
 
 def test_the_note_has_its_four_parts():

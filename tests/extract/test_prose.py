@@ -104,3 +104,37 @@ def test_thinking_aloud_is_not_passed_on(text):
 def test_a_rule_is_found_however_it_was_typed(rule, space):
     typed = rule.replace(" ", space)
     assert rule_sentences(f"Fix the bug. {typed}") == [typed]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Never email the U.S. Treasury or its agents.",
+        "Do not call Acme Inc. before 9 a.m. on weekdays.",
+        "Never refund approx. 200 or more without approval.",
+        "Do not touch logs, caches, etc. unless Dr. Amy J. Lee agrees.",
+        "Never reopen ticket no. 12.",
+    ],
+)
+def test_a_rule_is_not_cut_at_an_abbreviation(rule):
+    assert rule_sentences(f"Hello there. {rule} Thanks.") == [rule]
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("In production:\n- never restart it\n- logs are in /var", ["In production:\n- never restart it"]),
+        ("## Out of scope\n\n- billing\n- search\n\n## Notes\n- it is slow", ["Out of scope\n- billing\n- search"]),
+        ("**Never**\n1. force-push", ["**Never**\n1. force-push"]),
+        ("Notes:\n- Never restart it.", ["Never restart it."]),
+    ],
+)
+def test_a_listed_rule_keeps_the_heading_that_bears_on_it(text, rules):
+    assert rule_sentences(text) == rules
+
+
+def test_every_item_of_a_long_list_keeps_its_heading():
+    items = [f"- the table of archived orders from region number {n}" for n in range(40)]
+    rules = rule_sentences("\n".join(["Do not touch:", *items]))
+    assert all(rule.startswith("Do not touch:\n") for rule in rules)
+    assert [line for rule in rules for line in rule.split("\n")[1:]] == items

@@ -214,7 +214,7 @@ def test_what_was_settled_long_ago_does_not_reopen(store):
             agent.answer(question, "Yes, until six")
         delivery = hop(store, agent, "ba"[number % 2], f"Stage {number}")
         agent = delivery.accept()
-    open_part = delivery.brief.text.partition("## Open")[2].partition("##")[0]
+    open_part = delivery.brief.text.partition("## Where things stand")[2].partition("##")[0]
     assert still_open.text in open_part
     assert question.text not in open_part
 
@@ -275,12 +275,12 @@ def bases_compiled(run):
     return sum(event.type == "base" for event in run.events())
 
 
-def test_receivers_share_a_base_unless_their_tasks_pick_out_different_entries(store, run):
+def test_receivers_share_a_base_and_a_task_adds_what_it_names(store, run):
     filler = "Apples are allowed.\n" * 200
     run.agent("lead").record_call("lookup", {}, f"{filler}Quince is banned.\n{filler}")
     tasks = {"a": "Plan for Monday", "b": "Plan for Tuesday", "c": "Plan for quince"}
     first, second, third = claimed_after_much_work(store, run, tasks)
-    assert bases_compiled(run) == 2
+    assert bases_compiled(run) == 1
     assert "Take route 11" in shared_start(first, second)
     assert ["Quince is banned" in text for text in (first, second, third)] == [False, False, True]
 
@@ -312,3 +312,34 @@ def test_a_cold_process_compiles_the_same_brief_as_a_warm_one(url, store, run):
     )
     assert "cut or left out" in warm.text
     assert run_python(cold, url, run.id) == f"{warm.text} {warm.manifest}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outdated"),
+    [
+        (lambda a: a.step("Call the depot"), lambda a, it: a.step(it.text, status="done", replaces=it), "To do: Call"),
+        (lambda a: a.ask("Is it open?"), lambda a, it: a.answer(it, "Until six"), "Open question"),
+        (lambda a: a.update_state(total=400), lambda a, _: a.update_state(total=450), "total = 400"),
+        (
+            lambda a: a.record_call("bash", {"command": "pytest"}, "1 failed in 2s"),
+            lambda a, _: a.record_call("bash", {"command": "pytest"}, "9 passed in 2s"),
+            "last run: $ pytest → failed",
+        ),
+    ],
+    ids=["step", "question", "state", "tests"],
+)
+def test_a_base_is_not_reused_once_it_is_untrue(store, run, before, after, outdated):
+    lead = run.agent("lead")
+    earlier = before(lead)
+    assert outdated in hop(store, lead, "worker", "First").brief.text
+    after(lead, earlier)
+    assert outdated not in hop(store, lead, "worker", "Second").brief.text
+
+
+def test_the_user_takes_back_a_rule_from_their_own_words_but_not_a_declared_one(store):
+    run = store.start("Upgrade it. Never touch the lockfile. Do not edit the docs or the schema.")
+    run.rule("Never change the licence.", **TERMS)
+    for subject in ("lockfile", "licence", "schema"):
+        run.request(f"Forget what I said about the {subject}.")
+    assert [rule.text for rule in run.rules()] == ["Do not edit the docs or the schema.", "Never change the licence."]
+    assert "lockfile" not in run.agent("a").reminder()

@@ -1,4 +1,4 @@
-"""From entries to a brief: rank them, shrink them by their structure, and fit them to a size.
+"""From entries to a brief: tell their story, and fit it to a size.
 
 `passdown.brief` makes one from a transcript or a list of entries, and a run makes one for each handoff.
 """

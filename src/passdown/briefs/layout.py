@@ -1,8 +1,6 @@
 """The sections of a brief, and the three ways of setting them out."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 from passdown.briefs.pieces import Piece
@@ -18,30 +16,32 @@ class Section(NamedTuple):
     note_part: str
 
 
-# What siblings share comes before what differs, so that a provider can cache it, and the task comes last.
+_STANDING = "Where things stand"
+_STORY = "What happened (quoted)"
+# The task comes last, so that a provider can cache what siblings share.
 SECTIONS = {
     "preface": Section("", "", ""),
+    "request": Section(_STANDING, "", _INTENT),
+    "last_word": Section(_STANDING, "", _DECIDED),
+    "checks": Section(_STANDING, "", _DECIDED),
+    "steps": Section(_STANDING, "", _OPEN),
+    "open": Section(_STANDING, "", _OPEN),
     "rules": Section("Rules", "Rule", _INTENT),
-    "user": Section("The user's words", "User", _INTENT),
-    "instructions": Section("Instructions between agents", "", _INTENT),
-    "inherited": Section("Summary of earlier work (inherited, not verified)", "Unverified summary", _DECIDED),
+    "said_rules": Section("Rules from the conversation", "Rule", _INTENT),
     "state": Section("State", "State", _DECIDED),
-    "decisions": Section("Decisions", "Decided", _DECIDED),
-    "findings": Section("Claims (unverified unless marked)", "Claim", _DECIDED),
-    "done": Section("Already done", "Done", _DECIDED),
-    "failures": Section("What failed", "Failed", _DECIDED),
-    "files": Section("Files", "File", _DECIDED),
-    "attachments": Section("Attachments", "Attached", _DECIDED),
-    "work": Section("Work so far (quoted, oldest first)", "", _DECIDED),
+    "inherited": Section("Summary of earlier work (inherited, not verified)", "Unverified summary", _DECIDED),
+    "user": Section(_STORY, "", _INTENT),
+    "story": Section(_STORY, "", _DECIDED),
+    "files": Section("Files", "", _DECIDED),
     "trace": Section("The conversation (quoted)", "", _DECIDED),
     "index": Section("Index of the record", "", _DECIDED),
-    "open": Section("Open", "", _OPEN),
-    "steps": Section("To do", "Step", _OPEN),
+    "tail": Section("More from the record, for this task", "", _DECIDED),
     "notices": Section("", "", _OPEN),
     "footer": Section("", "", ""),
     "task": Section("Your task", "", _NEXT),
 }
 _PLACES = {section: place for place, section in enumerate(SECTIONS)}
+_PLACES["user"] = _PLACES["story"]  # The user's turns and the rest take turns.
 _UNLISTED = ("preface", "notices", "footer", "task")
 
 
@@ -60,23 +60,26 @@ class Layout:
         return f"## {one_line(title)}"
 
     def render(self, roots: Iterable[Piece]) -> str:
-        items = self._items(roots)
-        return "".join([self.opening(name) + items[name] for name in sorted(items, key=_PLACES.__getitem__)]).lstrip(
-            "\n"
-        )
+        text, last, last_section = [], "", ""
+        for piece in _in_order(roots):
+            heading = SECTIONS[piece.section].heading or piece.section
+            # An empty line sets each episode apart.
+            text.append(self.opening(piece.section) if heading != last else self.between(last_section, piece.section))
+            text.append(f"{self.marker(piece.section)}{piece.render()}\n")
+            last, last_section = heading, piece.section
+        return "".join(text).lstrip("\n")
 
-    def _items(self, roots: Iterable[Piece]) -> dict[str, str]:
-        items: dict[str, str] = {}
-        for section, pieces in groupby(sorted(roots, key=attrgetter("section", "order")), attrgetter("section")):
-            marker = self.marker(section)
-            items[section] = "".join([f"{marker}{piece.render()}\n" for piece in pieces])
-        return items
+    def between(self, before: str, section: str) -> str:
+        return "\n" if (before, section) == ("story", "user") else ""
 
 
 class BareLayout(Layout):
     """No headings, for a size too small to spend on them."""
 
     def opening(self, section: str) -> str:
+        return ""
+
+    def between(self, before: str, section: str) -> str:
         return ""
 
     def marker(self, section: str) -> str:
@@ -94,12 +97,20 @@ class NoteLayout(BareLayout):
         return "" if section in _UNLISTED else "- " + super().marker(section)
 
     def render(self, roots: Iterable[Piece]) -> str:
-        items = self._items(roots)
-        text = ""
-        for part in (_INTENT, _DECIDED, _OPEN, _NEXT):
-            body = "".join(items.get(name, "") for name, section in SECTIONS.items() if section.note_part == part)
-            text += f"## {part}\n{body or _NOTHING}\n"
-        return (text + items["footer"]) if "footer" in items else text[:-1]
+        parts = dict.fromkeys((_INTENT, _DECIDED, _OPEN, _NEXT), "")
+        footer = ""
+        for piece in _in_order(roots):
+            line = f"{self.marker(piece.section)}{piece.render()}\n"
+            if part := SECTIONS[piece.section].note_part:
+                parts[part] += line
+            elif piece.section == "footer":
+                footer = line
+        text = "".join(f"## {part}\n{body or _NOTHING}\n" for part, body in parts.items())
+        return text + footer if footer else text[:-1]
+
+
+def _in_order(roots: Iterable[Piece]) -> list[Piece]:
+    return sorted(roots, key=lambda piece: (_PLACES[piece.section], piece.order))
 
 
 _NOTHING = "Nothing shown.\n"

@@ -2,11 +2,12 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TypeVar
 
-from passdown.briefs.layout import Layout
+from passdown.briefs.layout import SECTIONS, Layout
 from passdown.briefs.pieces import GAP, Piece
 from passdown.briefs.size import Size
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 # A parent's text is paid for once and serves all its children, so each is charged a part of it when they are ranked.
 _PARENT_CHARGE = 0.3
 _MISSES_WHEN_FULL = 80
+_SHORTEST_REPEAT = 15
 
 
 class Packer:
@@ -30,7 +32,7 @@ class Packer:
         self._chosen: list[Piece] = []
         self._required = 0
         self._sections: set[str] = set()
-        self._shown_terms: set[str] = set()
+        self._shown_terms: Counter[str] = Counter()
         self._cheapest_miss = math.inf
 
     @property
@@ -49,7 +51,8 @@ class Packer:
     def require(self, pieces: Iterable[Piece]) -> bool:
         """Take pieces that may never be cut, and say whether they fit."""
         for piece in pieces:
-            self._choose(piece)
+            for needed in _with_parents(piece):
+                self._choose(needed)
         self._required = len(self._chosen)
         self._measure()
         return self._used <= 1
@@ -67,8 +70,8 @@ class Packer:
             if misses > _MISSES_WHEN_FULL:
                 return
 
-    def take_best(self, roots: Sequence[Piece], share: float = 1.0) -> None:
-        """Take the pieces of these trees that add the most for their length."""
+    def take_best(self, roots: Sequence[Piece], share: float = 1.0, least: float = 0.0) -> None:
+        """Take the pieces of these trees that add the most for their length, and more than `least` a character."""
         if not roots:
             return
         ceiling = min(1.0, self._used + share)
@@ -77,13 +80,13 @@ class Packer:
             (-worth, next(turn), piece)
             for root in roots
             for piece in root.walk()
-            if not piece.chosen and (worth := self._worth(piece)) > 0
+            if not piece.chosen and (worth := self._worth(piece)) > least
         ]
         heapq.heapify(queue)
         misses, too_long, self._cheapest_miss = 0, math.inf, math.inf
         while queue and misses < _MISSES_WHEN_FULL:
             queued, _, piece = heapq.heappop(queue)
-            if piece.chosen or (worth := self._worth(piece) if piece.terms else -queued) <= 0:
+            if piece.chosen or (worth := self._worth(piece) if piece.terms or piece.said else -queued) <= least:
                 continue
             if queue and worth < -queue[0][0]:
                 # Others have shown some of its terms since it was queued.
@@ -108,12 +111,21 @@ class Packer:
             self._measure()
         while self._used > 1 and len(self._chosen) > self._required:
             while self._used > 1 and len(self._chosen) > self._required:
-                dropped = self._chosen.pop()
-                dropped.chosen = False
-                self._used -= self._size.share(dropped.text + "\n- ")
-                self._cheapest_miss = 0
+                self._drop_last()
             self._drop_empty_labels()
             self._measure()
+
+    def give_back(self, share: float, *, keep: int) -> None:
+        """Undo the latest choices, but not the first `keep`, until this much room is free."""
+        while self.room < share and len(self._chosen) > keep:
+            self._drop_last()
+        self._drop_empty_labels()
+        self._measure()
+
+    def drop(self, piece: Piece) -> None:
+        self._chosen.remove(piece)
+        self._release(piece)
+        self._measured = -1
 
     def render(self) -> str:
         return self._layout.render([piece for piece in self._chosen if piece.parent is None and piece.text])
@@ -122,15 +134,27 @@ class Packer:
         self.measured_text, self._measured = self.render(), len(self._chosen)
         self._used = self._size.share(self.measured_text)
 
+    def _drop_last(self) -> None:
+        self._release(self._chosen.pop())
+
+    def _release(self, dropped: Piece) -> None:
+        dropped.chosen = False
+        for term in (*dropped.terms, dropped.said):
+            self._shown_terms[term] -= 1
+        self._used -= self._size.share(dropped.text + "\n- ")
+        self._cheapest_miss = 0
+
     def _drop_empty_labels(self) -> None:
         while len(self._chosen) > self._required and self._chosen[-1].children and not self._chosen[-1].value:
-            self._chosen.pop().chosen = False
+            self._drop_last()
 
     def _worth(self, piece: Piece) -> float:
         gain = piece.value
+        if len(piece.said) > _SHORTEST_REPEAT and self._shown_terms.get(piece.said):
+            return 0.0
         if piece.terms:
             for term, weight in piece.terms.items():
-                if term not in self._shown_terms:
+                if not self._shown_terms.get(term):
                     gain += weight
         length: float = len(piece.text) + 3
         parent = piece.parent
@@ -154,7 +178,9 @@ class Packer:
         for piece in pieces:
             text = piece.text + GAP if piece.marks_gaps else piece.text
             if piece.parent is None:
-                opening = "" if piece.section in self._sections else self._layout.opening(piece.section)
+                opening = (
+                    "" if SECTIONS[piece.section].heading in self._sections else self._layout.opening(piece.section)
+                )
                 added += f"{opening}{self._layout.marker(piece.section)}{text}\n"
             else:
                 added += f", {text}" if piece.inline else f"{text}\n"
@@ -163,9 +189,10 @@ class Packer:
     def _choose(self, piece: Piece) -> None:
         piece.chosen = True
         self._chosen.append(piece)
-        self._sections.add(piece.section)
-        if piece.terms:
-            self._shown_terms.update(piece.terms)
+        if piece.parent is None and (heading := SECTIONS[piece.section].heading):
+            self._sections.add(heading)
+        for term in (*piece.terms, piece.said):
+            self._shown_terms[term] += 1
 
 
 def ends_first(items: list[T], opening: int = 1) -> list[T]:

@@ -5,9 +5,10 @@ from collections import Counter
 from passdown.briefs.packing import Packer, ends_first
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging, quote
+from passdown.briefs.rules import said_rules
 from passdown.briefs.statements import state_pieces, statement_piece
 from passdown.briefs.view import View
-from passdown.briefs.whole import compact_json, entry_text, rule_text
+from passdown.briefs.whole import compact_json, entry_text
 from passdown.calls import call_label
 from passdown.contract import USER, Artifact, Call, DeadEnd, Entry, Message, Request, Rule, StateChange
 from passdown.contract.text import clip, count_of, one_line
@@ -16,11 +17,8 @@ _INDEX_LINE = 90
 
 
 def _advisory_rules(view: View) -> list[Piece]:
-    return [
-        Piece(view.text(rule_text(rule)), section="rules", order=rule.seq, entries=(rule.id,))
-        for rule in view.of(Rule)
-        if rule.text not in view.declared_texts
-    ]
+    typed, others = said_rules(view)
+    return typed + others
 
 
 class Full:
@@ -28,7 +26,7 @@ class Full:
 
     def __init__(self, view: View, now: float | None) -> None:
         self._view = view
-        self._rules = _advisory_rules(view)
+        self.vital = _advisory_rules(view)
         self._requests: list[Piece] = []
         self._turns: list[Piece] = []
         self._results: list[Piece] = []
@@ -55,12 +53,11 @@ class Full:
             return Piece(f"[{entry.id}] {who} set {one_line(compact_json(view.value(entry.changes)))}")
         # What was quoted from a turn is already there, in the turn.
         if (entry.origin is None or isinstance(entry, Artifact)) and (shown := statement_piece(entry, view, now)):
-            shown.text = shown.text.replace("] ", f"] {entry.kind.replace('_', ' ')} ", 1)
             return shown
         return None
 
     def fill(self, packer: Packer) -> None:
-        packer.take_each(self._rules)
+        packer.take_each(self.vital)
         packer.take_each(ends_first(self._requests))
         packer.take_each(reversed(self._turns))
         packer.take_each(result for result in reversed(self._results) if result.parent and result.parent.chosen)
@@ -70,7 +67,8 @@ class State:
     """The typed state and who changed what."""
 
     def __init__(self, view: View, now: float | None) -> None:
-        self._roots = _advisory_rules(view) + state_pieces(view)
+        self.vital = _advisory_rules(view)
+        self._roots = self.vital + state_pieces(view)
         current = {piece.entries[0] for piece in self._roots if piece.whole}
         for change in reversed(view.of(StateChange)):
             if change.id not in current:
@@ -90,7 +88,8 @@ class Memory:
         listed = [e for e in view.visible if not isinstance(e, Rule) and (e.origin is None or isinstance(e, Artifact))]
         kinds = Counter(entry.kind.replace("_", " ") for entry in listed)
         held = ", ".join(count_of(number, kind) for kind, number in kinds.items())
-        self._roots = _advisory_rules(view)
+        self.vital = _advisory_rules(view)
+        self._roots = list(self.vital)
         self._roots += [Piece(f"The record holds {held}.", section="index", order=-1)] if listed else []
         # The user's words and the dead ends are what a receiver would not think to search for.
         listed.sort(key=lambda entry: (not isinstance(entry, (Request, DeadEnd)), -entry.seq))

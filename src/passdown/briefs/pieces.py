@@ -11,7 +11,7 @@ class Piece:
 
     __slots__ = (
         *("children", "chosen", "entries", "inline", "lead", "marks_gaps", "order", "parent", "rivals", "section"),
-        *("quotes", "terms", "text", "value", "whole"),
+        *("said", "terms", "text", "value", "whole"),
     )
 
     def __init__(
@@ -26,18 +26,19 @@ class Piece:
         whole: bool = True,
         lead: str = " ",
         marks_gaps: bool = False,
+        said: str = "",
     ) -> None:
         self.text = text
         self.value = value
-        # Names and values in the text. Each adds its weight, unless the brief already shows it.
+        # Values in the text. Each adds its weight, unless the brief already shows it.
         self.terms = terms
         self.section = section
         self.order = order
         # The entries that it shows; `whole` says whether it and its children hold all of their content.
         self.entries = entries
         self.whole = whole
-        # Entries that are sentences inside its text.
-        self.quotes: tuple[str, ...] = ()
+        # The words that it quotes. The same words are not worth their room twice.
+        self.said = said
         # What stands between the text and its inline children.
         self.lead = lead
         self.marks_gaps = marks_gaps
@@ -57,6 +58,10 @@ class Piece:
     def compete_with(self, other: "Piece") -> None:
         self.rivals.append(other)
         other.rivals.append(self)
+
+    @property
+    def root(self) -> "Piece":
+        return self.parent.root if self.parent else self
 
     def walk(self) -> list["Piece"]:
         found = [self]

@@ -19,7 +19,7 @@ from passdown.contract import (
 from passdown.contract.text import clip, one_line
 from passdown.transcripts.model import DEFAULT_AGENT
 
-_STATUS = {"pending": "to do", "in_progress": "in progress", "done": "done", "dropped": "dropped"}
+STEP_STATUS = {"pending": "To do", "in_progress": "In progress", "done": "Done"}
 _LONGEST = 2000
 
 
@@ -28,58 +28,39 @@ def statement_piece(entry: Entry, view: View, now: float | None) -> Piece | None
     if entry.id in view.replaced_by:
         return None
     settled = view.settled_by.get(entry.id)
-    by = (
-        f"{one_line(entry.author)}: "
-        if entry.origin is None or (view.many_agents and entry.author != DEFAULT_AGENT)
-        else ""
-    )
+    who = "The agent" if entry.author == DEFAULT_AGENT else one_line(entry.author)
+    section = "story"
     match entry:
         case Decision():
-            section, tag, text = (
-                "decisions",
-                by + (f"(replaces {entry.replaces}) " if entry.replaces else ""),
-                with_reason(entry),
-            )
+            tag, text = f"{who} decided{f' (in place of {entry.replaces})' * bool(entry.replaces)}:", with_reason(entry)
         case Finding():
-            section, tag, text = "findings", _provenance(entry, view, now) or by, entry.text
-        case DeadEnd() if not isinstance(view.by_id.get(entry.origin or ""), Call):
-            section, tag, text = (
-                "failures",
-                by + (f"(overcome by {settled.id}) " if settled else ""),
-                with_reason(entry),
-            )
+            tag, text = f"Claim ({_provenance(entry, view, now)})", entry.text
+        case DeadEnd():
+            tag, text = f"Dead end, by {who}{f' (overcome by {settled.id})' if settled else ''}:", with_reason(entry)
         case Question() if not settled:
-            section, tag, text = "open", f"{one_line(entry.author)} asks: " if "?" in entry.text else by, entry.text
+            section, tag, text = "open", f"Open question, from {who}:", entry.text
         case Assumption() if not settled:
-            section, tag, text = "open", f"{one_line(entry.author)} assumed: ", entry.text
+            section, tag, text = "open", f"{who} assumed:", entry.text
         case Step() if entry.status != "dropped":
-            section, tag, text = (
-                "done" if entry.status == "done" else "steps",
-                f"({_STATUS[entry.status]}) ",
-                entry.text,
-            )
+            section, tag, text = "steps", f"{STEP_STATUS[entry.status]}:", entry.text
         case Artifact():
-            section, tag, text = "attachments", f"from {one_line(entry.origin or entry.author)}: ", artifact_text(entry)
+            tag, text = f"Attached, from {one_line(entry.origin or entry.author)}:", artifact_text(entry)
         case _:
             return None
+    questions = [
+        each for id in entry.settles if isinstance(each := view.by_id.get(id), Question) and view.may_read(each)
+    ]
+    if questions:
+        tag = f'{tag.rstrip(":")}, in answer to "{clip(one_line(view.text(questions[-1].text)), _LONGEST)}":'
     text = view.text(text)
-    order = entry.seq - 1e12 * (isinstance(entry, Step) and entry.status == "in_progress")
-    shown = clip(text, _LONGEST)
-    return Piece(
-        f"[{entry.id}] {tag}{hanging(shown)}",
-        section=section,
-        order=order,
-        entries=(entry.id,),
-        whole=shown == text,
-    )
+    shown = text if questions or isinstance(entry, DeadEnd) else clip(text, _LONGEST)
+    line = f"[{entry.id}] {tag} {hanging(shown)}"
+    return Piece(line, section=section, order=entry.seq, entries=(entry.id,), whole=shown == text)
 
 
 def _provenance(finding: Finding, view: View, now: float | None) -> str:
-    """How a recorded finding is known. One quoted from prose needs no label: it carries its own hedges."""
-    if finding.origin is not None and finding.source == "inference" and finding.confidence is None:
-        return ""
     cited = [view.by_id.get(id) for id in finding.evidence]
-    proof = [call.id for call in cited if isinstance(call, Call) and call.outcome in ("ok", "empty")]
+    proof = [call.id for call in cited if isinstance(call, Call) and call.proven]
     source = (finding.original_source or "unknown") if finding.source == "inherited" else finding.source
     whose = "yours" if finding.author == view.receiver else f"inherited from {one_line(finding.author)}"
     notes = [whose, f"source: {source}", f"verified by {', '.join(proof)}" if proof else "unverified"]
@@ -89,7 +70,7 @@ def _provenance(finding: Finding, view: View, now: float | None) -> str:
         notes.append("STALE, so check it again")
     elif finding.verify:
         notes.append("check before use")
-    return f"({'; '.join(notes)}) "
+    return "; ".join(notes)
 
 
 def state_pieces(view: View) -> list[Piece]:
@@ -100,5 +81,5 @@ def state_pieces(view: View) -> list[Piece]:
         value = one_line(compact_json(view.value(change.changes[name], name)))
         text = f"[{change.id}] {one_line(name)} = {value} (set by {one_line(change.author)})"
         whole = all(latest[other] is change for other in change.changes)
-        pieces.append(Piece(text, 2.0, section="state", order=change.seq, entries=(change.id,), whole=whole))
+        pieces.append(Piece(text, 4.0, section="state", order=change.seq, entries=(change.id,), whole=whole))
     return pieces

@@ -36,28 +36,32 @@ class View:
         self.settled_by = {settled: entry for entry in entries for settled in entry.settles}
         self.replaced_by = {e.replaces: e for e in entries if isinstance(e, (Decision, Step)) and e.replaces}
         self.entries = [entry for entry in entries if entry.id not in known]
+        self.readable: list[Entry] = []
         self.visible: list[Entry] = []
+        """Those of the readable entries that the receiver does not have yet."""
         self._by_type: dict[type, list[Entry]] = {}
         self._redactor = Redactor() if redact else None
+        self._results: dict[tuple[str, int], str] = {}
         self._args: dict[tuple[str, int], Json] = {}
 
         if self._redactor:
             _learn_secrets(self._redactor, entries)
-        for entry in self.entries:
-            if why := self._why_withheld(entry, system_rules):
+        for entry in entries:
+            why = self._why_withheld(entry, system_rules)
+            if why:
                 self.withheld[entry.id] = why
-            else:
+                continue
+            self.readable.append(entry)
+            if entry.id not in known:
                 self.visible.append(entry)
                 self._by_type.setdefault(type(entry), []).append(entry)
         self.declared_texts = {rule.text for rule in self.of(Rule) if rule.declared}
         """A rule found in prose is not shown again if it has the words of one of these."""
         self.has_more_than_declared_rules = len(self.visible) > sum(rule.declared for rule in self.of(Rule))
-        speakers = {entry.author for entry in self.visible if isinstance(entry, Call) or is_voice(entry, "agent")}
-        self.many_agents = len(speakers) > 1
 
     @cached_property
     def _corrections(self) -> set[str]:
-        return _corrections(self.entries)
+        return _corrections(list(self.by_id.values()))
 
     def _why_withheld(self, entry: Entry, system_rules: bool) -> str:
         source = self.by_id.get(entry.origin) if entry.origin else None
@@ -73,6 +77,9 @@ class View:
                 return "added by the sender's harness"
             return _PRIVATE_VOICES.get(entry.voice, "")
         return ""
+
+    def may_read(self, entry: Entry) -> bool:
+        return entry.id not in self.withheld
 
     def of(self, kind: type[E]) -> list[E]:
         return self._by_type.get(kind, [])  # type: ignore[return-value]
@@ -91,7 +98,10 @@ class View:
         return self._args[key]
 
     def result(self, call: Call) -> str:
-        return self.text(result_text(call))
+        key = call.id, self.secrets_found
+        if key not in self._results:
+            self._results[key] = self.text(result_text(call))
+        return self._results[key]
 
     @property
     def has_hidden(self) -> bool:

@@ -24,7 +24,7 @@ def rule_text(rule: Rule) -> str:
     """A declared rule as an explicit stop with its four fields, and any other as the sentence that it was."""
     if not rule.declared:
         return f"[{rule.id}] {_set_by(rule)}, advisory: {hanging(rule.text)}"
-    force = one_line(f"enforced on {', '.join(rule.blocks)}") if rule.enforced else "advisory"
+    force = one_line(f"enforced on {', '.join(rule.stops)}") if rule.enforced else "advisory"
     if rule.applies_to:
         force += one_line(f"; binds {', '.join(rule.applies_to)}")
     fields = "".join(f"\n  {name.capitalize()}: {one_line(getattr(rule, name))}" for name in RULE_FIELDS)

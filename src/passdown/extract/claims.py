@@ -14,7 +14,7 @@ _SHORTEST_PLAIN_CLAIM = 30
 _HEAD, _TAIL = 3000, 1000
 
 # A cue that opens with \W is searched for in a sentence with a space before it. That is much quicker than \b.
-_HEDGE = re.compile(
+HEDGE = re.compile(
     r"\W(?:probably|(?:un)?likely|possibl[ey]|perhaps|maybe|might|may (?:be|have|not)|could (?:be|have)|seems?"
     r"|appears? "
     r"(?:to|that)|apparently|suspect|i (?:think|believe|guess)|my guess|suggests?|looks like|presumably|preliminary"
@@ -27,7 +27,7 @@ _OPEN = re.compile(
 )
 _COURTESY = re.compile(r"\W(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
 _ASSUMPTION = re.compile(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(?:e|ed|ing)\b|\bassumption\b")
-_DEAD_END = re.compile(
+DEAD_END = re.compile(
     r"\W(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
     r"|dead end"
     r"|(?:i|we)(?: have|'ve| also| already)? tried\b.{0,450}\b(?:but|fail|without success)|(?:attempt"
@@ -38,7 +38,7 @@ _DECIDED = re.compile(
     r"|the (?:best|simplest|cleanest|safest|right|better|correct) (?:approach|option|way|fix|solution) is|the fix is)"
 )
 # Most sentences have none of these four, and one search for all of their words shows that.
-_RARE = [cue.pattern.removeprefix(r"\W(?:").rpartition(")")[0] for cue in (_OPEN, _COURTESY, _DECIDED, _DEAD_END)]
+_RARE = [cue.pattern.removeprefix(r"\W(?:").rpartition(")")[0] for cue in (_OPEN, _COURTESY, _DECIDED, DEAD_END)]
 _RARE_CUE = re.compile(rf"\W(?:{'|'.join(_RARE)})")
 _INTENT = re.compile(
     r"\W(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
@@ -72,12 +72,7 @@ class Claim(NamedTuple):
 
 
 def is_hedged(sentence: str) -> bool:
-    return bool(_HEDGE.search(f" {plain(sentence)}"))
-
-
-def is_diagnosis(sentence: str) -> bool:
-    """Whether it explains a cause or states a conclusion."""
-    return bool(_DIAGNOSIS.search(f" {plain(sentence)}"))
+    return bool(HEDGE.search(f" {plain(sentence)}"))
 
 
 def claims(text: str, *, waits_for_reply: bool) -> Iterator[Claim]:
@@ -126,14 +121,14 @@ def _kind_of(sentence: str, words: str) -> Kind | None:
         return "decision"
     if "assum" in words and _ASSUMPTION.search(words):
         return "assumption"
-    if cued and _DEAD_END.search(spaced):
+    if cued and DEAD_END.search(spaced):
         return "dead_end"
     if intent := _INTENT.search(spaced):
         only_looking = _LOOKING.search(spaced, intent.end(), intent.end() + 24)
         return "decision" if not only_looking and (_CHOICE.search(words) or _REASON.search(words)) else None
     if words.endswith(":"):
         return None
-    if _HEDGE.search(spaced) or _DIAGNOSIS.search(spaced):
+    if HEDGE.search(spaced) or _DIAGNOSIS.search(spaced):
         return "finding"
     specific = len(words) >= _SHORTEST_PLAIN_CLAIM and _STATE.search(spaced) and _SPECIFIC.search(sentence)
     return "finding" if specific and not _NARRATION.match(words) else None

@@ -19,13 +19,12 @@ from passdown.contract import (
     Request,
     Rule,
     Step,
-    StepStatus,
 )
 from passdown.contract.entries import PRIVATE_VOICES
 from passdown.extract.claims import Claim, claims, is_hedged
 from passdown.extract.failures import Failures
 from passdown.extract.prose import rule_sentences
-from passdown.extract.todos import Todos
+from passdown.extract.todos import Todo, Todos
 from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Transcript, Turn
 
 E = TypeVar("E", bound=Entry)
@@ -149,19 +148,19 @@ class _Extractor:
             files_read=facts.files_read,
             files_changed=facts.files_changed,
             folder=cwd or facts.folder,
-            settles=self._failures.overcome_by(call, facts) if facts.proven else (),
+            settles=self._failures.overcome_by(call.name, call.args) if facts.proven else (),
         )
         if facts.outcome in ("failed", "denied"):
             tried = call_label(entry.tool, entry.args)
             dead_end = self._add(DeadEnd, turn, text=tried, because=facts.error, evidence=(entry.id,), origin=entry.id)
-            self._failures.add(dead_end.id, call, facts)
+            self._failures.add(dead_end.id, call.name, call.args)
         elif not delegated:
-            self._add_steps(turn, self._todos.from_call(call), entry.id)
+            self._add_steps(turn, self._todos.from_call(call.name, call.args, call.result), entry.id)
         for attachment in call.attachments:
             self._add_artifact(turn, attachment, entry.id)
 
-    def _add_steps(self, turn: Turn, changes: Iterator[tuple[str, StepStatus]], origin: str) -> None:
-        for text, status in changes:
+    def _add_steps(self, turn: Turn, changes: Iterator[Todo], origin: str) -> None:
+        for text, status, _ in changes:
             step = self._add(Step, turn, text=text, status=status, replaces=self._step_ids.get(text), origin=origin)
             self._step_ids[text] = step.id
 

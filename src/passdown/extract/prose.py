@@ -4,10 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-_SENTENCE_END = re.compile(
-    r"\s(?<=[.!?]\s)(?<!\.\.\.\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)(?<!\b(?:vs|[DM]r|Ms)\.\s)(?<!\bM[rs]s\.\s)\s*"
+_SENTENCE_END = re.compile(r"\s(?<=[.!?]\s)\s*")
+# A full stop after one of these ends no sentence, or one that loses nothing by running on.
+_ABBREVIATED = re.compile(
+    r"(?:\.\.|(?<![\w.])(?:(?:[A-Za-z]\.)+[A-Za-z]|Ph\.D|[DMJS]r|Mr?s|St|Prof|Inc|Ltd|Corp|Co|Gov|Sen|Dept|Fig"
+    r"|(?i:vs|approx|incl|excl|esp|cf|dept|ref|acct))|^\d{1,3}|[A-Z][a-z]+ [A-Z])\.$"
 )
-_LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+# These often do end one, so what follows decides.
+_MAY_BE_ABBREVIATED = re.compile(
+    r"(?i)(?<![\w.])(?:etc|no|nos|max|min|avg|est|vol|sec|art|env|jan|feb|aug|sept?|oct|nov|dec|mon|tue|thu|fri)\.$"
+)
+LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _LOOKALIKES = str.maketrans("’‘ʼ´‐‑", "''''--", "\u00ad\u200b\u2060\ufeff")
 _LONGEST_RULE = 600
 _LONGEST_WRAPPED_LINE = 125
@@ -44,9 +51,17 @@ _OBLIGATION = re.compile(
 _NOT_A_COMMAND = re.compile(
     r"\b(?:never ?mind|(?:do not|don'?t) (?:worry|hesitate|know|remember|recall|have|think|see|understand|mind|get)"
     r"|never (?:got|had|heard|saw|was|\w+ed)\b|only (?:\d|one\b|a\b|an\b|got|has|have|had|\w+ed\b|\w+[^s]s\b)"
-    r"|always \w+(?:[^s]s|ed)\b"
+    r"|always \w+(?:[^s]s|ed)\b|ha(?:ve|ving|d) to [^,.]{0,60} and wait"
     r"|(?:wants?|wanted|like|need|trying|just) to (?:make sure|be sure|ensure))"
 )
+_FORBIDS = re.compile(
+    r"^\W*(?:do not|don'?ts?|never|must(?: not)?|always|forbidden|prohibited|banned|not allowed|off[- ]limits"
+    r"|out of scope|non-goals|(?:things|what) (?:to avoid|not to do)|avoid|(?:hard )?(?:rules|constraints|limits))\W*$"
+)
+_SCOPES = re.compile(r"^\W*(?:in|on|for|when|whenever|while|if|during|before|after|until|unless|with|at)\b|^[\w-]+:$")
+_MERE_LABELS = frozenset("also important instructions note notes remember requirements steps tasks tips todo".split())
+_TAKES_BACK = re.compile(r"(?:\w+,? )?(?:scratch|forget|ignore|disregard) (?:what i|my|the rule|that)[^,;:]*$")
+_COMMENT = re.compile(r"<!--[^>]{0,4000}-->")
 _ASKS_FOR_ACTION = re.compile(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
 _MACHINE_OUTPUT = re.compile(
     r"^(?:>|\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"
@@ -78,8 +93,21 @@ def prose_lines(text: str) -> Iterator[str]:
 
 def split_line(line: str) -> list[str]:
     """One line's sentences, without its list marker."""
-    mark = _LIST_MARK.match(line)
-    return _SENTENCE_END.split(line[mark.end() :] if mark else line)
+    mark = LIST_MARK.match(line)
+    return split_sentences(line[mark.end() :] if mark else line)
+
+
+def split_sentences(line: str) -> list[str]:
+    parts, start = [], 0
+    for gap in _SENTENCE_END.finditer(line):
+        end = gap.start()
+        if line[end - 1] == ".":
+            ending, following = line[max(start, end - 24) : end], line[gap.end() : gap.end() + 1]
+            if _ABBREVIATED.search(ending) or (not following.isupper() and _MAY_BE_ABBREVIATED.search(ending)):
+                continue
+        parts.append(line[start:end])
+        start = gap.end()
+    return [*parts, line[start:]]
 
 
 def sentences(text: str) -> list[str]:
@@ -106,18 +134,35 @@ def states_rule(sentence: str) -> bool:
 
 
 def rule_sentences(text: str) -> list[str]:
-    """The sentences that forbid, require or limit something, word for word and without repeats."""
+    """The sentences that forbid, require or limit something, word for word and without repeats.
+
+    One in a list comes with the list's heading, since "In production:" or "Never touch:" is half of what it says.
+    """
     found: list[str] = []
-    listing = False
-    for line in prose_lines(text):
-        if listing and _LIST_MARK.match(line) and len(found[-1]) < _LONGEST_RULE:
-            # "Never touch:" means nothing without the list under it.
-            found[-1] += f"\n{line}"
+    heading, binds, listed = "", False, False
+    for line in prose_lines(_COMMENT.sub("", text) if "<!--" in text else text):
+        is_item = bool(LIST_MARK.match(line))
+        if heading and is_item and (binds or any(map(states_rule, split_line(line)))):
+            if listed and len(found[-1]) + len(line) < _LONGEST_RULE:
+                found[-1] += f"\n{line}"
+            else:
+                found.append(f"{heading}\n{line}")
+            listed = True
             continue
-        listing = False
-        if _MACHINE_OUTPUT.match(line):
+        if heading and is_item and not line.rstrip("*").endswith(":"):
             continue
         parts = split_line(line)
-        found += filter(states_rule, parts)
-        listing = line.rstrip("*").endswith(":") and found[-1:] == parts[-1:]
+        if not _MACHINE_OUTPUT.match(line):
+            found += [part for part in parts if states_rule(part) and not _TAKES_BACK.match(plain(part))]
+        heading, listed = _heading_in(line, parts[-1]), False
+        binds = bool(heading) and (states_rule(heading) or bool(_FORBIDS.search(plain(heading))))
     return [rule for rule in dict.fromkeys(found) if not rule.rstrip("*").endswith(":")]
+
+
+def _heading_in(line: str, last_sentence: str) -> str:
+    """What opens a list and bears on its items. A heading such as "Notes" does not."""
+    is_title = line.startswith("#") or (line.startswith("**") and line.endswith("**"))
+    heading = line.lstrip("# ") if is_title else last_sentence if line.rstrip("*").endswith(":") else ""
+    words = plain(heading)
+    scopes = _SCOPES.search(words) and words.strip(":") not in _MERE_LABELS and not words.endswith("either:")
+    return heading if scopes or states_rule(heading) or _FORBIDS.search(words) else ""

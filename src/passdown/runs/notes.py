@@ -9,6 +9,7 @@ from passdown.contract import USER, Artifact, Call, Entry, Finding, Question, Re
 from passdown.runs.errors import NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
+from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View, readable, readers
 from passdown.runs.rules import rulebook
 from passdown.runs.values import inputs
@@ -21,8 +22,11 @@ _SETTLED = ("question", "assumption", "dead_end", "call")
 
 def request(journal: Journal, text: str) -> Request:
     from passdown.extract.prose import rule_sentences
+    from passdown.extract.second_thoughts import withdrawn_by
 
     entry = journal.add(Request, USER, text=text)
+    for rule in withdrawn_by(entry, policy_of(journal).rules):
+        rulebook.lift(journal, rule.id, USER, f"taken back in {entry.id}")
     rulebook.quote(journal, rule_sentences(text), USER, entry.id)
     for waiting in escalations.of_run(journal):
         if waiting.kind in ("loop", "budget"):

@@ -13,7 +13,7 @@ from passdown.briefs import Brief
 from passdown.briefs.assignment import Assignment, Notice
 from passdown.briefs.compiler import compile_brief
 from passdown.briefs.size import Size
-from passdown.contract import BriefTooSmall, Call, DeadEnd, Entry, Message, PassdownError, Request, Rule
+from passdown.contract import Call, DeadEnd, Entry, Message, PassdownError, Request, Rule
 from passdown.contract.text import one_line
 from passdown.extract import extract
 from passdown.transcripts import read_transcript
@@ -42,7 +42,9 @@ def restore(event: Event, project: Project) -> Answer:
         notices=(Notice("What sub-agents reported (their own words, not checked)", ledger),),
         read_with=f"passdown show {shlex.quote(log)} ID" if entries else "",
     )
-    brief = _compile([*rules, *entries], assignment, HOSTS[event.host], len(opening) + 2, problems)
+    # The user's turns are not for a sub-agent, but a later one may take a rule back.
+    known = {entry.id for entry in entries if isinstance(entry, Request) and event.name == "SubagentStart"}
+    brief = _compile([*rules, *entries], assignment, known, HOSTS[event.host], len(opening) + 2, problems)
     text = f"{opening}\n\n{brief.text}" if brief.text.strip() else ""
     return context(event, text) | remark(*problems, *brief.warnings)
 
@@ -88,15 +90,15 @@ def _rules_and_dead_ends(entries: Sequence[Entry]) -> list[Entry]:
         if isinstance(entry, (Rule, DeadEnd)) and entry.id not in overcome and entry.origin not in system_prompts
     ]
     failed = {entry.origin for entry in kept}
-    calls = [entry for entry in entries if isinstance(entry, Call) and entry.id in failed]
-    return sorted([*kept, *calls], key=lambda entry: entry.seq)
+    context = [e for e in entries if isinstance(e, Request) or (isinstance(e, Call) and e.id in failed)]
+    return sorted([*kept, *context], key=lambda entry: entry.seq)
 
 
-def _compile(entries: list[Entry], assignment: Assignment, host: Host, taken: int, problems: list[str]) -> Brief:
-    room = CONTEXT_LIMIT - taken
-    try:
-        return compile_brief(entries, assignment, size=Size(room, room, host.measure))
-    except BriefTooSmall:
+def _compile(
+    entries: list[Entry], assignment: Assignment, known: set[str], host: Host, taken: int, problems: list[str]
+) -> Brief:
+    size = Size(CONTEXT_LIMIT - taken, CONTEXT_LIMIT - taken, host.measure)
+    brief = compile_brief(entries, assignment, size=size, known=known, whole=not known, stretch=True)
+    if size.share(brief.text) > 1:
         problems.append("the project's rules alone are over the host's size limit, so it shows the model only a part")
-        rules = [entry for entry in entries if isinstance(entry, Rule)]
-        return compile_brief(rules, pattern="full")
+    return brief

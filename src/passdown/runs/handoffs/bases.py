@@ -4,19 +4,15 @@ import math
 
 from passdown.briefs import Brief
 from passdown.briefs.assignment import Assignment
-from passdown.briefs.compiler import compile_base
+from passdown.briefs.compiler import compile_brief
 from passdown.briefs.size import Size
 from passdown.contract import Entry, Finding, Json, Rule
-from passdown.runs.handoffs import sizing, working_set
-from passdown.runs.record import searching
+from passdown.extract.story import outdates
+from passdown.runs.handoffs import working_set
 from passdown.runs.record.journal import Journal
 from passdown.runs.values.delegation import Delegation
-from passdown.storage import search as index
-from passdown.storage.terms import terms
 
 READ_WITH = "read(ID), or search(WORDS) to find one"
-_MOST_OTHER_TERMS = 8
-_MOST_LATER_USES = 8
 
 
 def reusable(journal: Journal, delegation: Delegation) -> int | None:
@@ -25,24 +21,28 @@ def reusable(journal: Journal, delegation: Delegation) -> int | None:
     if own and _still_holds(journal, own, delegation):
         return own
     latest: int | None = journal.facts.get("base")
-    if latest and _still_holds(journal, latest, delegation) and _suits(journal, journal.data_at(latest), delegation):
-        return latest
+    if latest and latest != own and _still_holds(journal, latest, delegation):
+        base = journal.data_at(latest)
+        if {base["receiver"].casefold(), delegation.receiver.casefold()}.isdisjoint(base["apart"]):
+            return latest
     return None
 
 
-def store_new(journal: Journal, delegation: Delegation, through: int, size: Size) -> int:
-    receiver, pattern, focus = delegation.receiver, delegation.pattern, _focus(delegation)
-    entries = working_set.for_base(journal, receiver, focus, pattern, through)
-    assignment = Assignment(task=focus, receiver=receiver, read_with=READ_WITH)
-    size = sizing.for_entries(size, pattern, entries)
+def store_new(journal: Journal, delegation: Delegation, size: Size) -> int:
+    receiver, pattern, through = delegation.receiver, delegation.pattern, journal.head.seq
+    entries = working_set.for_base(journal, receiver, "", pattern, through)
+    assignment = Assignment(task=delegation.task, receiver=receiver, read_with=READ_WITH)
+    whole = working_set.is_whole(journal, entries)
+    base = compile_brief(
+        entries, assignment, pattern=pattern, size=size, form="base", now=journal.now, whole=whole, stretch=True
+    )
     data = {
         "receiver": receiver,
-        "focus": focus,
         "apart": _set_apart(entries),
         "through": through,
         "seed": working_set.seed_for(journal, through),
         "shape": _shape(delegation),
-        **brief_data(compile_base(entries, assignment, pattern=pattern, size=size, now=journal.now)),
+        **brief_data(base),
     }
     if expiries := [at for entry in entries if (at := getattr(entry, "expires_at", None)) and at > journal.now]:
         data["stale_at"] = min(expiries)
@@ -52,10 +52,6 @@ def store_new(journal: Journal, delegation: Delegation, through: int, size: Size
 def brief_data(brief: Brief) -> dict[str, Json]:
     data: dict[str, Json] = {"text": brief.text, "manifest": [list(item) for item in brief.manifest]}
     return {**data, "warnings": list(brief.warnings)} if brief.warnings else data
-
-
-def _focus(delegation: Delegation) -> str:
-    return delegation.focus or delegation.task
 
 
 def _shape(delegation: Delegation) -> list[Json]:
@@ -80,28 +76,9 @@ def _still_holds(journal: Journal, stored: int, delegation: Delegation) -> bool:
     base = journal.data_at(stored)
     # A base that shows a lifted rule as binding, or an expired finding as fresh, is not worth a cache hit.
     current = journal.tally.lifted < stored and journal.now < base.get("stale_at", math.inf)
-    return bool(current and base["shape"] == _shape(delegation) and base["through"] >= delegation.base)
-
-
-def _suits(journal: Journal, base: dict[str, Json], delegation: Delegation) -> bool:
-    if base["receiver"].casefold() in base["apart"] or delegation.receiver.casefold() in base["apart"]:
+    if not (current and base["shape"] == _shape(delegation) and base["through"] >= delegation.base):
         return False
-    if delegation.pattern == "full" or _holds_everything(journal, base):
-        return True
-    # A task ranks entries by the words that it shares with them, so only those words have to agree.
-    differing = set(terms(base["focus"])) ^ set(terms(_focus(delegation)))
-    return len(differing) <= _MOST_OTHER_TERMS and not any(
-        _used_by(journal, term, base["through"]) for term in differing
-    )
-
-
-def _holds_everything(journal: Journal, base: dict[str, Json]) -> bool:
-    return working_set.is_whole(journal) and all(fate == "kept" or why for _, _, fate, why in base["manifest"])
-
-
-def _used_by(journal: Journal, term: str, through: int) -> bool:
-    """Whether an entry up to this event may have the term."""
-    if journal.head.indexed < through:
-        searching.catch_up(journal)
-    seqs = index.newest(journal.tx, journal.key, [term], None, _MOST_LATER_USES)
-    return len(seqs) == _MOST_LATER_USES or any(seq <= through for seq in seqs)
+    # Nor is one that shows as current what has since been finished, fixed or asked anew.
+    later = journal.entries_between(base["through"], journal.head.seq)
+    shown = (item[0] for item in base["manifest"] if item[2] in ("kept", "shortened"))
+    return not (later and outdates(later, journal.entries_named(shown)))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from passdown.briefs import Brief, ManifestItem
 from passdown.briefs.assignment import Assignment
-from passdown.briefs.compiler import compile_brief, compile_changes
+from passdown.briefs.compiler import compile_brief
 from passdown.briefs.framing import cut_for_size
 from passdown.briefs.size import Size
-from passdown.contract import BriefTooSmall, Entry, Message, Pattern
+from passdown.contract import BriefTooSmall, Entry, Json, Message, Pattern
 from passdown.contract.text import clip
 from passdown.runs.handoffs import bases, notices, sizing, working_set
 from passdown.runs.handoffs.bases import READ_WITH
@@ -34,21 +34,16 @@ def compose(journal: Journal, delegation: Delegation) -> Parts:
     limit = Size(delegation.max_tokens, delegation.max_chars)
     assignment = _assignment(journal, delegation, limit)
     if stored := bases.reusable(journal, delegation):
-        base = journal.data_at(stored)
-        room = sizing.beside(limit, base["text"])
-        if changes := _changes_that_fit(journal, delegation.pattern, assignment, base["through"], room):
-            return Parts(stored, changes)
-    elif changes := _changes_that_fit(
-        journal, delegation.pattern, assignment, delegation.base, sizing.part(limit, 0.5)
-    ):
         with suppress(BriefTooSmall):
-            room = sizing.beside_changes(limit, changes.text)
-            return Parts(bases.store_new(journal, delegation, delegation.base, room), changes)
-    # The changes have outgrown their room, so they are folded in early.
-    through = journal.head.seq
-    changes = sizing.stretching(lambda size: _changes(journal, delegation.pattern, assignment, through, size), limit)
-    room = sizing.beside(limit, changes.text)
-    return Parts(sizing.stretching(lambda size: bases.store_new(journal, delegation, through, size), room), changes)
+            changes = _changes(journal, delegation, assignment, journal.data_at(stored), limit, stretch=False)
+            if _holds_what_is_new(changes, delegation.pattern):
+                return Parts(stored, changes)
+    room = limit
+    if limit.is_set:
+        task = compile_brief((), assignment, size=limit, form="update", stretch=True)
+        room = sizing.beside_changes(limit, task.text)
+    stored = bases.store_new(journal, delegation, room)
+    return Parts(stored, _changes(journal, delegation, assignment, journal.data_at(stored), limit, stretch=True))
 
 
 def compose_missing(journal: Journal, delegation: Delegation, has: Callable[[Entry], bool]) -> Parts:
@@ -63,10 +58,7 @@ def compose_missing(journal: Journal, delegation: Delegation, has: Callable[[Ent
 
     entries = working_set.for_base(journal, receiver, delegation.task, pattern, journal.head.seq)
     known = {entry.id: entry.kind for entry in entries if readable(entry, receiver) and has(entry)}
-    brief = sizing.stretching(
-        lambda size: compile_brief(entries, assignment, pattern=pattern, size=size, now=journal.now, known=known),
-        sizing.for_entries(limit, pattern, entries),
-    )
+    brief = compile_brief(entries, assignment, pattern=pattern, size=limit, now=journal.now, known=known, stretch=True)
     kept = (ManifestItem(entry_id, kind, "kept", IN_HISTORY) for entry_id, kind in known.items())
     return Parts(None, replace(brief, manifest=(*brief.manifest, *kept)))
 
@@ -86,8 +78,7 @@ def changes_since(view: View, receiver: str, pattern: Pattern, since: int) -> Br
     if len(known) == len(entries) and not any(notice.lines for notice in news):
         return None
     assignment = Assignment(receiver=receiver, notices=news, read_with=READ_WITH)
-    size = sizing.for_entries(Size(), pattern, entries)
-    brief = compile_changes(entries, assignment, known=known, pattern=pattern, size=size, now=view.now)
+    brief = compile_brief(entries, assignment, form="update", known=known, pattern=pattern, now=view.now)
     return brief if brief.text.strip() else None
 
 
@@ -96,8 +87,8 @@ def compile_standalone(journal: Journal, receiver: str, task: str, pattern: Patt
     entries = working_set.for_base(journal, receiver, task, pattern, journal.head.seq)
     news = (notices.lifted(journal, receiver), notices.approved(journal, receiver))
     assignment = Assignment(task=task, receiver=receiver, notices=news, read_with=READ_WITH)
-    size = sizing.for_entries(size, pattern, entries)
-    return compile_brief(entries, assignment, pattern=pattern, size=size, now=journal.now)
+    whole = working_set.is_whole(journal, entries)
+    return compile_brief(entries, assignment, pattern=pattern, size=size, now=journal.now, whole=whole)
 
 
 def _assignment(view: View, delegation: Delegation, limit: Size) -> Assignment:
@@ -114,19 +105,33 @@ def _assignment(view: View, delegation: Delegation, limit: Size) -> Assignment:
     )
 
 
-def _changes(view: View, pattern: Pattern, assignment: Assignment, since: int, limit: Size) -> Brief:
-    entries = working_set.for_changes(view, since)
-    known = {entry.id for entry in entries if entry.seq <= since}
-    size = sizing.for_changes(limit, pattern, assignment)
-    return compile_changes(entries, assignment, known=known, pattern=pattern, size=size, now=view.now)
+def _changes(
+    journal: Journal,
+    delegation: Delegation,
+    assignment: Assignment,
+    base: dict[str, Json],
+    limit: Size,
+    *,
+    stretch: bool,
+) -> Brief:
+    recalled = working_set.for_task(journal, delegation, base)
+    entries = working_set.for_changes(journal, base["through"], recalled)
+    return compile_brief(
+        entries,
+        assignment,
+        pattern=delegation.pattern,
+        size=sizing.beside(limit, base["text"]),
+        form="update",
+        now=journal.now,
+        known={entry.id for entry in entries if entry.seq <= base["through"]},
+        recalled={entry.id for entry in recalled},
+        stretch=stretch,
+    )
 
 
-def _changes_that_fit(view: View, pattern: Pattern, assignment: Assignment, since: int, limit: Size) -> Brief | None:
-    try:
-        changes = _changes(view, pattern, assignment, since, limit)
-    except BriefTooSmall:
-        return None
+def _holds_what_is_new(changes: Brief, pattern: Pattern) -> bool:
+    """If not, the changes have outgrown their room, and are folded into a new base early."""
     cut = cut_for_size(changes.manifest)
     if pattern in ("summary", "full"):
-        return None if any(item.kind in _VITAL or item.fate == "referenced" for item in cut) else changes
-    return None if any(item.kind == "rule" for item in cut) else changes
+        return not any(item.kind in _VITAL or item.fate == "referenced" for item in cut)
+    return not any(item.kind == "rule" for item in cut)

@@ -11,6 +11,7 @@ from passdown.runs.record import searching, state
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
+from passdown.runs.values.delegation import Delegation
 
 _ALL_UP_TO = 40
 _MOST_NEW = 2000
@@ -28,13 +29,13 @@ def seed_for(view: View, through: int) -> int | None:
     return seed
 
 
-def is_whole(view: View) -> bool:
-    """Whether the run is short enough for every entry to be offered."""
-    return view.tally.entries <= _ALL_UP_TO
+def is_whole(view: View, entries: list[Entry]) -> bool:
+    """Whether these have all of the run's calls."""
+    return sum(isinstance(entry, Call) for entry in entries) >= view.tally.ids.get(Call.prefix, 0)
 
 
 def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
-    if pattern == "full" or is_whole(journal):
+    if pattern == "full" or journal.tally.entries <= _ALL_UP_TO:
         found = journal.entries_between(0, through)
     else:
         seed = seed_for(journal, through)
@@ -45,7 +46,7 @@ def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: 
             *_without_old_bulk(journal.entries_named(_carried(earlier["manifest"]))),
             *state.last_changes(journal).values(),
             *journal.entries_between(earlier["through"], through, _MOST_NEW),
-            *searching.recall(journal, task, receiver, through),
+            *(searching.recall(journal, task, receiver, through) if task and seed else ()),
         ]
     return [entry for entry in _with_references(journal, found) if entry.seq <= through]
 
@@ -61,7 +62,18 @@ def _carried(manifest: list[list[str]]) -> list[str]:
     return carried
 
 
-def for_changes(view: View, since: int) -> list[Entry]:
+def for_task(journal: Journal, delegation: Delegation, base: dict[str, Json]) -> list[Entry]:
+    """The earlier entries that a base does not show whole, and that the task may need."""
+    if delegation.pattern != "summary":
+        return []
+    fates = {item[0]: item[2] for item in base["manifest"]}
+    if journal.tally.entries <= _ALL_UP_TO:
+        return journal.entries_named(id for id, fate in fates.items() if fate in ("shortened", "referenced"))
+    found = searching.recall(journal, delegation.task, delegation.receiver, base["through"])
+    return [entry for entry in found if fates.get(entry.id) != "kept"]
+
+
+def for_changes(view: View, since: int, recalled: Iterable[Entry] = ()) -> list[Entry]:
     new = view.entries_between(since, view.head.seq, _MOST_NEW)
     if len(new) == _MOST_NEW:
         binding = (*policy_of(view).rules, *view.entries_named(view.facts.values("pinned")))
@@ -69,7 +81,9 @@ def for_changes(view: View, since: int) -> list[Entry]:
     # These are not shown again, but a secret that they name has to stay hidden in the task.
     latest = view.tally.ids.get(Request.prefix, 0)
     new += view.entries_named({f"{Request.prefix}{number}" for number in (1, latest - 1, latest)})
-    return _with_references(view, new)
+    if any(isinstance(entry, Request) and entry.seq > since for entry in new):
+        new += [rule for rule in policy_of(view).rules if not rule.declared]  # The new words may take one back.
+    return _with_references(view, [*new, *recalled])
 
 
 def _without_old_bulk(entries: list[Entry]) -> list[Entry]:
@@ -86,7 +100,12 @@ def _without_old_bulk(entries: list[Entry]) -> list[Entry]:
 def _with_references(view: View, entries: Iterable[Entry]) -> list[Entry]:
     """Add what is needed to read them rightly: their evidence, their source, and whatever has closed them."""
     found = {entry.id: entry for entry in entries}
-    cited = {each for entry in found.values() for each in (entry.origin, *getattr(entry, "evidence", ())) if each}
+    cited = {
+        each
+        for entry in found.values()
+        for each in (entry.origin, *entry.settles, *getattr(entry, "evidence", ()))
+        if each
+    }
     found |= {entry.id: entry for entry in view.entries_named(cited - found.keys())}
     while missing := {view.closers[each] for each in found.keys() & view.closers.keys()} - found.keys():
         found |= {entry.id: entry for entry in view.entries_named(missing)}

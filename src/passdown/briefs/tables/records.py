@@ -4,12 +4,13 @@ import json
 import re
 from typing import NamedTuple
 
-from passdown.briefs.ranking.terms import names_in, stems
 from passdown.briefs.redaction import Redactor
 from passdown.briefs.remembering import remembered
+from passdown.briefs.tables.wants import names_in
 from passdown.briefs.whole import compact_json
 from passdown.contract import Json
 from passdown.contract.text import clip, one_line
+from passdown.extract.words import stems
 from passdown.transcripts.fields import too_deep
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d$")

@@ -8,7 +8,7 @@ from itertools import chain
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import defused
-from passdown.briefs.ranking.records import (
+from passdown.briefs.tables.records import (
     DATE,
     GROUP,
     LONGEST_CELL,
@@ -21,16 +21,15 @@ from passdown.briefs.ranking.records import (
     records_in,
     table_of,
 )
-from passdown.briefs.ranking.relevance import Relevance
-from passdown.briefs.ranking.terms import stems
+from passdown.briefs.tables.wants import Wants, stems_of
 from passdown.briefs.whole import compact_json
 from passdown.contract import Call, Json
 from passdown.contract.text import clip, count_of, one_line
 from passdown.contract.values import leaves
 
 _AMOUNT = re.compile(r"\d{1,5}$|\d{1,9}\.\d+$")
-_LEAST = stems("cheapest cheaper lowest smallest least fewest shortest minimum")
-_MOST = stems("expensive highest largest biggest longest maximum")
+_LEAST = stems_of("cheapest cheaper lowest smallest least fewest shortest minimum")
+_MOST = stems_of("expensive highest largest biggest longest maximum")
 _LONGEST_FIELD = 400
 _SMALL_RECORD = 200
 _NARROW_COLUMNS = 7
@@ -54,8 +53,8 @@ class _Header(Piece):
 class Shaper:
     """Offers the parts of one result under the piece that names its call."""
 
-    def __init__(self, relevance: Relevance, call: Call, focus: float, narrow: bool) -> None:
-        self._relevance = relevance
+    def __init__(self, wants: Wants, call: Call, focus: float, narrow: bool) -> None:
+        self._wants = wants
         self._seq = call.seq
         self._given = set(leaves(call.args))
         self._focus = focus
@@ -148,7 +147,7 @@ class Shaper:
 
     def _row_matches(self, rows: list[Row]) -> list[float]:
         """How well each row answers what was asked. A word that every row has does not pick one out."""
-        query = self._relevance.query
+        query = self._wants.query
         row_words = [list(filter(query.__contains__, row.words)) for row in rows]
         spread = Counter(chain.from_iterable(row_words))
         worth = {word: query[word] * (1.1 - count / len(rows)) for word, count in spread.items()}
@@ -159,7 +158,7 @@ class Shaper:
     def _extremes(self, rows: list[Row], columns: list[str]) -> Iterator[int]:
         """The rows that "the cheapest" or "the largest" might mean."""
         for pick, words in ((min, _LEAST), (max, _MOST)):
-            for column in columns if words & self._relevance.query.keys() and len(rows) > 2 else ():
+            for column in columns if words & self._wants.query.keys() and len(rows) > 2 else ():
                 usable = [(row.cells.get(column, ""), index) for index, row in enumerate(rows) if row.usable]
                 if usable and all(_AMOUNT.match(cell) for cell, _ in usable):
                     yield pick((float(cell), index) for cell, index in usable)[1]
@@ -201,7 +200,7 @@ class Shaper:
         parent.whole = False
         texts = [compact_json(item).lower() for item in items]
         scores = [0.0] * len(items)
-        for word, weight in sorted(self._relevance.query.items(), key=lambda pair: (-pair[1], pair[0]))[:80]:
+        for word, weight in sorted(self._wants.query.items(), key=lambda pair: (-pair[1], pair[0]))[:80]:
             found = [index for index, text in enumerate(texts) if word in text]
             for index in found:
                 scores[index] += weight / len(found)
@@ -209,12 +208,12 @@ class Shaper:
         return [items[index] for index in sorted(best)]
 
     def _asked(self, text: str) -> float:
-        query = self._relevance.query
-        return math.fsum([query[word] for word in stems(text) if word in query])
+        query = self._wants.query
+        return math.fsum([query[word] for word in stems_of(text) if word in query])
 
     def _followed(self, core: str) -> bool:
         """Whether someone went on to say or use the id that has this core."""
-        return self._relevance.spoken.get(core, 0) > self._seq
+        return self._wants.spoken.get(core, 0) > self._seq
 
 
 def _line(depth: int, text: str) -> str:

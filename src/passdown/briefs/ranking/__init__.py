@@ -1,1 +1,0 @@
-"""The `summary` pattern: what each entry is worth to this task, and how it shrinks."""

@@ -1,0 +1,1 @@
+"""The `summary` pattern: where things stand, the rules, and the episodes in order."""
