@@ -34,7 +34,7 @@ def test_a_single_file_can_be_piped(call, run, format):
 
 def test_a_check_shows_rules_that_bind_just_one_agent(call, run, tmp_path):
     run.rule("No coupons.", prerequisite="p", authority="a", fallback="f", consequence="c", applies_to="billing")
-    call("export", run.id, tmp_path, "--format", "aahp")
+    call("export", run.id, tmp_path, "--format", "aahp", "--to", "billing")
     assert "No coupons." in call("import", tmp_path, "--check", using=None).stdout
 
 

@@ -36,11 +36,11 @@ def test_export_says_what_was_lost(run, format, tmp_path):
 
 def test_only_the_named_receiver_gets_what_is_meant_for_it(run, format, tmp_path):
     triage = run.agent("triage")
-    triage.decide("Charge it to account 7781", audience="billing")
+    triage.decide("Charge it to account 7781-Z", audience="billing")
     triage.say("You are a triage bot", voice="system")
-    assert "7781" not in written(export_files(run, format, tmp_path / "anyone"))
+    assert "7781-Z" not in written(export_files(run, format, tmp_path / "anyone"))
     for_billing = written(export_files(run, format, tmp_path / "billing", to="billing"))
-    assert ("7781" in for_billing, "triage bot" in for_billing) == (True, False)
+    assert ("7781-Z" in for_billing, "triage bot" in for_billing) == (True, False)
 
 
 def test_secrets_are_hidden_unless_asked_for(run, format, tmp_path):

@@ -90,8 +90,9 @@ def held(entries, holds):
 @given(ENTRIES)
 def test_a_format_gives_back_what_it_holds_and_names_the_rest(format, entries):
     holds = format_named(format).holds
+    entries = [each for each in entries if not isinstance(each, Rule) or each.binds("triage")]
     with tempfile.TemporaryDirectory() as folder:
-        notes = " ".join(export_files(entries, format, Path(folder, "out"), redact=False).notes)
+        notes = " ".join(export_files(entries, format, Path(folder, "out"), to="triage", redact=False).notes)
         imported = read_files(Path(folder, "out"))
     assert imported.format == format
     assert [warning for warning in imported.warnings if not warning.startswith("rule r")] == []  # Of odd names.

@@ -1,7 +1,8 @@
 import datetime
+from typing import Any
 
 import pytest
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 import passdown
 from passdown.runs import StateConflict, StateError
@@ -96,3 +97,63 @@ def test_a_process_without_the_model_can_read_and_cannot_change(url, run):
     )
     assert said.startswith("A-1001")
     assert "pass state=" in said
+
+
+class Login(BaseModel):
+    user: str = "kim"
+    note: str = Field("", exclude=True)
+    _ticket: str = ""
+
+
+class Admin(Login):
+    level: int = 3
+
+
+class Account(BaseModel):
+    login: Login = Login()
+    key: SecretStr | None = None
+    internal: str = Field("", exclude=True)
+    tags: set[str] = set()
+    anything: Any = None
+
+
+def with_private_value():
+    login = Login()
+    login._ticket = "T-1"
+    return login
+
+
+@pytest.mark.parametrize(
+    ("fields", "place"),
+    [
+        ({"key": SecretStr("Zq7xK2mP")}, "key"),
+        ({"key": "Zq7xK2mP"}, "key"),
+        ({"internal": "x"}, "internal"),
+        ({"login": Login(note="x")}, "login.note"),
+        ({"login": with_private_value()}, "login._ticket"),
+        ({"login": Admin()}, "login.level"),
+        ({"anything": [{"key": SecretStr("Zq7xK2mP")}]}, "anything.0.key"),
+    ],
+)
+def test_a_value_that_would_not_read_back_is_refused(store, fields, place):
+    run = store.start("Help", state=Account)
+    for attempt in (
+        lambda: store.start("Help", state=Account(**fields)),
+        lambda: run.agent("a").update_state(**fields),
+    ):
+        with pytest.raises(StateError, match=f"^{place} would not read back") as error:
+            attempt()
+        assert "Zq7x" not in str(error.value)
+    assert run.state() == Account()
+
+
+def test_values_with_no_json_form_of_their_own_still_pass(store):
+    day = datetime.datetime(2027, 1, 5, tzinfo=datetime.UTC)
+    run = store.start("Help", state=Account(tags={"a", "b"}, anything={1: (day, 2.0)}))
+    run.agent("a").update_state(login=Login(user="lee"))
+    assert (run.state().tags, run.state().login.user) == ({"a", "b"}, "lee")
+
+
+def test_a_secret_in_a_plain_state_is_refused(store):
+    with pytest.raises(StateError, match="key would not read back"):
+        store.start("Help", state={"key": SecretStr("Zq7xK2mP")})

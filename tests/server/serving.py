@@ -59,6 +59,8 @@ class Site:
         return self._stack.enter_context(made)
 
     def agent(self, name, **limits):
+        """Most tests start their runs in Python, so this reaches them all unless it is told otherwise."""
+        limits = {"all_runs": "run" not in limits, **limits}
         return self.client(tokens.create(self.store, name, **limits)[1], "/api/v1")
 
     def person(self, *authorities, path="/api/v1", **limits):

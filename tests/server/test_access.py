@@ -102,7 +102,9 @@ def secret_for(store, kind, run):
     limit = run.id if "in run" in kind else store.start("Another").id if "elsewhere" in kind else None
     if kind in AGENTS or kind == "agent elsewhere":
         # The bystander's name is the rule's authority, which must count for nothing.
-        return tokens.create(store, {"sender": "triage", "bystander": "manager"}.get(kind, "refunds"), run=limit)[1]
+        return tokens.create(
+            store, {"sender": "triage", "bystander": "manager"}.get(kind, "refunds"), run=limit, all_runs=not limit
+        )[1]
     authorities = {"person": (), "manager": ["manager"]}.get(kind, ["*"])
     lifetime = 1e-6 if kind == "expired" else None
     token, secret = tokens.create(store, "dana", kind="person", authorities=authorities, run=limit, lifetime=lifetime)

@@ -19,7 +19,8 @@ def test_a_token_is_made_listed_and_revoked(cli, site, run):
     )
     secret = made.stdout.strip()
     client = site.client(secret, "/api/v1")
-    assert ok(client.get("/me")) == {"name": "dana", "kind": "person", "authorities": ["manager"], "run_id": run.id}
+    limits = {"authorities": ["manager"], "run_id": run.id, "all_runs": False}
+    assert ok(client.get("/me")) == {"name": "dana", "kind": "person", **limits}
     (listed,) = json.loads(cli("token", "list", "--json", *where).stdout)
     assert listed["expires_at"] - listed["created_at"] == pytest.approx(8 * 3600)
     stored = str(site.store._database.read(lambda tx: tx.all("SELECT * FROM tokens")))

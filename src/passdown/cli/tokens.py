@@ -22,6 +22,7 @@ def token_command() -> None:
     "--authority", "authorities", metavar="NAME", multiple=True, help="One that the person holds, or '*'. Repeatable."
 )
 @click.option("--run", metavar="RUN", help="Limit it to this run.")
+@click.option("--all-runs", is_flag=True, help="Let an agent reach every run, not just those where it has work.")
 @click.option("--expires", type=Duration(needs_unit=True), help="Its lifetime, such as 8h or 30d.")
 @store_option
 @json_option
@@ -30,6 +31,7 @@ def create_command(
     person: bool,
     authorities: tuple[str, ...],
     run: str | None,
+    all_runs: bool,
     expires: float | None,
     store_url: str | None,
     as_json: bool,
@@ -37,7 +39,13 @@ def create_command(
     """Make a token for the agent or person NAME, and print it once."""
     store = open_store(store_url, create=run is None)
     token, secret = tokens.create(
-        store, name, kind="person" if person else "agent", authorities=authorities, run=run, lifetime=expires
+        store,
+        name,
+        kind="person" if person else "agent",
+        authorities=authorities,
+        run=run,
+        all_runs=all_runs,
+        lifetime=expires,
     )
     note(f"made token {token.id} for {token.principal.name} in {store.location}. It cannot be shown again.")
     report(as_json, {**token.to_json(), "token": secret}, secret)
@@ -74,7 +82,7 @@ def _row(token: tokens.Token) -> tuple[str, ...]:
         who.name,
         who.kind,
         ", ".join(who.authorities),
-        short(who.run_id or "any"),
+        short(who.run_id or ("any" if who.all_runs else "its own")),
         ends or "never",
         token.state,
     )

@@ -53,9 +53,9 @@ def take(source: Run | Sequence[Entry], receiver: str | None) -> Snapshot:
         everything, ledger = list(source), []
         run_id = digest([entry_text(entry) for entry in everything[:20]])[7:39]
         in_force = {entry.id for entry in everything}
-    private = {each.id for each in everything if isinstance(each, Message) and each.voice in PRIVATE_VOICES}
-    private |= {each.id for each in everything if not each.visible_to(receiver)}
-    private |= {each.id for each in everything if isinstance(each, Rule) and not each.binds(receiver)}
+    private = {each.id for each in everything if not each.readable_by(receiver)}
+    # Files can be read by more than the agent that they are for, so its own prompts and reasoning stay out too.
+    private |= {each.id for each in everything if isinstance(each, Message) and each.voice in PRIVATE_VOICES}
     private |= {each.id for each in everything if each.origin in private}
     ended = {closed for each in everything for closed in (*each.settles, getattr(each, "replaces", None))}
     ended |= {each.id for each in everything if isinstance(each, Step) and each.status == "dropped"}
@@ -66,6 +66,10 @@ def take(source: Run | Sequence[Entry], receiver: str | None) -> Snapshot:
     entries = [each for each in everything if each.id not in private and each.id not in ended]
     past = sum(each.id in ended and each.id not in private for each in everything)
     notes = [f"withheld {count_of(len(private), 'entry', 'entries')}, private or meant for one agent"] * bool(private)
+    if others := [each.id for each in everything if isinstance(each, Rule) and each.id in (private & in_force)]:
+        notes.append(
+            f"left out {some_of(others)}, which bind only some agents: name one with --to to include its rules"
+        )
     notes += [f"left out {count_of(past, 'entry', 'entries')}, since replaced, settled or lifted"] * bool(past)
     if ledger:
         entries += [_as_step(each) for each in ledger if each.open and receiver in (None, each.receiver)]

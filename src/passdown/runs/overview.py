@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.contract import Budget, Entry, Rule
 from passdown.runs.handle import Handle
-from passdown.runs.record import budgets, escalations, ledger
+from passdown.runs.record import budgets, escalations, ledger, members
 from passdown.runs.record import head as heads
 from passdown.runs.record.catalog import RunSummary, summarise
 from passdown.runs.record.escalations import Escalation
@@ -59,6 +59,7 @@ def find_runs(
     owner: str = "",
     key: str = "",
     only: str | None = None,
+    member: str | None = None,
     needing: bool = False,
     before: str = "",
     limit: int = 50,
@@ -73,6 +74,9 @@ def find_runs(
             literal = word.replace("!", "!!").replace("%", "!%").replace("_", "!_")
             conditions.append("(lower(title || ' ' || owner) LIKE lower(?) ESCAPE '!' OR runs.id LIKE ? ESCAPE '!')")
             params += [f"%{literal}%", f"{literal}%"]
+        if member:
+            conditions.append(f"key IN ({members.RUNS_OF})")
+            params.append(member)
         if needing:
             conditions.append("key IN (SELECT run FROM escalations)")
         if before:

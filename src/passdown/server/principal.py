@@ -17,6 +17,13 @@ class Principal:
     """Whose rules a person may lift or approve."""
     run_id: str | None = None
     """The one run that it is limited to."""
+    all_runs: bool = True
+    """If not, and with no `run_id`, it reaches the runs where it has work."""
+
+    @property
+    def only_runs_of(self) -> str | None:
+        """Its own name, if that decides which runs it reaches."""
+        return None if self.all_runs or self.run_id else self.name
 
     def holds(self, authority: str) -> bool:
         """Whether it may act as this authority. Letter case and spacing do not count, and `*` holds them all."""

@@ -14,7 +14,7 @@ from passdown.runs.values import inputs
 from passdown.server.principal import Principal
 from passdown.storage import Transaction
 
-_COLUMNS = "id, name, kind, authorities, run_id, created_at, expires_at, revoked_at"
+_COLUMNS = "id, name, kind, authorities, run_id, all_runs, created_at, expires_at, revoked_at"
 SESSION_LASTS = 14 * 86400
 
 
@@ -43,14 +43,18 @@ def create(
     kind: Literal["agent", "person"] = "agent",
     authorities: Iterable[str] = (),
     run: str | None = None,
+    all_runs: bool = False,
     lifetime: float | None = None,
 ) -> tuple[Token, str]:
-    """A new token and its secret, which cannot be had again."""
+    """A new token and its secret, which cannot be had again. An agent's reaches the runs where it has work."""
+    if run is not None and all_runs:
+        raise UsageError("a token is for one run or for all runs, not both")
     principal = Principal(
         inputs.name(name, "the name"),
         kind,
         inputs.names(authorities, "an authority"),
         None if run is None else store.run(run).id,
+        run is None and (kind == "person" or bool(inputs.optional_flag(all_runs, "all_runs"))),
     )
     if principal.name.casefold() == USER:
         raise UsageError(f"the name {USER} is kept for the user's own words: give a person the authority {USER}")
@@ -103,9 +107,9 @@ def _insert(tx: Transaction, principal: Principal, lifetime: float | None, paren
     token_id = secrets.token_hex(6)
     secret = f"pd_{token_id}_{secrets.token_hex(24)}"
     tx.run(
-        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 1)",
+        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
         *(token_id, _hash(secret), principal.name, principal.kind, json.dumps(principal.authorities), principal.run_id),
-        *(parent, tx.now, None if lifetime is None else tx.now + lifetime),
+        *(parent, tx.now, None if lifetime is None else tx.now + lifetime, int(principal.all_runs)),
     )
     return _get(tx, token_id), secret
 
@@ -118,11 +122,11 @@ def _get(tx: Transaction, token_id: str) -> Token:
 
 
 def _token(tx: Transaction, row: tuple[Any, ...]) -> Token:
-    token_id, name, kind, authorities, run, created_at, expires_at, revoked_at = row
+    token_id, name, kind, authorities, run, all_runs, created_at, expires_at, revoked_at = row
     expired = expires_at is not None and expires_at <= tx.now
     return Token(
         id=token_id,
-        principal=Principal(name, kind, tuple(json.loads(authorities)), run),
+        principal=Principal(name, kind, tuple(json.loads(authorities)), run, bool(all_runs) and run is None),
         created_at=created_at,
         expires_at=expires_at,
         state="revoked" if revoked_at is not None else "expired" if expired else "active",

@@ -1,6 +1,7 @@
 """Running an operation on one run in one transaction."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from passdown.runs.record import head as heads
@@ -16,6 +17,9 @@ from passdown.storage import Database, Transaction
 T = TypeVar("T")
 
 _MOST_RUNS_REMEMBERED = 10_000
+
+runs_used: ContextVar[list[str] | None] = ContextVar("runs_used", default=None)
+"""For a caller that keeps a reply, and must be able to forget it with the run that it came from."""
 
 
 class Engine:
@@ -43,6 +47,7 @@ class Engine:
             self._shelf.put_back(view.known)
             return result
 
+        _note_use(run_id)
         return self.database.read(transact)
 
     def write(self, run_id: str, work: Callable[[Journal], T], under: str | None = None) -> T:
@@ -69,6 +74,7 @@ class Engine:
             return journal, result
 
         journal, result = self.database.write(transact)
+        _note_use(journal.head.id)
         if spans:
             spans.emit()
         for escalation in journal.escalated if self.on_escalation else ():
@@ -89,6 +95,11 @@ class Engine:
         except Exception:
             # The write has been committed, and the caller must not be told that it failed.
             warn("on_escalation raised; the escalation is still listed by `passdown escalations`")
+
+
+def _note_use(run_id: str) -> None:
+    if (used := runs_used.get()) is not None:
+        used.append(run_id)
 
 
 def warn(message: str) -> None:

@@ -20,6 +20,7 @@ Topic: TypeAlias = Literal[
     "hop",  # An agent: the highest hop whose result has come back to it, and in which user turn.
     "key",  # An idempotency key: its handoff and a digest of the request.
     "lifted",  # A rule's id: when it was lifted, and by whom.
+    "member",  # An agent: it has work in the run.
     "pinned",  # An entry's id: every brief must consider it.
     "received",  # An agent: the last handoff sent to it.
     "refusal",  # A call's key: who refused it, and why.

@@ -6,6 +6,7 @@ Nothing else writes those tables, and this reads no clock, so replaying a run's 
 from collections.abc import Callable
 
 from passdown.contract import USER, Json
+from passdown.runs.record import members
 from passdown.runs.record.entry_projection import apply_entry
 from passdown.runs.record.handoff_projection import apply_progress, apply_sent
 from passdown.runs.record.view import View
@@ -21,6 +22,7 @@ def apply(view: View, event: Event, data: Data) -> None:
         head.created_at, head.owner, head.status = event.at, USER, "open"
     if handler := _HANDLERS.get(event.type):
         handler(view, event, data)
+    members.apply(view, event.type, data)
 
 
 def _configured(view: View, event: Event, data: Data) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from passdown.contract import Json, StateChange, thaw
 from passdown.runs.errors import StateConflict, StateError
+from passdown.runs.record import audiences, hidden_values
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View, readable
@@ -31,7 +32,7 @@ def initial_values(state: Any) -> dict[str, Json]:
         state = _validate(state, {})
     if hasattr(state, "model_dump"):
         return _dump(state)
-    return dict(recordable(state or {}).value)
+    return _plain(state or {})
 
 
 def last_changes(view: View) -> dict[str, StateChange]:
@@ -63,9 +64,10 @@ def update(
 ) -> list[StateChange]:
     """`since` is the last event that the author knows of, and `seen` a later one for fields that it wrote itself."""
     last = last_changes(journal)
-    audiences = policy_of(journal).settings.state_audience
+    declared = policy_of(journal).settings.state_audience
     for name in changes:
-        if name in audiences and author not in audiences[name]:
+        audience = audiences.of_field(declared, name)
+        if audience and author.casefold() not in map(str.casefold, audience):
             raise StateError(f"{name} is withheld from {author}, who therefore cannot change it")
         if name in last and last[name].seq > max(since, seen.get(name, 0)):
             raise StateConflict(
@@ -80,24 +82,33 @@ def update(
 
 def record(journal: Journal, author: str, changes: Mapping[str, Json]) -> list[StateChange]:
     """One entry for each audience."""
-    audiences = policy_of(journal).settings.state_audience
+    settings = policy_of(journal).settings
+    if settings.state_model and not journal.facts.values("state"):
+        audiences.check_spelling(settings.state_audience, changes)
     groups: dict[tuple[str, ...], dict[str, Json]] = {}
     for name, value in changes.items():
-        groups.setdefault(tuple(audiences.get(name, ())), {})[name] = value
+        groups.setdefault(audiences.of_field(settings.state_audience, name), {})[name] = value
     return [journal.add(StateChange, author, changes=group, audience=audience) for audience, group in groups.items()]
 
 
 def _checked(view: View, models: Models, before: dict[str, Json], changes: Mapping[str, object]) -> dict[str, Json]:
     name = policy_of(view).settings.state_model
     if name is None:
-        return {**before, **recordable(changes).value}
+        return {**before, **_plain(changes)}
     model = _model(view, models)
     if model is None:
         raise StateError(f"this run's state is a {name}, so a change must be checked: pass state= to connect()")
     for field in changes:
         if field not in model.model_fields and model.model_config.get("extra") != "allow":
             raise StateError(f"{model.__name__} has no field {field!r}: {inputs.suggestion(field, model.model_fields)}")
-    return _dump(_validate(model, {**before, **recordable(changes).value}))
+    instance = _validate(model, {**before, **_plain(changes)})
+    for field, given in changes.items():
+        kept = getattr(instance, field, None)
+        # A model that became one of its base class has lost the fields that only it had.
+        narrowed = hasattr(kept, "model_dump") and type(kept) in type(given).__mro__[1:]
+        if narrowed and (lost := hidden_values.differences(given, kept)):
+            raise _cannot_keep(f"{field}.{lost[0]}")
+    return _dump(instance)
 
 
 def _model(view: View, models: Models) -> Any:
@@ -107,20 +118,45 @@ def _model(view: View, models: Models) -> Any:
     return model if hasattr(model, "model_validate") else None
 
 
-def _validate(model: Any, fields: dict[str, Json]) -> Any:
+def _validate(model: Any, fields: Json) -> Any:
     import json
 
     from pydantic import ValidationError
 
-    keys = {name: field.validation_alias for name, field in model.model_fields.items()}
-    aliased = {key if isinstance(key := keys.get(name), str) else name: value for name, value in fields.items()}
     try:
         # As JSON, which is how it is stored, so that a strict model takes a date written as text.
-        return model.model_validate_json(json.dumps(aliased))
+        return model.model_validate_json(json.dumps(fields), by_name=True)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise StateError(f"the state would not be a valid {model.__name__}: {problems}") from None
 
 
 def _dump(instance: Any) -> dict[str, Json]:
-    return dict(recordable(instance.model_dump(mode="json", round_trip=True, by_alias=False)).value)
+    return dict(_checked_dump(instance, ""))
+
+
+def _checked_dump(instance: Any, place: str) -> Json:
+    dumped = recordable(instance.model_dump(mode="json", round_trip=True, by_alias=False)).value
+    try:
+        lost = hidden_values.differences(instance, _validate(type(instance), dumped))
+    except StateError as error:
+        raise StateError(f"{place or 'this'} would not read back once it was stored: {error}") from None
+    if lost:
+        raise _cannot_keep(", ".join(f"{place}.{each}".lstrip(".") for each in lost[:5]))
+    return dumped
+
+
+def _plain(fields: Mapping[str, object]) -> dict[str, Json]:
+    for name, value in fields.items():
+        for place, part in hidden_values.parts_of(value, name):
+            if not hasattr(part, "model_dump"):
+                raise _cannot_keep(place)
+            _checked_dump(part, place)
+    return dict(recordable(fields).value)
+
+
+def _cannot_keep(places: str) -> StateError:
+    return StateError(
+        f"{places} would not read back as it is. Pydantic does not dump secrets, excluded fields, private attributes "
+        "or a subclass's own fields: use a plain field, with an audience if need be, or keep it out of the state"
+    )

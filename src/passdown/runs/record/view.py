@@ -140,10 +140,7 @@ def readers(entry: Entry) -> tuple[str, ...]:
 
 def readable(entry: Entry, reader: str | None) -> bool:
     """A reader of None is the run's operator, who sees everything."""
-    if isinstance(entry, Rule) and not entry.audience:
-        return reader == entry.author or entry.binds(reader)
-    allowed = readers(entry)
-    return reader is None or not allowed or reader in allowed
+    return reader is None or entry.readable_by(reader)
 
 
 def _build_entry(event: Event, data: dict[str, Json]) -> Entry:

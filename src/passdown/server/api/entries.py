@@ -8,7 +8,7 @@ from fastapi import Query, Response
 from passdown.contract import USER, Budget, Pattern, Rule, StateChange
 from passdown.runs import internals
 from passdown.runs.overview import entry_page
-from passdown.server.api.acting import Under, agent_in
+from passdown.server.api.acting import Under, agent_in, writer_in
 from passdown.server.api.bodies import Body, Count
 from passdown.server.api.new_entries import NewEntry, NewRule
 from passdown.server.api.replies import AnyEntry, Brief, Hit
@@ -51,7 +51,7 @@ class Reminder:
 def record_entry(caller: Calling, run: str, body: NewEntry, claim: Under = None) -> AnyEntry:
     """In the token's name. A rule from a person who holds the authority `user` is the user's own."""
     as_user = isinstance(body, NewRule) and caller.principal.holds(USER)
-    author = caller.run(run) if as_user else agent_in(caller, run, claim)
+    author = caller.run(run) if as_user else writer_in(caller, run, claim)
     entry: AnyEntry = getattr(author, body.method)(**body.given("kind"))
     return entry
 

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from passdown.contract import Handoff, Receipt
 from passdown.runs import Delegation, NotAuthorized, WaitTimeout
-from passdown.server.api.acting import Under, agent_in
+from passdown.server.api.acting import Under, agent_in, writer_in
 from passdown.server.api.bodies import Body, HandoffTerms, Name, Reason, Text
 from passdown.server.api.replies import Brief, Report
 from passdown.server.api.routing import LONGEST_WAIT, Cursor, Limit, Page, Routes, page_of
@@ -43,13 +43,13 @@ class Review(Body):
 @routes.post("/runs/{run}/handoffs", 201)
 def hand_off(caller: Calling, run: str, body: NewHandoff, claim: Under = None) -> Delegation:
     """Queue a task for another agent. A repeat of an earlier task returns that one, with `duplicate` set."""
-    return agent_in(caller, run, claim).hand_off(**body.given())
+    return writer_in(caller, run, claim).hand_off(**body.given())
 
 
 @routes.post("/runs/{run}/fan-out", 201)
 def fan_out(caller: Calling, run: str, body: FanOut, claim: Under = None) -> list[Delegation]:
     """Queue a task for each of several receivers, all or none."""
-    return agent_in(caller, run, claim).fan_out(
+    return writer_in(caller, run, claim).fan_out(
         [(each.receiver, each.task) for each in body.tasks], **body.given("tasks")
     )
 

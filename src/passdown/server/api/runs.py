@@ -11,6 +11,7 @@ from fastapi import Response
 
 from passdown.runs import ArchiveError, Damage, RuleError, RunSummary
 from passdown.runs.overview import find_runs
+from passdown.server import access
 from passdown.server.access import require_authority, require_person, require_whole_store
 from passdown.server.api.bodies import Body, Count, Moment, Name, Text
 from passdown.server.api.routing import Limit, Page, Routes, Words, page_of, perform
@@ -60,12 +61,13 @@ def who_am_i(caller: Calling) -> Principal:
 @routes.post("/runs", 201)
 def start_run(caller: Calling, body: NewRun) -> RunSummary:
     """Not with a token limited to one run. Setting aside the server's own rules file takes every authority."""
-    require_whole_store(caller.principal)
     standing = caller.request.app.state.settings.rules
     if standing and (body.rules is not None or body.log_only):
         require_authority(caller.principal, "*")
     with _as_file(body.rules) as rules:
-        return caller.store.start(**body.given("rules"), rules=rules or standing).summary()
+        return access.start_run(
+            caller.store, caller.principal, **body.given("rules"), rules=rules or standing
+        ).summary()
 
 
 @routes.get("/runs")
@@ -80,9 +82,8 @@ def list_runs(
 ) -> Page[RunSummary]:
     """The newest first. Each word of `query` must be in the title or the owner, or start the id."""
     before, only = cursor and caller.run(cursor).id, caller.principal.run_id
-    found = find_runs(
-        caller.store, words=query, status=status, owner=owner, key=key, only=only, before=before, limit=limit + 1
-    )
+    filters: dict[str, Any] = {"words": query, "status": status, "owner": owner, "key": key, "before": before}
+    found = find_runs(caller.store, only=only, member=caller.principal.only_runs_of, limit=limit + 1, **filters)
     return page_of([each.summary for each in found], limit, lambda summary: summary.id)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from passdown.contract import Json, UsageError
 from passdown.runs import Agent, Delivery, NotAuthorized, Run, Store, UnknownHandoff, UnknownRun
-from passdown.server.access import open_claim, open_run, open_run_of, require_agent
+from passdown.server.access import join_if_unstaffed, open_claim, open_run, open_run_of, require_agent
 from passdown.server.idempotency import once
 from passdown.server.principal import Principal
 
@@ -50,6 +50,12 @@ class Caller:
     def reader(self, run_id: str | None, claim: str | None) -> Agent:
         return self._delivery_in(run_id, claim).agent if claim else self.run(run_id).agent(self.name)
 
+    def author(self, run_id: str | None, claim: str | None) -> Agent:
+        """For recording and handing off, with which a run's first agent begins."""
+        if run_id and not claim:
+            join_if_unstaffed(self.store, self.principal, run_id)
+        return self.writer(run_id, claim)
+
     def writer(self, run_id: str | None, claim: str | None) -> Agent:
         """Work under a claim shows that its holder is alive, so it renews the lease."""
         if not claim:
@@ -68,7 +74,8 @@ class Caller:
 
     def once(self, key: str | None, request: Json, work: Callable[[], Json]) -> Json:
         # A replay skips every check, so a token for one run must not share keys with a token for another.
-        return once(self.store, f"mcp {(self.name, self.principal.run_id)}", key, request, work) if key else work()
+        reach = f"{(self.name, self.principal.run_id)}{' own' * bool(self.principal.only_runs_of)}"
+        return once(self.store, f"mcp {reach}", key, request, work) if key else work()
 
     def _delivery_in(self, run_id: str | None, claim: str) -> Delivery:
         delivery = self.delivery(claim)

@@ -47,7 +47,12 @@ class Claim(Write):
         claim = ids["claim"]
         brief = page(delivery.brief.text.rstrip(), 0, f'read(id="{delivery.id}"')
         onward = f'Your claim is {claim}. Next, call accept(claim="{claim}", readback=...) with the id of every rule.'
-        reply = self.once(caller, lambda: brief | ids | {"text": f"{brief['text']}\n\n{onward}"})
+
+        def first_reply() -> Reply:
+            delivery.agent.delegation(delivery.id)  # Reading the run ties the stored reply to it.
+            return brief | ids | {"text": f"{brief['text']}\n\n{onward}"}
+
+        reply = self.once(caller, first_reply)
         if reply["claim"] != claim:
             delivery.fail("it was claimed by a repeat of an earlier request, and given back")
         return reply

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from passdown.briefs import redact
 from passdown.contract import RULE_FIELDS, USER, Entry, Json, StepStatus, UsageError
 from passdown.runs import Agent, NotAuthorized
+from passdown.server.access import start_run
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Write
 
@@ -31,7 +32,7 @@ class StartRun(Write):
     request: str | None = None
     """The user's own words, copied exactly. Every later agent is shown them."""
     key: Name | None = None
-    """A name for this conversation that no other has. Any agent that gives it again finds the same run."""
+    """A name for this conversation that no other has. An agent with work in that run finds it again by this."""
 
     def call(self, caller: Caller) -> Reply:
         if caller.principal.run_id:
@@ -40,7 +41,7 @@ class StartRun(Write):
         if found is None and self.request is None:
             missing = f"no run has the key {self.key!r}" if self.key else "request is missing"
             raise UsageError(f"{missing}: pass the user's words as `request` to start one")
-        run = caller.run((found or caller.store.start(self.request, key=self.key, rules=caller.rules)).id)
+        run = start_run(caller.store, caller.principal, self.request, key=self.key, rules=caller.rules)
         verb = "Found" if found else "Started"
         return {"text": f"{verb} run {run.id}.\n\n{run.agent(caller.name).reminder()}".rstrip(), "run_id": run.id}
 
@@ -100,7 +101,7 @@ class Record(Write, InRun):
             raise UsageError(f"kind {self.kind} has no {unused[0]}: it takes {', '.join(('text', *allowed))}")
         if not (self.changes if self.kind == "state" else self.text or self.uri):
             raise UsageError(f"kind {self.kind} needs `{'changes' if self.kind == 'state' else 'text'}`")
-        ids = [entry.id for entry in self._record(caller.writer(self.run, self.claim), given)]
+        ids = [entry.id for entry in self._record(caller.author(self.run, self.claim), given)]
         return {"text": f"Recorded {', '.join(ids)}." if ids else "Nothing changed.", "ids": ids}
 
     def _record(self, agent: Agent, given: dict[str, Json]) -> list[Entry]:

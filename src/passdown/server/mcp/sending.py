@@ -40,7 +40,7 @@ class HandOff(Write, InRun):
 
     def call(self, caller: Caller) -> Reply:
         options = self.model_dump(exclude={"receiver", "task", *ADDRESSING})
-        sent = caller.writer(self.run, self.claim).hand_off(self.receiver, self.task, **options)
+        sent = caller.author(self.run, self.claim).hand_off(self.receiver, self.task, **options)
         what = f"Not sent again: {sent.id} is this same task, and is {sent.status}"
         what = what if sent.duplicate else f"Sent to {sent.receiver} as {sent.id}"
         what += f", though it is like {sent.similar_to}" if sent.similar_to and not sent.duplicate else ""

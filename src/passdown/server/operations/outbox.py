@@ -29,14 +29,14 @@ def take(store: Store) -> Notice | None:
         tx.run(f"DELETE {_CLOSED}")
         if not (due := tx.one(_DUE, tx.now)):
             return None
-        won = tx.one(
+        won = tx.run(
             "INSERT INTO webhook_outbox VALUES (?, ?, 1, ?) ON CONFLICT (run, seq) DO UPDATE"
-            " SET attempts = webhook_outbox.attempts + 1, due = excluded.due WHERE webhook_outbox.due <= ?"
-            " RETURNING attempts",
+            " SET attempts = webhook_outbox.attempts + 1, due = excluded.due WHERE webhook_outbox.due <= ?",
             *(*due, tx.now + _LEASE, tx.now),
-        )
-        need = need_in(store, tx, *due) if won else None
-        return Notice(due[0], won[0], need) if won and need else None
+        ).rowcount
+        if not won or not (need := need_in(store, tx, *due)):
+            return None
+        return Notice(due[0], tx.column("SELECT attempts FROM webhook_outbox WHERE run = ? AND seq = ?", *due)[0], need)
 
     return database_of(store).write(lease) if database_of(store).read(lambda tx: tx.one(_DUE, tx.now)) else None
 

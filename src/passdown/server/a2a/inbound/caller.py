@@ -7,7 +7,7 @@ from a2a.utils.errors import TaskNotFoundError
 
 from passdown.contract import UsageError, digest
 from passdown.runs import Run, Store, UnknownHandoff
-from passdown.server.access import open_run, open_run_of
+from passdown.server.access import open_run, open_run_of, reaches, start_run
 from passdown.server.principal import Principal
 
 MESSAGE_MEMO = "a2a-message"
@@ -39,10 +39,13 @@ class Caller:
     def find_context(self, context_id: str) -> Run | None:
         if self.principal.run_id:
             return open_run(self.store, self.principal, self.principal.run_id)
-        return self.store.find(self._conversation(context_id))
+        run = self.store.find(self._conversation(context_id))
+        return run if run and reaches(self.principal, run) else None
 
     def open_context(self, context_id: str) -> Run:
-        return self.find_context(context_id) or self.store.start(key=self._conversation(context_id), rules=self.rules)
+        return self.find_context(context_id) or start_run(
+            self.store, self.principal, key=self._conversation(context_id), rules=self.rules
+        )
 
     def _conversation(self, context_id: str) -> str:
         """Two callers that choose the same context id get two runs."""
