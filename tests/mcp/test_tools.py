@@ -72,7 +72,7 @@ async def test_each_kind_is_recorded_in_the_callers_name_and_read_back(store, ru
         ("record", {"kind": "finding", "text": "x", "because": "y"}, "it takes text, evidence"),
         ("record", {"kind": "finding", "text": "x", "confidence": 60}, "from 0 to 1"),
         ("record", {"kind": "finding", "text": "It is lifted", "settles": ["r1"]}, "is not a question"),
-        ("record", {"kind": "rule", "text": "Never."}, "needs prerequisite, authority"),
+        ("record", {"kind": "rule", "text": "Never.", "when": "args.a > 1"}, "blocks"),
         ("record", {"kind": "finding", "text": "x", "run": ""}, "pass `claim`"),
         ("record", {"kind": "finding", "text": "x", "run": "absent"}, "`start_run` makes one"),
         ("record", {"kind": "finding", "text": "x", "claim": "h1"}, "is not a claim"),

@@ -52,7 +52,7 @@ API = [
     ("POST /runs/{run}/calls/{call}/approve", None, OPERATOR | {"manager"}),
     ("POST /runs/{run}/rules/{rule}/lift", None, OPERATOR | {"manager"}),
     ("POST /runs/{run}/calls/{call}/settle", {"outcome": "ok"}, PEOPLE),
-    ("POST /runs/{run}/escalations/{seq}/dismiss", None, PEOPLE),
+    ("POST /runs/{run}/escalations/{seq}/dismiss", None, OPERATOR | {"manager"}),
     ("POST /runs/{run}/questions/{question}/answer", {"text": "Yes"}, PEOPLE),
     ("POST /runs/{run}/handoffs", {"receiver": "x", "task": "Go"}, ALL),
     ("POST /runs/{run}/fan-out", {"tasks": [{"receiver": "x", "task": "Go"}]}, ALL),

@@ -44,7 +44,7 @@ def arguments_of(method):
     for name, parameter in signature(method).parameters.items():
         is_options = parameter.kind is Parameter.VAR_KEYWORD
         names |= set(get_args(parameter.annotation)[0].__annotations__) if is_options else {name}
-    return names - {"self"}
+    return names - {"self", "happened"}  # That one would let a token set every limit aside.
 
 
 @pytest.mark.parametrize("body", BODIES, ids=lambda body: body.__name__)

@@ -10,7 +10,7 @@ from passdown.audits.advice import Advice, Figures, advise
 from passdown.audits.terminal import Line, Style, wrapped
 from passdown.cli.audits import load_trace, show, width
 from passdown.cli.inputs import transcript_options
-from passdown.cli.output import note, say_json
+from passdown.cli.output import hide, note, say_json
 from passdown.cli.stores import store_option
 from passdown.contract.text import one_line
 
@@ -50,6 +50,8 @@ def advise_command(
     """Recommend a pattern, weigh a handoff against one agent, and check a run before it ships."""
     figures = Figures(**measured)
     trace = load_trace(source, source_format, conversation, store_url)
+    for entry in trace.entries:
+        hide([getattr(entry, name, None) for name in ("text", "args")])  # To know them where they stand alone.
     advice = advise(trace, figures, task=task, max_tokens=max_tokens)
     if as_json:
         say_json(advice.to_json())
@@ -63,7 +65,7 @@ def advise_command(
 def _lines(advice: Advice) -> Iterator[Line]:
     yield [(f"Use the {advice.pattern} pattern", "bold")]
     for reason in advice.reasons:
-        yield from wrapped([(reason, "")], "  - ", width())
+        yield from wrapped([(hide(reason), "")], "  - ", width())
     yield []
     for pattern, tokens in advice.sizes.items():
         yield [(f"  {pattern:<8}{tokens:>9,} tokens", "good" if pattern == advice.pattern else "")]
@@ -82,6 +84,6 @@ def _lines(advice: Advice) -> Iterator[Line]:
     yield [("Before you ship", "bold")]
     for each in advice.checklist:
         mark, style = _MARKS[each.status]
-        first, *rest = wrapped([(one_line(each.evidence), "dim")], " " * 28, width())
+        first, *rest = wrapped([(one_line(hide(each.evidence)), "dim")], " " * 28, width())
         yield [(f"  {mark:<6}", style), (f"{each.name:<20}", ""), *first[1:]]
         yield from rest

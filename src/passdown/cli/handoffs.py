@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from passdown.cli.options import Duration, json_option, text_argument
-from passdown.cli.output import note, report, short
+from passdown.cli.output import hide, note, redact_with, report, short
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
 from passdown.contract import USER, Pattern, UsageError
@@ -93,10 +93,11 @@ def claim_command(
     delivery.accept()
     claimed = {
         **ids_of(delivery),
-        "handoff": delivery.handoff.to_json(),
+        "handoff": hide(delivery.handoff.to_json()),
         "brief": delivery.brief.to_json(),
-        "receipt": delivery.receipt and delivery.receipt.to_json(),
+        "receipt": delivery.receipt and hide(delivery.receipt.to_json()),
     }
+    redact_with(None)  # The brief is redacted already, and has a digest.
     report(as_json, claimed, delivery.brief.text.rstrip())
     note(f"run {short(delivery.run_id)}. Finish with: passdown done {claimed['claim']} RESULT")
 

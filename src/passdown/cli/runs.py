@@ -2,9 +2,8 @@
 
 import click
 
-from passdown.briefs.redaction import Redactor
 from passdown.cli.options import json_option
-from passdown.cli.output import age, note, report, short, table
+from passdown.cli.output import age, hide, note, report, short, table
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import escalation_text, kind_of
 
@@ -24,7 +23,6 @@ def runs_command(
     """List the runs and who owns each one now, the newest first."""
     store = open_store(store_url)
     runs = store.runs(status=status, owner=owner, limit=limit, before=before and store.run(before).id)
-    hide = Redactor().text
     rows = [
         (
             short(run.id),
@@ -33,14 +31,12 @@ def runs_command(
             run.escalations or "",
             run.handoffs,
             age(run.updated_at),
-            hide(run.title),
+            run.title,
         )
         for run in runs
     ]
     heading = ("RUN", "OWNER", "STATUS", "NEEDS YOU", "HANDOFFS", "IDLE", "REQUEST")
-    report(
-        as_json, [{**run.to_json(), "title": hide(run.title)} for run in runs], table([heading, *rows]) if rows else ""
-    )
+    report(as_json, [run.to_json() for run in runs], table([heading, *rows]) if rows else "")
     if not runs:
         note("no runs" + (" match" if status or owner or before else " yet: `passdown send` starts one"))
     elif any(run.escalations for run in runs) and not as_json:
@@ -55,10 +51,9 @@ def escalations_command(run_id: str | None, store_url: str | None, as_json: bool
     """List what is waiting for a person, and the command that deals with each. Exits with 1 if anything is."""
     store = open_store(store_url)
     waiting = store.run(run_id).escalations() if run_id else store.escalations()
-    hide = Redactor().value
     report(
         as_json,
-        hide([each.to_json() for each in waiting]),
+        [each.to_json() for each in waiting],
         "\n\n".join(escalation_text(each, hide) for each in waiting),
     )
     if waiting:

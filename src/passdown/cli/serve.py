@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passdown.cli.output import note, say
+from passdown.cli.output import note, redact_with, say
 from passdown.cli.stores import open_store, store_option
 from passdown.server.settings import LOOPBACK, Settings
 
@@ -85,6 +85,8 @@ def serve_command(
 
 def run_server(store: "Store", settings: Settings, host: str, port: int, operator: str | None) -> None:
     from passdown.server.running import Started, serve
+
+    redact_with(None)  # The sign-in link holds a token.
 
     def announce(started: Started) -> None:
         paths = ", ".join(f"/{name}" for name in ("api/v1", *started.protocols))

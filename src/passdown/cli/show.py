@@ -7,11 +7,10 @@ from pathlib import Path
 import click
 
 from passdown.briefs import entry_text
-from passdown.briefs.redaction import Redactor
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
-from passdown.cli.output import report, say, say_json, table
+from passdown.cli.output import hide, redact_with, report, say, say_json, table
 from passdown.cli.stores import open_store, store_option
-from passdown.cli.wording import Hide, entry_row, whole_entry
+from passdown.cli.wording import entry_row, whole_entry
 from passdown.contract import Artifact, Entry, UnknownEntry, UsageError
 from passdown.extract import extract
 
@@ -39,15 +38,16 @@ def show_command(
     ID is what a brief shows in brackets, such as c12. In a run it can also be a handoff's id, for what its
     receiver was shown.
     """
-    hide: Hide = Redactor().value if redact else lambda value: value
     wanted = entry_id and entry_id.strip("[] ").lower()
     if _names_a_run(source, store_url):
         from passdown.cli import show_run
+        from passdown.runs.overview import redactor_for
 
         run = open_store(store_url).run(source)
         if as_bytes:
             _write_bytes(run.content(wanted) if wanted else None)
             return
+        redact_with(redactor_for(run))
         value, text = show_run.entry_or_handoff(run, wanted, hide) if wanted else show_run.overview(run, hide)
         report(as_json, hide(value), hide(text))
         return
@@ -57,7 +57,8 @@ def show_command(
         _write_bytes(base64.b64decode(chosen.data) if isinstance(chosen, Artifact) and chosen.data else None)
         return
     for entry in entries if redact else ():
-        hide(entry_text(entry))  # A secret is named in one entry and may be repeated in another without its name.
+        # A secret is named in one entry and may be repeated in another without its name.
+        hide([entry_text(entry), getattr(entry, "args", None)])
     if chosen:
         report(as_json, hide(chosen.to_json()), whole_entry(chosen, hide))
     elif as_json:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import click
 
 from passdown.cli.options import Duration, json_option
-from passdown.cli.output import note, report, short, table
+from passdown.cli.output import note, redact_with, report, short, table
 from passdown.cli.stores import open_store, store_option
 from passdown.server import tokens
 
@@ -47,6 +47,7 @@ def create_command(
         all_runs=all_runs,
         lifetime=expires,
     )
+    redact_with(None)
     note(f"made token {token.id} for {token.principal.name} in {store.location}. It cannot be shown again.")
     report(as_json, {**token.to_json(), "token": secret}, secret)
 

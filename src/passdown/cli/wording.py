@@ -16,7 +16,7 @@ Hide = Callable[[Json], Json]
 
 _LINE = 100
 _REMEDIES = {
-    "denied": "passdown approve {run} {about} --by WHO, or passdown dismiss {run} {seq}",
+    "denied": "passdown approve {run} {about} --by WHO, or passdown dismiss {run} {seq} --by WHO",
     "unknown_call": "passdown settle {run} {about} ok|failed --by WHO",
     "question": "passdown answer {run} {about} TEXT",
     "overdue": "passdown retry {about} --to AGENT, or passdown cancel {about}",

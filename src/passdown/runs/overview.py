@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.contract import Budget, Entry, Rule
 from passdown.runs.handle import Handle
 from passdown.runs.record import budgets, escalations, ledger, members
 from passdown.runs.record import head as heads
-from passdown.runs.record.catalog import RunSummary, summarise
+from passdown.runs.record.catalog import RunSummary, summarise, title_of
 from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.policy import policy_of
+from passdown.runs.record.secrets import redactor_of
 from passdown.runs.record.view import View, readable
 from passdown.runs.rules import rulebook
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store
 from passdown.runs.values.delegation import Delegation
 from passdown.storage import Event, Transaction, events
+
+if TYPE_CHECKING:
+    from passdown.briefs.redaction import Redactor
 
 NEEDS_CURSOR = r"^([0-9]{1,15}\.[0-9]{1,20}_[0-9]{1,15}_[0-9]{1,15})?$"
 _END = 2**53
@@ -127,7 +131,7 @@ def _need_at(view: View, seq: int) -> Need:
     entry = next(iter(view.entries_named([escalation.about])), None)
     handoffs = ledger.where(view, "id IN (?, ?)", escalation.about, view.data(event)["subject"])
     rules = rulebook.still_stopping(view, escalation.about) if escalation.kind == "denied" else []
-    return Need(escalation, view.head.title, entry, rules, next(iter(handoffs), None))
+    return Need(escalation, title_of(view.head), entry, rules, next(iter(handoffs), None))
 
 
 def rules_stopping(run: Run, call_id: str) -> list[Rule]:
@@ -165,6 +169,11 @@ def newest_entries(run: Run, kind: str, most: int) -> list[Entry]:
     """Those of one kind that nothing has settled or replaced, the newest first."""
     condition = "kind = ? AND closed_by IS NULL ORDER BY entries.seq DESC LIMIT ?"
     return run._read(lambda view: view.entries_where(condition, kind, most))
+
+
+def redactor_for(handle: Handle) -> "Redactor":
+    """For text that leaves this run."""
+    return handle._read(redactor_of)
 
 
 def entries_named(run: Run, ids: Iterable[str]) -> dict[str, Entry]:

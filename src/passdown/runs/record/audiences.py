@@ -7,9 +7,6 @@ from passdown.rules.errors import RuleError
 from passdown.rules.policy import names_tool
 from passdown.runs.record.view import View
 
-_PROTECTIONS = ("audience", "once")
-"""What a tool keeps until a later file sets it again."""
-
 
 def of_field(audiences: Mapping[str, list[str]], field: str) -> tuple[str, ...]:
     """Fields are named as tools are: in any letter case, or by a pattern, over which their own name wins."""
@@ -17,15 +14,9 @@ def of_field(audiences: Mapping[str, list[str]], field: str) -> tuple[str, ...]:
     return tuple(audiences[matching[-1]]) if matching else ()
 
 
-def carried_into(view: View, loaded: Mapping[str, Json]) -> dict[str, Json]:
-    """A later file's settings, with what earlier ones protected. Raises if an audience comes too late to hold."""
-    current = view.facts.get("settings", default={})
-    tools = dict(loaded["tools"])
-    for name, table in current.get("tools", {}).items():
-        if kept := {key: table[key] for key in _PROTECTIONS if key in table}:
-            tools[name] = kept | tools.get(name, {})
-    fields = current.get("state_audience", {}) | loaded["state_audience"]
-
+def check_in_time(view: View, current: Mapping[str, Json], changed: Mapping[str, Json]) -> None:
+    """Refuse new settings whose audiences come too late to hold."""
+    tools, fields = changed.get("tools", {}), changed.get("state_audience", {})
     before = {name: table.get("audience") for name, table in current.get("tools", {}).items()}
     for name, audience in _changed(before, {name: table.get("audience") for name, table in tools.items()}):
         calls = (each for each in view.entries_where("kind = 'call'") if isinstance(each, Call))
@@ -34,7 +25,6 @@ def carried_into(view: View, loaded: Mapping[str, Json]) -> dict[str, Json]:
         changes = (each for each in view.entries_where("kind = 'state'") if isinstance(each, StateChange))
         named = (each for each in changes if any(names_tool(name, field) for field in each.changes))
         _require_held(f"state.{name}", audience, named)
-    return {**loaded, "tools": tools, "state_audience": fields, "agents": loaded["agents"] or current.get("agents", ())}
 
 
 def check_spelling(audiences: Mapping[str, list[str]], fields: Collection[str]) -> None:

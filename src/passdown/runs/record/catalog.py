@@ -33,10 +33,16 @@ class RunSummary:
         return asdict(self)
 
 
+def title_of(head: Head) -> str:
+    from passdown.briefs import redact
+
+    return redact(head.title)
+
+
 def summarise(head: Head) -> RunSummary:
     return RunSummary(
         id=head.id,
-        title=head.title,
+        title=title_of(head),
         owner=head.owner,
         status=head.status,
         started_at=head.created_at,

@@ -66,13 +66,15 @@ def _open_on(view: View, subject: str) -> list[int]:
 
 
 def of_event(view: View, event: Event) -> Escalation:
+    from passdown.briefs import redact
+
     data = view.data(event)
     return Escalation(
         run_id=view.head.id,
         seq=event.seq,
         at=event.at,
         kind=data["kind"],
-        text=data["text"],
+        text=redact(data["text"]),
         about=data["about"],
         chain=tuple(data["chain"]),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from passdown.contract import Entry, Json
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs.record.journal import Journal
+from passdown.runs.record.secrets import redactor_of
 from passdown.runs.record.view import View, readable
 from passdown.storage import search as index
 from passdown.storage.events import compact_json
@@ -60,8 +61,7 @@ def catch_up(journal: Journal) -> None:
 
 
 def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
-    from passdown.briefs import redact
-
+    redact = redactor_of(view).text
     wanted = _query_terms(query)
     cap = max(_CANDIDATES, most)
     matches = {term: _newest(view, [term], reader, cap) for term in wanted}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from passdown.contract import USER, Json
 from passdown.rules import Settings
 from passdown.rules.rules_file import RulesFile, mark_of, read_rules
+from passdown.runs.record import audiences
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
@@ -48,6 +49,7 @@ def load(journal: Journal, file: RulesFile, *, replace: bool = False, given: Map
     current = journal.facts.get("settings", default={})
     wanted = settings_with(current, file, replace=replace) | dict(given or {})
     changed = {name: value for name, value in wanted.items() if value != current.get(name)}
+    audiences.check_in_time(journal, current, changed)
     if "files" not in changed:
         change(journal, changed)
         return

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from passdown.contract import USER, Budget, Pattern, Rule, StateChange
-from passdown.runs import internals
+from passdown.runs import Agent, internals
 from passdown.runs.overview import entry_page
 from passdown.server.api.acting import Under, agent_in, writer_in
 from passdown.server.api.bodies import Body, Count
-from passdown.server.api.new_entries import NewEntry, NewRule
+from passdown.server.api.new_entries import NewCall, NewEntry, NewRule
 from passdown.server.api.replies import AnyEntry, Brief, Hit
 from passdown.server.api.routing import Cursor, Limit, Page, Routes, Words
 from passdown.server.web.caller import Calling
@@ -52,6 +52,8 @@ def record_entry(caller: Calling, run: str, body: NewEntry, claim: Under = None)
     """In the token's name. A rule from a person who holds the authority `user` is the user's own."""
     as_user = isinstance(body, NewRule) and caller.principal.holds(USER)
     author = caller.run(run) if as_user else writer_in(caller, run, claim)
+    if isinstance(body, NewCall) and isinstance(author, Agent):
+        return internals.record_claimed(author, **body.given("kind"))
     entry: AnyEntry = getattr(author, body.method)(**body.given("kind"))
     return entry
 

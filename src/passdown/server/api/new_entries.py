@@ -90,7 +90,7 @@ class NewArtifact(_New):
 
 
 class NewCall(_New):
-    """A call that has already run without passing the gate."""
+    """A call that ran without passing the gate. It is only a claim, so it meets no rule and proves nothing."""
 
     method = "record_call"
     kind: Literal["call"]

@@ -44,7 +44,11 @@ class NewRun(Body):
 class RunSettings(Body):
     rules: str | None = None
     """The text of a rules file."""
+    replace: bool = False
+    """Whether `rules` take the place of the run's earlier files, instead of adding to them."""
     log_only: bool | None = None
+    context: dict[str, Any] | None = None
+    """Values for conditions."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ def configure_run(caller: Calling, run: str, body: RunSettings) -> RunSummary:
     require_authority(caller.principal, "*")
     opened = caller.run(run)
     with _as_file(body.rules) as rules:
-        opened.configure(rules=rules, log_only=body.log_only)
+        opened.configure(rules=rules, **body.given("rules"))
     return opened.summary()
 
 

@@ -8,6 +8,7 @@ from passdown.briefs import entry_text, redact
 from passdown.contract import USER, Artifact, Entry, Finding, Question
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs import Agent, Delegation
+from passdown.runs.overview import redactor_for
 from passdown.server.claim_ids import claim_id
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import InRun, Name, Reply, page
@@ -43,7 +44,7 @@ class Status(InRun):
             _section("Awaiting you (call `report` on each)", inbox),
             _section("Your questions to a person", _questions(agent)),
         ]
-        text = "\n\n".join(filter(None, blocks))
+        text = redactor_for(run).text("\n\n".join(filter(None, blocks)))
         return page(text, self.offset, f'status(run="{run.id}"') | {"run_id": run.id, "owner": summary.owner}
 
 
@@ -86,7 +87,9 @@ class Read(InRun):
         agent = caller.reader(self.run, self.claim)
         entry = agent.read(self.id)
         text = f"[{entry.id}] {_label(entry)}:\n{entry_text(entry)}{_content(agent, entry)}"
-        return page(redact(printable(text)), self.offset, f'read(run="{agent.run_id}", id="{entry.id}"')
+        return page(
+            redactor_for(agent).text(printable(text)), self.offset, f'read(run="{agent.run_id}", id="{entry.id}"'
+        )
 
 
 def own_handoffs(caller: Caller, role: str) -> list[Delegation]:

@@ -17,7 +17,7 @@ _KINDS = {
     "assumption": ("assume", ("audience",)),
     "question": ("ask", ("audience",)),
     "step": ("step", ("status", "evidence", "replaces", "audience")),
-    "rule": ("rule", (*RULE_FIELDS, "blocks", "when", "applies_to")),
+    "rule": ("rule", (*RULE_FIELDS, "blocks", "commands", "protect", "when", "until", "applies_to")),
     "artifact": ("attach", ("name", "uri", "audience")),
     "state": ("update_state", ("changes",)),
 }
@@ -73,15 +73,21 @@ class Record(Write, InRun):
     audience: list[Name] | None = None
     """The only other agents that may see it. By default all may."""
     prerequisite: str | None = None
-    """A rule needs this: what must be true before the action may go ahead."""
+    """For a rule: what must be true before the action may go ahead."""
     authority: str | None = None
-    """A rule needs this: who can lift it."""
+    """For a rule: who can lift it."""
     fallback: str | None = None
-    """A rule needs this: what to do instead."""
+    """For a rule: what to do instead."""
     consequence: str | None = None
-    """A rule needs this: what happens to the action until then."""
+    """For a rule: what happens to the action until then."""
     blocks: list[Name] | None = None
-    """The tools that a rule stops. Without any, it is advisory."""
+    """The tools that a rule stops. With no tool, command or path, it is advisory."""
+    commands: list[Name] | None = None
+    """The shell commands that a rule stops, such as `git push --force`."""
+    protect: list[Name] | None = None
+    """The paths that a rule keeps from being changed."""
+    until: list[Name] | None = None
+    """The tools whose success meets a rule."""
     when: str | None = None
     """A rule's CEL condition, such as `args.amount > 200`."""
     applies_to: list[Name] | None = None

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from passdown.briefs import redact
 from passdown.contract import Pattern
 from passdown.contract.text import printable
 from passdown.runs import Agent, AsyncAgent, NotAuthorized, Report, WaitTimeout
+from passdown.runs.overview import redactor_for
 from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Offset
@@ -68,8 +68,10 @@ class ReadReport(Tool):
         return await super().answer(caller)
 
     def call(self, caller: Caller) -> Reply:
-        report = _sender(caller, self.handoff).report(self.handoff)
-        reply = page(redact(printable(_describe(report))), self.offset, f'report(handoff="{self.handoff}"')
+        sender = _sender(caller, self.handoff)
+        report = sender.report(self.handoff)
+        text = redactor_for(sender).text(printable(_describe(report)))
+        reply = page(text, self.offset, f'report(handoff="{self.handoff}"')
         return reply | {"id": report.id, "status": report.status, "verified": report.verified}
 
 

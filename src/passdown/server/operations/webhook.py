@@ -11,7 +11,6 @@ from hashlib import sha256
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
-from passdown.briefs import redact
 from passdown.contract import UsageError
 from passdown.runs import Store
 from passdown.runs.overview import Need
@@ -48,7 +47,7 @@ class Webhook:
     def _post(self, need: Need) -> int:
         escalation = need.escalation
         link = f"{self._board}/runs/{quote(escalation.run_id, safe='')}" if self._board else None
-        data = {**escalation.to_json(), "text": redact(escalation.text), "run_title": redact(need.title), "url": link}
+        data = {**escalation.to_json(), "run_title": need.title, "url": link}
         when = datetime.fromtimestamp(escalation.at, UTC).isoformat()
         body = json.dumps({"type": f"escalation.{escalation.kind}", "timestamp": when, "data": data}).encode()
         message_id = "msg_" + sha256(f"{escalation.run_id} {escalation.seq}".encode()).hexdigest()[:32]

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.runs import Conflict, DuplicateTask, HandoffRefused, IllegalTransition, NotAuthorized, ReceiptRefused
 from passdown.storage import StoreError, TooLarge
@@ -58,7 +59,7 @@ def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, PassdownError):
         status = next((status for status, kinds in _STATUSES if isinstance(error, kinds)), 422)
         code = re.sub(r"(?<!^)(?=[A-Z])", "_", type(error).__name__).lower()
-        return Refusal(status, code, str(error), {"Retry-After": "1"} if status == 503 else None)
+        return Refusal(status, code, redact(str(error)), {"Retry-After": "1"} if status == 503 else None)
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
         return Refusal(422, "invalid_request", "; ".join(faults))

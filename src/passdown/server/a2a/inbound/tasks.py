@@ -1,6 +1,7 @@
 """A handoff as an A2A task. It is worked out from the record each time, with only what its caller may see."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from a2a.types import Artifact, Message, Role, Task, TaskState, TaskStatus
 from a2a.utils.errors import TaskNotFoundError
@@ -10,6 +11,7 @@ from passdown import contract
 from passdown.briefs import redact
 from passdown.contract import Entry, Json, Receipt
 from passdown.runs import Agent, Delegation, Report, Run
+from passdown.runs.overview import redactor_for
 from passdown.server.a2a.extension import receipt_artifact
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.memos import read_memos
@@ -61,6 +63,7 @@ def task_of(caller: Caller, task_id: str, *, with_artifacts: bool = True) -> Tas
     run = caller.run_of(task_id)
     sender = run.agent(caller.name)
     report = sender.report(task_id)
+    report = replace(report, text=redactor_for(run).text(report.text))
     entries = sender.entries()
     memos = memos_by_task(entries).get(task_id, [])
     if memos and memos[0][1]["agent"] != caller.agent:
@@ -111,7 +114,7 @@ def _history(task: Task, memos: Memos, report: Report) -> list[Message]:
 
 def _results(sender: Agent, report: Report) -> list[Artifact]:
     visible = any(entry.id == report.delegation.result for entry in report.entries)
-    text = redact(report.text) if visible else "The task is done. Its result rests on what is withheld from you."
+    text = report.text if visible else "The task is done. Its result rests on what is withheld from you."
     result = Artifact(artifact_id="result", name="result", parts=[text_part(text)])
     result.metadata.update({"verified": report.verified})
     files = [entry for entry in report.entries if isinstance(entry, contract.Artifact)]
