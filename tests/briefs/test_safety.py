@@ -131,3 +131,10 @@ def test_no_part_of_a_secret_in_a_calls_arguments_is_shown(case, old):
 )
 def test_ordinary_text_and_code_are_left_alone(text):
     assert redact(text) == text
+
+
+def test_a_secret_named_in_a_result_that_is_not_shown_is_hidden_where_an_agent_repeats_it():
+    messages = (
+        user("Go.") + shell("cat .env", f"DB_PASSWORD={KEY}\n" + "A=1\n" * 99) + busywork(5) + agent(f"Use {KEY}.")
+    )
+    assert KEY not in passdown.brief(messages, max_tokens=200).text

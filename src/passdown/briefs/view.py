@@ -15,6 +15,7 @@ E = TypeVar("E", bound=Entry)
 _PRIVATE_VOICES = {"system": "the sender's system prompt", "reasoning": "the sender's reasoning"}
 _LONGEST_CORRECTION = 1000
 _REQUESTS_SCANNED, _CALLS_SCANNED = 200, 5000
+_RESULTS_SCANNED = 300_000  # characters
 _printable = remembered(printable)
 
 
@@ -123,6 +124,11 @@ def _learn_secrets(redactor: Redactor, entries: Sequence[Entry]) -> None:
         redactor.text(_printable(request.text))
     for call in [entry for entry in entries if isinstance(entry, Call)][-_CALLS_SCANNED:]:
         redactor.learn(call.args)
+    allowance = _RESULTS_SCANNED
+    for entry in reversed(entries):
+        if isinstance(entry, Call) and allowance > 0:
+            allowance -= len(text := result_text(entry)[:_RESULTS_SCANNED]) + 200
+            redactor.text(text)
 
 
 def _corrections(entries: Sequence[Entry]) -> set[str]:

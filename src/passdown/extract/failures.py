@@ -17,6 +17,8 @@ class _Attempt(NamedTuple):
     gists: frozenset[tuple[str, ...]]
     files: frozenset[str]
     args: frozenset[str]
+    signs: frozenset[object]
+    """What a second try must share at least one of. Checking that is much quicker than comparing the two."""
 
 
 class Failures:
@@ -34,7 +36,9 @@ class Failures:
         if not waiting:
             return ()
         success = _attempt(tool, args)
-        closed = [failure for failure in waiting if _same_aim(failure[1], success)]
+        whole = any(run.whole for run in success.runs)
+        related = (failure for failure in waiting if whole or not success.signs.isdisjoint(failure[1].signs))
+        closed = [failure for failure in related if _same_aim(failure[1], success)]
         for failure in closed:
             waiting.remove(failure)
         return tuple([id for id, _ in closed])
@@ -55,7 +59,8 @@ def _attempt(tool: str, args: Mapping[str, Json]) -> _Attempt:
     runs, command = runs_of(tool, args), command_of(tool, args)
     files = frozenset([value for key, value in args.items() if "path" in key.lower() and isinstance(value, str)])
     given = frozenset([command] if command else files or map(repr, args.items()))
-    return _Attempt(runs, frozenset([_gist(run.words) for run in runs]), files, given)
+    gists = frozenset([_gist(run.words) for run in runs])
+    return _Attempt(runs, gists, files, given, gists | (given or {None}))
 
 
 def _gist(words: tuple[str, ...]) -> tuple[str, ...]:

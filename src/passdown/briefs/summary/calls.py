@@ -27,7 +27,7 @@ from passdown.extract.thoughts import Thought
 from passdown.extract.todos import keeps_todos
 from passdown.extract.words import STOP_WORDS, stems
 
-_MOST_READ = 300  # calls
+_MOST_READ, _LEAST_READ, _CHARS_A_CALL = 2000, 60, 80
 _JUST_NOW = 2  # No turn has yet said what came of a call this young.
 _DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _COMMENT = re.compile(r'\s*(?://|# |/?\*+ |"""|-- )\s*\w+ \w')
@@ -60,8 +60,9 @@ class Calls:
 
         story = telling.story
         calls = [call for call in self._view.of(Call) if call.id not in story.delegated]
+        recent = min(_MOST_READ, max(_LEAST_READ, int(telling.rough_chars / _CHARS_A_CALL)))
         self._wants = Wants(self._view.readable)
-        self._lookups = Lookups(calls[-_MOST_READ:], self._wants, telling.age, self._view.result)
+        self._lookups = Lookups(calls[-recent:], self._wants, telling.age, self._view.result)
         self._narrow = sum(len(str(call.result)) for call in calls[-40:]) > 1.5 * telling.rough_chars
         self._on_files = any(call.files_changed or call.files_read for call in calls)
         self._changes: Counter[str] = Counter()
@@ -75,14 +76,21 @@ class Calls:
         repeats: dict[object, list[Call]] = {}
         for count, call in enumerate(reversed(calls)):
             if call.outcome in ("failed", "denied") and call.id not in story.plans:
-                if call.id not in story.overcome or count < _MOST_READ:
+                if call.id not in story.overcome or count < recent:
                     aim = aim_of(call.tool, call.args), call.outcome, call.id in story.overcome
                     repeats.setdefault(aim, []).append(call)
-            elif count < _MOST_READ or call.id in story.plans:
+            elif count < recent or call.id in story.plans or (count < _MOST_READ and self._lasts(call)):
                 repeats.setdefault((call.tool, call.args, call.outcome), []).append(call)
         for same in repeats.values():
             if same[0].id not in shown_elsewhere:
                 self._offer(same)
+
+    def _lasts(self, call: Call) -> bool:
+        """Whether it may matter long after: a report, a document, or a change to more than a file."""
+        if call.files_changed or call.files_read:
+            is_document = (call.files_changed or call.files_read)[0].endswith(_DOCUMENTS)
+            return is_document and (bool(call.files_changed) or call.id in self._opening)
+        return bool(call.changed or prompt_of(call) or is_form(call))
 
     def _offer(self, same: list[Call]) -> None:
         call, story = same[0], self._telling.story

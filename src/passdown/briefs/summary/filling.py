@@ -106,7 +106,9 @@ class Summary:
         share = _MOST_FOR_NAMES * min(1.0, (self._telling.rough_chars - _NAMES_FROM) / (_NAMES_IN_FULL - _NAMES_FROM))
         if share > 0 and (self._changed or self._read):
             packer.give_back(share, keep=story_begins)
-            packer.take_best(names_in_use(self._telling, packer.measured_text), share)
+            packer.take_best(
+                names_in_use(self._telling, packer.measured_text, share * self._telling.rough_chars), share
+            )
             packer.take_best(self._roots, least=least)
         if tail := self._tail(packer):
             packer.give_back(_TAIL_SHARE, keep=story_begins)

@@ -12,7 +12,7 @@ from passdown.extract.todos import keeps_todos
 
 _CALLS_READ = 60
 _LONGEST_READ = 20_000
-_MOST_READ = 200_000
+_READ_PER_CHAR = 200
 _HALF_LIFE = 10  # calls
 _FEW_NAMES = 12
 _MOST_OFFERED = 80
@@ -26,10 +26,10 @@ _SOURCE = frozenset(
 )
 
 
-def names_in_use(telling: Telling, shown: str) -> list[Piece]:
+def names_in_use(telling: Telling, shown: str, chars: float) -> list[Piece]:
     """One line of files and one of names. What a program printed is left out, since that is mostly its test data."""
     unneeded: dict[str, float] = {}
-    allowance = _MOST_READ
+    allowance = _READ_PER_CHAR * min(chars, 1000)
     for call in reversed(telling.view.of(Call)[-_CALLS_READ:]):
         if allowance < 0:
             break

@@ -17,6 +17,7 @@ TYPED = 1200
 _MOST_TURNS = 1000
 _LONGEST_QUESTION = 300
 _REPEAT = 30
+_COST_OF_A_TURN = 250  # To read one takes about as long as this many more characters do.
 _LAST_STEPS = 2  # So near the end, even "Let me check…" says what was about to be done.
 
 _SAID: dict[Kind, float] = {"reason": 1.0, "dead_end": 1.3, "question": 0.7, "guess": 0.85}
@@ -150,7 +151,7 @@ class Voices:
                     continue
                 if allowance < (-telling.most_read if message is episode.closing else 0) and not needed:
                     continue
-                allowance -= min(len(message.text), 17_000) + 100
+                allowance -= min(len(message.text), 17_000) + _COST_OF_A_TURN
                 text = self._view.text(message.text)
                 if message.voice == "harness":
                     self._offer_correction(message, text, corrections)
