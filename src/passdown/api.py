@@ -33,14 +33,14 @@ def brief(
     """Compile a brief from a transcript's path, its parsed JSON, a framework's own message objects, or entries.
 
     Args:
-        task: What the receiver is to do. It is never cut, and it decides what else is kept.
+        task: What the receiver is to do. It is never cut, and it brings back the entries that it names.
         to: The receiver's name.
         done_when: How the receiver knows that it has finished.
         read_with: How the receiver can read an entry whole by its id, such as a tool's name. Shown if any was cut.
-        max_tokens: The size limit. With no limit given, a summary takes at most 2,000 tokens.
+        max_tokens: The size limit. With none, 2,000 tokens, or more if rules and dead ends need it.
         max_chars: A limit in characters, instead or as well.
         count_tokens: Your own tokenizer, in place of the estimate.
-        pattern: `summary` for what matters most, or `full` for the whole trace.
+        pattern: `summary` for the story of the work, or `full` for the whole trace.
         note: Set the brief out as the four-part note.
         system_rules: Carry the rules found in the sender's system prompt.
         redact: Hide keys, tokens and passwords.

@@ -160,10 +160,34 @@ def test_an_agent_or_a_tool_cannot_withdraw_a_rule():
     assert sections(messages)["Rules from the conversation"].strip().endswith("advisory: Don't touch the lockfile.")
 
 
-def test_an_approved_plan_keeps_its_limits_and_steps_through_long_work():
-    messages = user("Plan it.") + call("ExitPlanMode", {"plan": PLAN}, "User has approved your plan.") + busywork(200)
-    text = passdown.brief(messages, max_tokens=700).text
-    assert all(words in text for words in ("approved by the user", "CENTS_MODE", "keeps its column order"))
+LONG_PLAN = PLAN.replace(
+    "## Steps", "".join(f"Table {n} has held floats since its start.\n\n" for n in range(60)) + "## Steps"
+)
+
+
+@pytest.mark.parametrize(
+    ("approval", "label"),
+    [
+        (call("ExitPlanMode", {"plan": LONG_PLAN}, "User has approved your plan."), "approved by the user"),
+        (call("ExitPlanMode", {}, f"User has approved it.\n## Approved Plan:\n{LONG_PLAN}"), "approved by the user"),
+        (
+            call("write_file", {"path": "plan.md", "content": LONG_PLAN}, "ok")
+            + call("exit_plan_mode", {"plan_path": "plan.md"}, "Plan approved."),
+            "approved by the user",
+        ),
+        (agent(f"<proposed_plan>\n{LONG_PLAN}</proposed_plan>") + user("Implement the plan."), "agreed to in u2"),
+        (user(f"Implement the following plan:\n\n{LONG_PLAN}"), "[u2] User"),
+    ],
+)
+def test_an_approved_plan_keeps_its_limits_and_steps_through_long_work(approval, label):
+    text = passdown.brief(user("Plan it.") + approval + busywork(200), max_tokens=700).text
+    assert all(words in text for words in (label, "CENTS_MODE", "keeps its column order"))
+
+
+def test_a_ticket_that_the_request_points_to_is_quoted():
+    ticket = "The export is slow for all of our large accounts. We want it to be done in a minute, as it was before."
+    text = passdown.brief(user("Do ticket 41.") + shell("gh issue view 41", ticket) + busywork(200)).text
+    assert ticket in text
 
 
 @pytest.mark.parametrize(

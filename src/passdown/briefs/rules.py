@@ -9,7 +9,8 @@ from passdown.contract import Request, Rule
 from passdown.contract.text import clip, one_line
 from passdown.extract.second_thoughts import about_rules
 
-_TYPED = 1200
+TYPED = 1200
+"""A longer turn is mostly pasted material, and may be shortened to its passages."""
 _LONGEST_LATER = 300
 
 
@@ -32,7 +33,7 @@ def said_rules(view: View) -> tuple[list[Piece], list[Piece]]:
             withdrawn = f"[{rule.id}] No longer in force, withdrawn by the user in {words} It was: "
             text = withdrawn + hanging(view.text(rule.text)) if later.certain else f"{text}\n  Later words, {words}"
         source = view.by_id.get(rule.origin or "")
-        is_typed = source is None or (isinstance(source, Request) and len(source.text) <= _TYPED)
+        is_typed = source is None or (isinstance(source, Request) and len(source.text) <= TYPED)
         piece = Piece(text, (4 if is_typed else 1.2) * len(text) / 100, section="said_rules", order=rule.seq)
         piece.entries = (rule.id,)
         (typed if is_typed else others).append(piece)

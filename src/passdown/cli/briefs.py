@@ -25,7 +25,7 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 @click.command("brief")
 @click.argument("file", required=False)
 @click.option("--last", is_flag=True, help="Use the newest Claude Code or Codex log for the current folder.")
-@click.option("--task", default="", help="What the receiver is to do. It decides what else is kept.")
+@click.option("--task", default="", help="What the receiver is to do. It brings back what it names.")
 @click.option("--to", metavar="AGENT", help="The receiver's name.")
 @click.option("--done-when", default="", help="How the receiver knows that it has finished.")
 @click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The size limit. A summary's default is 2,000.")

@@ -22,6 +22,7 @@ _UNFINISHED = re.compile(
     r"|let me|going to"
     r"|partly|some|half|except|should)\b|'ll|\?"
 )
+_OPENS_A_PLAN = re.compile(r"(?im)<proposed_plan>|^(?:#+ |\*\*)[^\n]{0,60}\bplan\b|\b(?:following|my|the) plan:")
 _ANY_STEP = stems("run add make update fix write check implement")
 
 
@@ -88,13 +89,18 @@ def _with_prose(steps: list[Progress], entries: Sequence[Entry]) -> list[Progres
     return steps
 
 
+def is_plan(text: str) -> bool:
+    return bool(_OPENS_A_PLAN.search(text[:400]))
+
+
 def plans_in(calls: Sequence[Call], requests: Sequence[Request]) -> dict[str, Plan]:
     """The plans that were put to the user, by their calls' ids."""
     plans: dict[str, Plan] = {}
+    written = ""
     for call in calls:
-        if isinstance(text := call.args.get("plan"), str) and "plan" in name_words(call.tool):
-            # The user may edit a plan before approving it.
-            text = str(call.result).partition("## Approved Plan")[2].partition("\n")[2] or text
+        if call.files_changed and call.files_changed[0].endswith(".md"):
+            written = content if isinstance(content := call.args.get("content"), str) else written
+        if text := _plan_of(call, written):
             for earlier in plans.values():
                 if earlier.status != "approved" or _title(earlier.text) == _title(text):
                     plans[earlier.call.id] = earlier._replace(status="replaced")
@@ -104,6 +110,15 @@ def plans_in(calls: Sequence[Call], requests: Sequence[Request]) -> dict[str, Pl
             else:
                 plans[call.id] = Plan(call, text, "proposed" if call.outcome == "unknown" else "not approved")
     return plans
+
+
+def _plan_of(call: Call, last_written: str) -> str:
+    """The user may edit a plan before approving it. Some hosts pass just the file that it was written to."""
+    words, given = name_words(call.tool), call.args.get("plan")
+    if "plan" not in words or not ("exit" in words or isinstance(given, str)):
+        return ""
+    approved = str(call.result).partition("## Approved Plan")[2].partition("\n")[2]
+    return approved or (given if isinstance(given, str) else last_written)
 
 
 def _title(plan: str) -> str:

@@ -4,21 +4,26 @@ It reads turns and calls, and not the statements quoted from them, so a live run
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from passdown.calls import name_words
 from passdown.contract import Call, Entry, Message, Request, Rule, StateChange
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import Failures
-from passdown.extract.progress import plans_in, steps_in
-from passdown.extract.second_thoughts import about_rules, changes_course
+from passdown.extract.progress import is_plan, plans_in, steps_in
+from passdown.extract.second_thoughts import about_rules, about_work, changes_course
 from passdown.extract.todos import keeps_todos
 from passdown.transcripts.background import started_id
 
 _MERE_REPLY = re.compile(
     r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|go on|do it|please do|that one|option|continue"
     r"|proceed|thanks|thank you|the (?:first|second|last))\b(?:.{0,16}$|.*\b(?:proceed|go ahead|confirm))|.{0,6}$"
+)
+_AGREES = re.compile(
+    r"(?i)(?!.*\b(?:but|not|no|don'?t|except|instead)\b)(?:please )?"
+    r"(?:yes|ok|okay|sure|approved|lgtm|looks good|sounds good|go ahead|do it|proceed|implement)\b.{0,40}$"
 )
 _SHORT_REPLY, _LONGEST_ASIDE, _FORM_QUESTION = 120, 200, 500
 _PROMPT_KEYS = ("prompt", "message", "task", "input", "request", "instructions", "query", "objective")
@@ -51,6 +56,8 @@ class Story:
         self.second_thoughts = about_rules([entry for entry in entries if isinstance(entry, Rule)], self.requests)
         self.steps = steps_in(entries, set(self.delegated))
         self.plans = plans_in(self.calls, self.requests)
+        self.agreed = dict(_agreed_plans(self.episodes))
+        """For each plan that was put in an ordinary turn and still stands, the request that said yes to it."""
         self.overcome = _overcome(entries)
         """For each failed call, the later one that did what it could not."""
         reported = {entry.author for entry in entries if isinstance(entry, Message) and entry.to}
@@ -114,6 +121,15 @@ def _episodes(entries: Sequence[Entry]) -> list[Episode]:
             episode.entries.append(entry)
             episode.account = [*episode.account[-3:], entry] if entry.voice == "agent" else episode.account
     return episodes if episodes[0].entries else episodes[1:]
+
+
+def _agreed_plans(episodes: Sequence[Episode]) -> Iterator[tuple[str, Request]]:
+    for place, (before, episode) in enumerate(pairwise(episodes), 2):
+        plan, reply = before.closing, episode.request
+        if plan and reply and _AGREES.match(reply.text) and is_plan(plan.text):
+            later = [each.request for each in episodes[place : place + 60] if each.request]
+            if not about_work(plan.text, later):
+                yield plan.id, reply
 
 
 def _asked(before: Episode, reply: Request) -> Message | None:

@@ -9,10 +9,11 @@ from passdown.briefs.statements import state_pieces, statement_piece
 from passdown.briefs.summary.calls import Calls
 from passdown.briefs.summary.files import file_lists
 from passdown.briefs.summary.names import names_in_use
+from passdown.briefs.summary.requests import Requests
 from passdown.briefs.summary.standing import Standing
 from passdown.briefs.summary.tail import for_task
 from passdown.briefs.summary.telling import Telling
-from passdown.briefs.summary.voices import Voices
+from passdown.briefs.summary.turns import Turns
 from passdown.briefs.view import View
 from passdown.contract import Artifact, Call, DeadEnd, Message, Request, Rule, Step
 
@@ -40,10 +41,11 @@ class Summary:
         self._recalled = recalled
         self._telling = telling = Telling(view, rough_chars)
         self._typed_rules, self._other_rules = said_rules(view)
-        self._voices = voices = Voices(telling)
+        self._requests = requests = Requests(telling)
+        self._turns = turns = Turns(telling, requests.questions)
         self._standing = standing = Standing(telling, whole)
         if note:
-            standing.open += voices.open_questions()
+            standing.open += turns.open_questions()
         self._calls = calls = Calls(telling, standing.shown)
         self._changed, self._read = file_lists(telling)
         self._state = state_pieces(view)
@@ -61,40 +63,50 @@ class Summary:
                 (self._dead_ends if is_dead_end else self._recorded).append(piece)
 
         self.vital = [
-            *(*self._typed_rules, *self._other_rules, *self._dead_ends, *voices.dead_ends, *calls.dead_ends),
+            *(*self._typed_rules, *self._other_rules, *self._dead_ends, *turns.dead_ends, *calls.dead_ends),
             *standing.failing,
         ]
         """What is never left out, unless the caller set a size."""
         self._roots = [
-            *(*self._typed_rules, *self._other_rules, *voices.asked, *voices.typed, *voices.pasted, *voices.last_word),
+            *(
+                *self._typed_rules,
+                *self._other_rules,
+                *requests.opening,
+                *requests.typed,
+                *requests.pasted,
+                *turns.needed,
+                *turns.last_word,
+            ),
             *(*standing.checks, *standing.open, *standing.steps, *standing.done, *self._state),
-            *(*self._dead_ends, *self._recorded, *voices.turns, *calls.pieces, *self._changed, *self._read),
+            *(*self._dead_ends, *self._recorded, *turns.pieces, *calls.pieces, *self._changed, *self._read),
         ]
 
     def fill(self, packer: Packer) -> None:
-        voices, standing, calls = self._voices, self._standing, self._calls
+        requests, turns, standing, calls = self._requests, self._turns, self._standing, self._calls
         packer.take_each(self._typed_rules)
         packer.take_each(self._other_rules, 0.1)
-        packer.take_each(voices.asked)
+        packer.take_each(requests.opening)
         # If the user's words would leave no room at all for the state of the work, the middle ones compete for it.
-        all_fit = packer.cost(voices.typed) < packer.room * (1.0 if self._telling.serves_from_lookups else 0.7)
-        packer.take_each(voices.typed[:1])
-        packer.take_each(voices.typed, 1.0 if all_fit else 0.6 * packer.room)
-        packer.take_best(voices.fragments, 0.7 * packer.room if any(each.chosen for each in voices.asked) else 1.0)
+        all_fit = packer.cost(requests.typed) < packer.room * (1.0 if self._telling.serves_from_lookups else 0.7)
+        packer.take_each(requests.typed[:1])
+        packer.take_each(requests.typed, 1.0 if all_fit else 0.6 * packer.room)
+        packer.take_best(
+            requests.fragments, 0.7 * packer.room if any(each.chosen for each in requests.opening) else 1.0
+        )
         packer.take_each(ends_first(self._dead_ends, _EARLY_DEAD_ENDS), 0.6 * packer.room)
-        packer.take_best(voices.pasted, 0.15)
-        packer.take_each(voices.corrections, 0.08)
+        packer.take_best(requests.pasted + turns.needed, 0.15)
+        packer.take_each(turns.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)
         # What an agent said on its way to a lookup matters less than what the lookup then gave.
         if not self._telling.serves_from_lookups or self._telling.story.episodes[-1].closing:
-            packer.take_best(voices.last_word, min(0.12, 0.3 * packer.room))
+            packer.take_best(turns.last_word, min(0.12, 0.3 * packer.room))
         packer.take_each(standing.steps, 0.3 * packer.room)
         packer.take_each(standing.checks + standing.open, 0.3 * packer.room)
         packer.take_best(calls.plans, 0.25 * packer.room)
         packer.take_each(calls.done[:3], 0.2 * packer.room)
         packer.take_best(self._changed, 0.06)
         if self._telling.rough_chars >= _ROOM_FOR_POINTERS:
-            packer.take_each(pointer for piece, pointer in voices.pointers if piece.chosen)
+            packer.take_each(pointer for piece, pointer in requests.pointers if piece.chosen)
         # A brief that is padded with what nobody needs is harder to read. A short record can simply be shown.
         least = (
             0.0
@@ -115,7 +127,7 @@ class Summary:
             packer.take_best(tail, _TAIL_SHARE)
             packer.take_best(self._roots, least=least)
         told = sorted(each.order for each in packer.chosen if each.section in ("user", "story") and each.entries)
-        for _, pointer in voices.pointers:
+        for _, pointer in requests.pointers:
             if pointer.chosen and not (told and told[0] < pointer.order < told[-1]):
                 packer.drop(pointer)
         # Costs are estimates, so the real text may have room for a little more.

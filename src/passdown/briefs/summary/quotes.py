@@ -1,26 +1,17 @@
 """Offering a text as whole thoughts, word for word and in order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from passdown.briefs.pieces import GAP, Piece
 from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.remembering import remembered
-from passdown.extract.thoughts import Kind, Thought, thoughts
+from passdown.briefs.summary.voices import Voice
+from passdown.extract.thoughts import Thought, thoughts
 
 _HEAD, _TAIL = 14_000, 3000
 _LONGEST_CODE = 500
 _SPEAKS_ALONE = 40  # A heading this long says something by itself.
-
-
-class Voice(NamedTuple):
-    """What 100 characters of one sort of text are worth."""
-
-    worth: Mapping[Kind, float]
-    reach: float
-    """The worth halves over this many characters."""
-    ending: float = 0.0
-    """What the end of the text is worth, against its start."""
 
 
 class _Line(NamedTuple):
@@ -34,14 +25,28 @@ class Passage(Piece):
     __slots__ = ("thought",)
     thought: Thought
 
+    def raise_to(self, worth: float) -> None:
+        self.value = max(self.value, worth * len(self.text) / 100)
+
 
 class Quote(Piece):
     """A label, then those of its passages that were chosen. A gap is marked, unless it held only narration."""
 
     __slots__ = ("passages",)
 
-    def __init__(self, label: str, section: str, order: float, entries: tuple[str, ...], value: float = 0.0) -> None:
-        super().__init__(label, value, section=section, order=order, entries=entries)
+    def __init__(
+        self,
+        label: str,
+        section: str,
+        order: float,
+        entries: tuple[str, ...],
+        value: float = 0.0,
+        *,
+        lead: str = "",
+        whole: bool = True,
+    ) -> None:
+        """`lead` follows the label if any passage does."""
+        super().__init__(label, value, section=section, order=order, entries=entries, lead=lead, whole=whole)
         self.passages: list[Passage] = []
 
     def offer(self, text: str, voice: Voice, scale: float, boost: Callable[[Thought], float] | None = None) -> "Quote":
@@ -74,7 +79,7 @@ class Quote(Piece):
             if not passage.chosen:
                 skipped = skipped or thought.kind != "narration"
                 continue
-            text += GAP * skipped
+            text += self.lead * (not opened) + GAP * skipped
             stays = on_its_line or not (opened or thought.kind == "code" or thought.text[0] in "-*|")
             text += f" {hanging(thought.text)}" if stays else f"\n{passage.text}"
             skipped, on_its_line, opened = False, True, True

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from passdown.briefs.pieces import Piece
-from passdown.briefs.summary.quotes import Quote, Voice
+from passdown.briefs.summary.quotes import Quote
 from passdown.briefs.summary.telling import Telling
+from passdown.briefs.summary.voices import Voice
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
 from passdown.briefs.tables.wants import Wants
@@ -64,6 +65,5 @@ def _piece(telling: Telling, entry: Entry, task: str, rarity: dict[str, float], 
         who = "User" if isinstance(entry, Request) else telling.speaker(entry) if isinstance(entry, Message) else ""
         who = who or f"{one_line(entry.author)}'s {entry.kind.replace('_', ' ')}, unverified"
         label, text, base = f"[{entry.id}] {who}:", view.text(entry_text(entry)), 0.0
-    quoted = Quote(label, "tail", entry.seq, (entry.id,))
-    quoted.whole = False
+    quoted = Quote(label, "tail", entry.seq, (entry.id,), whole=False)
     return quoted.offer(text, _BY_MATCH_ALONE, 0, lambda thought: base + match(thought.text))

@@ -5,8 +5,9 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
-from passdown.briefs.view import View
+from passdown.briefs.view import View, is_voice
 from passdown.calls import call_label, command_of
 from passdown.contract import Call, Entry, Message, Request
 from passdown.contract.text import one_line
@@ -15,7 +16,7 @@ from passdown.transcripts.model import DEFAULT_AGENT
 
 # How much text is read closely, as a multiple of the brief's size. The rest could not earn a place anyway.
 _READ_CLOSELY = 12
-_LEAST_READ = 60_000
+_LEAST_READ, _LONGEST_READ = 60_000, 17_000
 
 
 class Telling:
@@ -31,13 +32,35 @@ class Telling:
         self._beats = [entry.seq for entry in own if isinstance(entry, (Call, Request))]
         if 2 * len(self._beats) < len(view.of(Message)):
             self._beats = [entry.seq for entry in own if isinstance(entry, (Call, Request, Message))]
-        self._many_agents = len({e.author for e in own if isinstance(e, Call) or _is_turn(e)}) > 1
+        self._many_agents = len({e.author for e in own if isinstance(e, Call) or is_voice(e, "agent")}) > 1
         lookups = sum(
             not call.files_read and not command_of(call.tool, call.args) and _is_data(call)
             for call in self.story.calls[-40:]
         )
         self.serves_from_lookups = len(self.story.requests) > 1 and 2 * lookups > len(self.story.calls[-40:])
         """Whether this is a conversation that an agent answers from records, as in customer support."""
+        self._allowance = 2 * self.most_read
+        self._last_said = max((entry.seq for entry in own if is_voice(entry, "agent")), default=0)
+        self._opening = {
+            call.id
+            for episode in self.story.episodes
+            for call in islice((entry for entry in episode.entries if isinstance(entry, Call)), 2)
+        }
+
+    def may_read(self, text: str) -> bool:
+        """Whether there is time left to split one more long result or pasted turn. The latest are asked about first."""
+        self._allowance -= min(len(text), _LONGEST_READ)
+        return self._allowance > 0
+
+    def opens_an_episode(self, call: Call) -> bool:
+        return call.id in self._opening
+
+    def is_unexplained(self, call: Call) -> bool:
+        """Whether no turn has yet said what came of it."""
+        return call.seq > self._last_said
+
+    def is_just_now(self, call: Call) -> bool:
+        return self.is_unexplained(call) and self.age(call) < 2
 
     def age(self, entry: Entry) -> int:
         """How many calls and user turns have come since."""
@@ -70,10 +93,6 @@ def _is_data(call: Call) -> bool:
     return isinstance(call.result, (dict, list)) or (
         isinstance(call.result, str) and call.result.startswith(("{", "["))
     )
-
-
-def _is_turn(entry: Entry) -> bool:
-    return isinstance(entry, Message) and entry.voice == "agent"
 
 
 def _root(calls: list[Call]) -> str:

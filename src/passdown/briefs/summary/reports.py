@@ -1,0 +1,52 @@
+"""Offering what others answered: a sub-agent's report, and a person's reply through a tool."""
+
+import re
+
+from passdown.briefs.pieces import Piece
+from passdown.briefs.summary.lines import line, quote_line
+from passdown.briefs.summary.telling import Telling
+from passdown.briefs.summary.voices import PAGE, REPORT
+from passdown.contract import Call, Message
+from passdown.contract.text import clip, one_line
+from passdown.contract.values import leaves
+from passdown.extract.prose import states_rule
+
+_CONCLUDES = re.compile(r"(?i)summary|conclusion|recommend|key (?:finding|insight|point|decision)|root cause|verdict")
+_SHORT_REPORT = 2500
+
+
+def report_pieces(telling: Telling, call: Call, prompt: str) -> list[Piece]:
+    view, task = telling.view, call.args.get("description")
+    gist = clip(one_line(view.text(task if isinstance(task, str) else prompt)), 160)
+    name = call.args.get("name") or call.args.get("subagent_type") or call.tool
+    who = "a sub-agent" if name in ("Task", "Agent", "spawn_agent") else clip(one_line(view.text(str(name))), 60)
+    is_running = call.id in telling.story.running
+    report = _last_said(telling, call) if is_running else view.result(call)
+    what = "what it has said so far" if is_running else "its report"
+    quoted = quote_line(call, f'Asked {who} "{gist}"; {what}, unverified:')
+    # What is short was written as a conclusion. What is long is mostly material for the work that followed.
+    worth = (2.6 if len(report) < _SHORT_REPORT or telling.is_unexplained(call) else 1.9) * telling.fade(call, 40, 0.7)
+    if telling.may_read(report):
+        for passage in quoted.offer(telling.relative(report), REPORT, worth).passages:
+            if passage.parent and _CONCLUDES.search(passage.parent.said[:60]):
+                passage.raise_to(worth * REPORT.worth.get(passage.thought.kind, 0))
+    told = quote_line(call, "Told a sub-agent:")
+    told.order -= 0.5
+    if len(gist) < len(prompt) and telling.may_read(prompt):
+        told.offer(telling.relative(view.text(prompt)), PAGE, 0.7, lambda thought: 0.7 * states_rule(thought.text))
+    return [told, quoted]
+
+
+def _last_said(telling: Telling, call: Call) -> str:
+    own = (telling.view.by_id[id] for id, started_by in telling.story.delegated.items() if started_by is call)
+    said = [entry.text for entry in own if isinstance(entry, Message) and entry.voice == "agent"]
+    return telling.view.text(said[-1]) if said else ""
+
+
+def form_pieces(telling: Telling, call: Call) -> list[Piece]:
+    """Any tool can claim to speak for the user. Where the log has the answer as their own turn, that is shown."""
+    if any(each.asked and 0 < each.asked.seq - call.seq <= 2 for each in telling.story.episodes):
+        return []
+    asked = clip(one_line(" ".join(leaf for leaf in leaves(telling.view.args(call)) if "?" in leaf)), 400)
+    answer = clip(one_line(telling.view.result(call)), 800)
+    return [line([call], f'Asked the user "{asked}" → the tool says: {answer}', 3.5)]
