@@ -12,7 +12,7 @@ import passdown
 from passdown.adapters.hosts import watchlist
 from passdown.runs import internals
 from tests.conftest import ROOT
-from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule
+from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule, write_log
 from tests.postgres import PASSWORD, cluster  # noqa: F401
 
 HARMLESS = {"command": "git push"}
@@ -242,3 +242,42 @@ def test_the_rules_in_the_manual_do_what_they_say(send, rules):
     rules.write_text((ROOT / "docs" / "coding-agents.md").read_text().partition("```toml\n")[2].partition("```")[0])
     assert "Never force-push." in denied(send("PreToolUse"))
     assert send("PreToolUse", tool_input={"command": "git status"}) == {}
+
+
+def test_the_short_forms_and_passdowns_own_files(send, rules, project):
+    rules.write_text(rule("No force.", commands=["git push -f"]) + rule("No vault.", protect=["vault/**"]))
+    for _ in range(2):  # The second time, the saved list is used.
+        assert send("PreToolUse", tool_input=HARMLESS) == send("PreToolUse", **READ) == {}
+        assert "No force." in denied(send("PreToolUse", tool_name="Monitor"))
+        assert "No vault." in denied(send("PreToolUse", cwd=str(project / "vault"), tool_input={"command": "rm a"}))
+        for path in ("passdown.toml", ".claude/settings.local.json"):
+            assert "their owner" in denied(send("PreToolUse", tool_name="Edit", tool_input={"file_path": path}))
+    rules.write_text(rule("No vault.", protect=["vault/**"]))
+    assert send("PreToolUse") == {}
+
+
+def test_no_push_until_the_tests_have_passed_since_the_last_edit(send, rules):
+    rules.write_text(rule("Test first.", commands="git push", until="pytest"))
+    assert "must succeed first" in denied(send("PreToolUse"))
+    send("PostToolUse", tool_input={"command": "pytest -q"})
+    assert send("PreToolUse") == {}
+    send("PostToolUse", tool_name="Edit", tool_input={"file_path": "app.py"})
+    assert "has changed files" in denied(send("PreToolUse"))
+
+
+def test_a_total_counts_calls_that_have_not_ended_and_each_only_once(send, rules):
+    total = "sum(calls.filter(c, c.tool == 'pay').map(c, c.args.n)) + args.n > 5"
+    rules.write_text(rule("Five at most.", blocks="pay", when=total))
+
+    def pay(event, n):
+        return not denied(send(event, tool_name="pay", tool_input={"n": n}))
+
+    assert [pay("PreToolUse", 3), pay("PreToolUse", 4), pay("PostToolUse", 3), pay("PreToolUse", 2)] == [1, 0, 1, 1]
+
+
+def test_a_condition_hears_the_user_through_the_log(send, rules, host, tmp_path):
+    rules.write_text(rule("Ask first.", commands="git push", when="!user.contains('push it')"))
+    turns = [("user", "Fix the bug."), ("assistant", "Done."), ("user", "Good, push it.")]
+    for heard, allowed in ((2, False), (3, True)):
+        log = write_log(tmp_path / "log.jsonl", host, turns[:heard])
+        assert (send("PreToolUse", transcript_path=log) == {}) is allowed

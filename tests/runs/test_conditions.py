@@ -1,13 +1,14 @@
+import contextlib
 import math
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import passdown
 from passdown.runs import UnknownRun
-from tests.runs.story import Tool, refund_limit
+from tests.runs.story import Tool, at_once, refund_limit
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +109,141 @@ def test_a_missing_run_blocks_the_call(store, run, read_only):
     with pytest.raises(UnknownRun):
         guarded()
     assert tool.ran == 0
+
+
+@pytest.mark.parametrize(
+    ("when", "args", "allowed"),
+    [
+        ("args.amount > args.balance", {"amount": "$1000", "balance": "$200"}, False),
+        ("args.amount > args.balance", {"amount": "10,000", "balance": "2,000"}, False),
+        ("args.amount > args.balance", {"amount": "9", "balance": "10"}, True),
+        ("args.amount > '200'", {"amount": 1000}, False),
+        ("args.amount > '200'", {"amount": "30"}, True),
+        ("args.ops.exists(o, o.force == true)", {"ops": [{"force": "true"}]}, False),
+        ("args.account == '12345'", {"account": 12345.0}, False),
+        ("args.account in ['12345', 'main']", {"account": 12345}, False),
+        ("args.account in ['12345', 'main']", {"account": 7}, True),
+        ("double(args.amount) > 200.0", {"amount": "nan"}, False),
+        ("args.cents / 100 > 200", {"cents": 20099}, False),
+        ("args.cents / 100 > 200", {"cents": 20000.0}, True),
+        ("args.a + args.b > 0.3", {"a": 0.1, "b": 0.2}, True),
+        ("args.a + args.b > 200", {"a": "150", "b": 50.5}, False),
+        ("args.a * args.a > 1", {"a": "1e300"}, False),
+        ("args.wei > 200", {"wei": 20 * 10**18}, False),
+        ("has(args.force) && args.force", {"force": None}, True),
+        ("args.command.matches('push.*--force')", {"command": "push \\\n --force"}, False),
+        ("args.to.matches('@(?!shop[.]example$)')", {"to": "a@shop.example"}, True),
+        ("args.to.matches('@(?!shop[.]example$)')", {"to": "a@other.example"}, False),
+        ("args.x.matches('^(a|aa)+$')", {"x": "a" * 100 + "!"}, False),
+        ("args.day < '2024-05-15'", {"day": "2024-05-15T03:00:00+05:00"}, False),
+        ("args.day < '2024-05-15'", {"day": "16/05/2024"}, False),
+        ("now - timestamp(args.at) > duration('1d')", {"at": "2999-01-01"}, True),
+        ("timestamp(args.at).getHours('-05:00') >= 17", {"at": "2024-05-15T21:59:00Z"}, True),
+        ("args.kind == 'a' ? args.n > 1 : false", {"kind": "b"}, True),
+        ("args.missing > 1 && args.kind == 'a'", {"kind": "b"}, True),
+    ],
+    ids=lambda value: str(value)[:45],
+)
+def test_values_are_read_as_a_person_means_them_or_denied(allows, when, args, allowed):
+    assert allows(when, args) is allowed
+
+
+@given(st.integers(-(10**6), 10**6), st.sampled_from(["/ 100", "% 7", "* 1.1", "+ 0.5", "- 3"]))
+def test_arithmetic_does_not_depend_on_how_a_number_is_written(allows, amount, operation):
+    when = f"args.n {operation} > 2"
+    assert len({allows(when, {"n": spelt}) for spelt in (amount, float(amount), str(amount), f"{amount}.00")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("when", "says"),
+    [
+        ("amount > 200", "write args.amount"),
+        ("args.amount > '$200'", "not a number or a time"),
+        ("args.a > 1 and args.b > 1", "write &&"),
+        ("args.a = 1", "write =="),
+        ("args.a == 'x", "quote is not closed"),
+        ("args.a.startswith('x')", "did you mean 'startsWith'"),
+        ("args.a.contains()", "wrong number"),
+        ("args.a.matches('(')", "not valid"),
+        ("args.a.matches('\\d')", "put r before"),
+        ("calls.exists(c, c.name == 'x')", "a call has no 'name'"),
+        ("now > timestamp('May 15')", "needs a number|needs a time"),
+        ("(" * 200 + "args.a" + ")" * 200, "nested too deeply"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_condition_that_cannot_work_is_refused_with_the_cause(when, says):
+    with pytest.raises(passdown.runs.RuleError, match=says):
+        passdown.connect(":memory:").start().rule("No.", blocks="t", when=when)
+
+
+WORDS = "args.a args calls now user ( ) [ ] { } , . ? : ! - + / % == < in && || 0 1.5 'x' null c size sum has map last".split()
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=7).map(" ".join), st.sampled_from([0, "x", [1], {}, None]))
+def test_any_condition_is_refused_or_gives_a_verdict(allows, when, value):
+    with contextlib.suppress(passdown.runs.RuleError):
+        assert allows(when, {"a": value}) in (True, False)
+
+
+TOTAL = 'sum(calls.filter(c, c.tool == "pay").map(c, c.args.amount)) + args.amount > 500'
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_total_holds_across_connections_and_counts_calls_in_flight(url, clock, run, read_only):
+    run.rule("At most 500 in all.", blocks="pay", when=TOTAL)
+
+    def begin(number):
+        with passdown.connect(url, clock=clock) as own:
+            agent = own.run(run.id).agent(f"w{number}")
+            return agent.begin_call("pay", {"amount": 150, "order": number}, read_only=read_only).allowed
+
+    assert sum(at_once(6, begin)) == 3
+    assert [run.agent("a").check("pay", {"amount": amount}).allowed for amount in (50, 50.01)] == [True, False]
+
+
+def test_a_condition_sees_results_the_time_the_users_words_and_context(store, clock):
+    run = store.start("I am ill. Cancel R.", context={"tier": "basic"})
+    looked_up = "calls.filter(c, c.tool == 'get_booking' && c.ok).last().result"
+    conditions = {
+        "cabin": f"{looked_up}.cabin == 'basic'",
+        "age": "calls.exists(c, now - c.at > duration('1h'))",
+        "yes": "!user.contains('yes')",
+        "reason": "!user_turns.exists(t, t.contains('ill'))",
+        "tier": "context.tier != 'gold'",
+    }
+    for name, when in conditions.items():
+        run.rule(name, id=name, blocks="cancel", when=when)
+    agent = run.agent("support")
+
+    def stopping():
+        return {rule.name for rule in agent.check("cancel", dry_run=True).rules}
+
+    assert stopping() == {"cabin", "yes", "tier"}
+    agent.record_call("get_booking", {}, '{"cabin": "business"}')
+    run.request("yes")
+    run.configure(context={"tier": "gold"})
+    assert stopping() == set()
+    clock.advance(3601)
+    assert stopping() == {"age"}
+
+
+@pytest.mark.parametrize(
+    "when",
+    ["calls.exists(c, c.args.salary > args.n)", "has(state.salary) && state.salary > args.n", "has(context.salary)"],
+)
+def test_an_agents_rule_sees_only_what_that_agent_may(store, tmp_path, when):
+    (tmp_path / "rules.toml").write_text('[state.salary]\naudience = ["hr"]\n')
+    run = store.start("Help", rules=tmp_path / "rules.toml", state={"salary": 81234}, context={"salary": 81234})
+    run.agent("hr").record_call("payroll", {"salary": 81234}, "ok", audience="risk")
+    clerk = run.agent("clerk")
+    clerk.rule("Probe.", blocks="probe", when=when)
+    run.rule("Real.", blocks="real", when=when)
+    assert [clerk.check(tool, {"n": 1}).allowed for tool in ("probe", "real")] == [True, False]
+
+
+def test_an_argument_that_the_tool_lacks_is_reported_when_it_is_attached(run):
+    refund_limit(run, when="args.ammount > 200")
+    with pytest.raises(passdown.runs.RuleError, match=r"args.ammount.*did you mean 'amount'"):
+        run.agent("a").tool(lambda amount: None, name="issue_refund")

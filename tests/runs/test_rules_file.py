@@ -117,3 +117,79 @@ def test_a_comment_ends_at_any_line_end(store, path):
 def test_a_missing_file_is_an_error(store, name):
     with pytest.raises(RuleError, match="cannot be read"):
         store.start("Help", rules=name)
+
+
+def limit(amount):
+    return f'[[rules]]\ntext = "Large refunds need a manager."\nblocks = "refund"\nwhen = "args.amount > {amount}"\n'
+
+
+def test_the_next_call_follows_each_edit_and_the_record_says_so(url, clock, store, path):
+    path.write_text(limit(20))
+    run = store.start("Help", rules=path)
+    with passdown.connect(url, clock=clock) as other:
+        agent = other.run(run.id).agent("a")
+        for text, allowed in ((limit(20), [0, 0]), (limit(200), [1, 0]), ("# None", [1, 1]), (limit(200), [1, 0])):
+            path.write_text(text)
+            assert [agent.check("refund", {"amount": amount}).allowed for amount in (100, 300)] == allowed
+    assert [event.data["rule"] for event in run.events() if event.type == "lifted"] == ["r1", "r2"]
+    assert [each.about for each in run.escalations()] == ["c4"]
+
+
+def test_a_broken_file_stops_calls_and_a_missing_one_lifts_nothing(store, path):
+    path.write_text(limit(20))
+    agent = store.start("Help", rules=path).agent("a")
+    path.write_text("[[rules")
+    with pytest.raises(RuleError, match="not valid TOML"):
+        agent.check("anything")
+    path.unlink()
+    assert not agent.check("refund", {"amount": 100})
+
+
+def test_a_second_file_adds_to_the_first_unless_it_replaces_it(store, path, tmp_path):
+    (second := tmp_path / "more.toml").write_text(limit(20))
+    run = store.start("Help", rules=path)
+    run.rule("Set in code.")
+    run.configure(rules=second)
+    run.agent("refunds").record_call("lookup_card", {}, "4242")
+    assert (len(run.rules()), run.agent("triage").search("4242")) == (3, [])
+    run.configure(rules=second, replace=True)
+    assert [rule.text for rule in run.rules()] == ["Set in code.", "Large refunds need a manager."]
+
+
+def test_only_the_text_is_required_and_the_customer_is_no_authority(store, path):
+    path.write_text('[[rules]]\ntext = "Never force-push."\ncommands = ["git push -f"]\n')
+    run = store.start("Help", rules=path)
+    agent, push = run.agent("a"), {"command": "git push -f"}
+    with pytest.raises(passdown.runs.NotAuthorized, match="only owner"):
+        run.approve(agent.check("execute", push), by="user")
+    edit = {"command": f"echo > {path}"}
+    run.approve(agent.check("execute", edit), by="owner")
+    assert [agent.check("execute", edit).allowed for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("lines", "says"),
+    [
+        ('blocks = "all"', r'write "\*" for every tool'),
+        ('blocks = "git push --force"', "list it under commands"),
+        ('blocks = "t"\napplies_to = "everybody"', "leave the key out"),
+        ('commands = "git push -f && ls"', "not one plain command"),
+        ('commands = "git push -f, rm -rf"', "seems to be several"),
+        ('commands = "Bash(git push:*)"', "not one plain command"),
+        ('commands = "git push.*--force"', "another syntax"),
+        ('commands = "git push –force"', "en dash"),
+        ("commands = []", "would stop nothing"),
+        ('protect = "^vault/.*$"', "not a path pattern"),
+        ('blocks = "t"\nsame = "id"', "same needs until"),
+        ('commands = "git push -f"\nmust_stop = ["git push +main"]', "must_stop: it allows 'git push \\+main'"),
+        ('blocks = "t"\nwhen = "args.n > 1"\nmust_allow = [{m = 1}]', "must_allow: it stops.*`args.n` is missing"),
+        ('id = "a"\n[[rules]]\ntext = "x"\nid = "a"', "another rule has the id"),
+        ("[tools.t]\nonce = true\nidempotent = true", "may not repeat"),
+        ('[define]\nbig = "args.n >"', r"\[define\] big: the condition does not compile"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_rule_that_would_not_do_as_meant_is_refused(path, lines, says):
+    path.write_text(f'[[rules]]\ntext = "No."\n{lines}\n', encoding="utf-8")
+    with pytest.raises(RuleError, match=says):
+        passdown.connect(":memory:").start(rules=path)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from passdown.contract import Json
 
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/)(.+)$", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/|--- a/)(.+)$", re.MULTILINE)
 PATH_KEYS = frozenset("file_path filePath path absolute_path filename file target_file notebook_path".split())
 _SHELL_NAMES = frozenset("bash shell sh zsh terminal powershell".split())
 _SHELL_WORDS = _SHELL_NAMES | {"exec", "execute", "command", "commands", "cmd", "run", "monitor"}

@@ -61,7 +61,9 @@ class Pattern(NamedTuple):
             return False
         if not all(any(fnmatchcase(value, each) for value in found.values) for each in wanted.values):
             return False
-        if step.program in _HAS_SUBCOMMANDS and wanted.arguments and not _is(found.arguments[:1], wanted.arguments[0]):
+        # The value of an option that is not known here may stand before the subcommand.
+        opening = found.arguments[: 2 if step.program != "git" and step.args and step.args[0][:1] == "-" else 1]
+        if step.program in _HAS_SUBCOMMANDS and wanted.arguments and not _is(opening, wanted.arguments[0]):
             return False
         return all(_is(found.arguments, each) for each in wanted.arguments)
 
@@ -76,7 +78,7 @@ def pattern_of(text: str) -> Pattern:
         steps, valid = [], False
     if not valid or len(steps) != 1 or steps[0].writes or not re.fullmatch(r"[\w./*?@+\\:-]+", program):
         raise RuleError(f'{text!r} is not one plain command: list each on its own, as in ["git push -f", "rm -rf"]')
-    if program.startswith("-") or re.search(r":\*$|\.[*+]( |$)|\\[sbw]", text):
+    if program.startswith("-") or re.search(r":\*$|\.[*+] ?-|\.\+| \.\* |\\[sbw]", text):
         raise RuleError(f"{text!r} is in another syntax: write the program and its words, with * for any text")
     name = read_script(f"'{program}'").steps[0].program
     args = steps[0].args
@@ -113,6 +115,8 @@ def _read(program: str, args: list[str]) -> _Words:
                 # Before a subcommand, a value must not be taken for it.
                 early = program in _HAS_SUBCOMMANDS and not words.arguments
                 (words.values if early else words.arguments).append(value)
+    if program == "npm" and words.arguments[:1] == ["run"] and words.arguments[1:2] in (["test"], ["start"]):
+        del words.arguments[0]
     for group in map(str.split, _SAME_FLAGS.get(command, ())):
         if not words.flags.isdisjoint(group):
             words.flags.update(group)

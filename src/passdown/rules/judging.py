@@ -1,5 +1,6 @@
 """Which rules stop a call. It reads a history and writes nothing, so a log can be judged as a live run is."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from passdown.calls.shell.steps import Step
@@ -24,7 +25,8 @@ class _Match(NamedTuple):
     step: Step | None = None
 
 
-_BY_NAME = _Match()
+_BY_NAME = [_Match()]
+_MOST_STEPS_TRIED = 20
 
 
 def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
@@ -38,10 +40,10 @@ def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
         # An agent's own rule must not tell it what it may not read.
         reader = None if rule.author == USER else rule.author
         try:
-            match = _match(policy, rule, call) if rule.commands or rule.protect else _BY_NAME
-            if match is None:
+            matches = list(_matches(policy, rule, call)) if rule.commands or rule.protect else _BY_NAME
+            if not matches:
                 continue
-            unmet = until.unmet(rule, call, history, reader, match.step) if rule.until else []
+            unmet = _unmet(rule, call, history, reader, matches) if rule.until else ""
             if rule.until and not unmet:
                 continue
             if rule.when:
@@ -49,7 +51,7 @@ def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
                     variables[reader] = Variables(call, history, policy.settings.context, reader)
                 if not compiled(rule.when).holds(variables[reader]):
                     continue
-            objections.append(Objection(rule, "; ".join(unmet) or match.detail))
+            objections.append(Objection(rule, unmet or matches[0].detail))
         except (Unreadable, RuleError, RecursionError) as problem:
             objections.append(Objection(rule, f"it could not be checked: {problem}"))
     return objections
@@ -59,25 +61,32 @@ def concerns(policy: Policy, call: Proposal) -> bool:
     """Whether any rule could stop this call, whatever has gone before."""
     try:
         by_name = any(not (rule.commands or rule.protect) for rule in policy.for_tool(call.tool).rules)
-        return by_name or any(_match(policy, rule, call) for rule in policy.for_any_tool)
+        return by_name or any(list(_matches(policy, rule, call)) for rule in policy.for_any_tool)
     except Unreadable:
         return True
 
 
-def _match(policy: Policy, rule: Rule, call: Proposal) -> _Match | None:
+def _unmet(rule: Rule, call: Proposal, history: History, reader: str | None, matches: list[_Match]) -> str:
+    if len(matches) > _MOST_STEPS_TRIED:
+        raise Unreadable("the command has too many parts that the rule names")
+    found = (until.unmet(rule, call, history, reader, match.step) for match in matches)
+    return "; ".join(next(filter(None, found), ()))
+
+
+def _matches(policy: Policy, rule: Rule, call: Proposal) -> Iterator[_Match]:
     """A tool that the rule also names is stopped outright, unless its commands or paths can be told apart."""
     declared = policy.for_tool(call.tool)
     named = rule in declared.rules and "*" not in rule.blocks
     if named and not call.command and not (rule.protect and protect.changed_paths(call)):
-        return _BY_NAME
+        yield _Match()
     for step in call.steps:
-        for text in rule.commands:
-            if pattern_of(text).matches(step):
-                return _Match(f"it runs `{text}`", step)
+        # Of patterns that mean the same, name the one that was typed.
+        named_by = [text for text in rule.commands if pattern_of(text).matches(step)]
+        if named_by:
+            yield _Match(f"it runs `{max(named_by, key=lambda text: text.split()[-1] in step.args)}`", step)
     own = rule.id == own_files.RULE_ID
     paths = (*rule.protect, *own_files.store_files(call.store)) if own else rule.protect
     if paths and not declared.read_only and (path := protect.first_covered(paths, call, policy.roots)):
-        return _Match(f"it would change {path}")
+        yield _Match(f"it would change {path}")
     if own and own_files.decides_in_python(call):
-        return _Match("it uses Passdown from Python")
-    return None
+        yield _Match("it uses Passdown from Python")

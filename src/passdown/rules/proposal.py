@@ -26,7 +26,8 @@ class Proposal:
 
     @cached_property
     def command(self) -> str | None:
-        command = command_of(self.tool, self.args)
+        typed = self.args.get("chars") if "stdin" in self.tool else None  # Into a shell that is still open.
+        command = typed if isinstance(typed, str) else command_of(self.tool, self.args)
         # There a backslash parts folders and escapes nothing.
         return command.replace("\\", "/") if command and "powershell" in self.tool.lower() else command
 
@@ -49,7 +50,8 @@ class History(Protocol):
 
     def state(self, reader: str | None) -> Mapping[str, Json]: ...
 
-    def last_request(self, reader: str | None) -> str: ...
+    def requests(self, reader: str | None) -> Iterable[str]:
+        """What the user has said, newest first."""
 
 
 class Replayed:
@@ -60,7 +62,7 @@ class Replayed:
         self._calls: list[Call] = []
         self._by_tool: dict[str, list[Call]] = {}
         self._changes: dict[str, StateChange] = {}
-        self._request: Request | None = None
+        self._requests: list[Request] = []
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, Call) and entry.outcome != "denied" and entry.unproven != CLAIMED:
@@ -69,7 +71,7 @@ class Replayed:
         elif isinstance(entry, StateChange):
             self._changes |= dict.fromkeys(entry.changes, entry)
         elif isinstance(entry, Request):
-            self._request = entry
+            self._requests.append(entry)
 
     def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterable[Call]:
         named = (call for tool in {tool.casefold() for tool in tools or ()} for call in self._by_tool.get(tool, ()))
@@ -79,11 +81,16 @@ class Replayed:
     def state(self, reader: str | None) -> Mapping[str, Json]:
         return {name: entry.changes[name] for name, entry in self._changes.items() if seen_by(entry, reader)}
 
-    def last_request(self, reader: str | None) -> str:
-        return self._request.text if self._request and seen_by(self._request, reader) else ""
+    def requests(self, reader: str | None) -> Iterable[str]:
+        return (request.text for request in reversed(self._requests) if still_said(request, reader))
 
 
 CLAIMED = "it was only claimed, and did not pass the gate"
+
+
+def still_said(request: Request, reader: str | None) -> bool:
+    """A turn that the application took back, or a guardrail rejected, confirms nothing."""
+    return seen_by(request, reader) and "*" not in request.withheld_from
 
 
 def seen_by(entry: Entry, reader: str | None) -> bool:

@@ -10,7 +10,7 @@ from glob import iglob
 from itertools import islice
 
 from passdown.calls import names
-from passdown.calls.shell.targets import Target, targets
+from passdown.calls.shell.targets import Target, targets_of_all
 from passdown.rules.errors import Unreadable
 from passdown.rules.proposal import Proposal
 
@@ -19,6 +19,7 @@ from passdown.rules.proposal import Proposal
 _PATH_WORDS = frozenset(
     "path paths file files filename filepath dir directory folder source src destination dest dst target".split()
 )
+_FOLDER_KEYS = ("workdir", "cwd", "directory", "dir_path")
 _REMOVING = frozenset("delete remove move rename rm mv trash".split())
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _WILDCARD = re.compile(r"[*?\[]")
@@ -29,7 +30,7 @@ _LONGEST_PATH = 4096
 def changed_paths(call: Proposal) -> list[Target]:
     """What the call would change, as it names it."""
     if call.command:
-        return [target for step in call.steps for target in targets(step)]
+        return targets_of_all(call.steps)
     if names.only_reads(call.tool, call.args):
         return []
     words = set(names.name_words(call.tool))
@@ -55,12 +56,13 @@ def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str])
     anchors = list(map(_plain, roots))
     if not any(f"{base}/".startswith(f"{root}/") for root in anchors):
         anchors.append(base)
-    workdir = call.args.get("workdir") or call.args.get("cwd") or call.args.get("directory") if call.command else None
+    workdir = next(filter(None, map(call.args.get, _FOLDER_KEYS)), None) if call.command else None
     start = _absolute(workdir, base) if isinstance(workdir, str) else base
-    places = [(_segments(path), target.whole_tree) for target in changed for path in _places(target.path, start)]
+    places = [(path, target.whole_tree) for target in changed for path in _places(target.path, start)]
     for pattern in patterns:
-        for wanted in _anchored(pattern, tuple(anchors)):
-            if any(_covers(wanted, segments, whole_tree) for segments, whole_tree in places):
+        for whole in _anchored(pattern, tuple(anchors)):
+            wanted = _segments(whole)
+            if any(_covers(wanted, _segments(path), tree) or _search_finds(path, whole) for path, tree in places):
                 return pattern
     return None
 
@@ -106,7 +108,7 @@ def _segments(path: str) -> tuple[str, ...]:
     return tuple(filter(None, path.casefold().split("/")))
 
 
-def _anchored(pattern: str, anchors: tuple[str, ...]) -> set[tuple[str, ...]]:
+def _anchored(pattern: str, anchors: tuple[str, ...]) -> set[str]:
     """As in .gitignore, a name without a slash is matched at any depth."""
     found = set()
     for spelling in _without_braces(_plain(pattern)):
@@ -115,7 +117,7 @@ def _anchored(pattern: str, anchors: tuple[str, ...]) -> set[tuple[str, ...]]:
             if "/" not in spelling and spelling != "~":
                 forms.append(f"**/{spelling}")
             for whole in (_absolute(form, anchor) for form in forms):
-                found |= {_segments(posixpath.normpath(whole)), _segments(_plain(os.path.realpath(whole)))}
+                found |= {posixpath.normpath(whole), _plain(os.path.realpath(whole))}
     return found
 
 
@@ -125,14 +127,24 @@ def _covers(pattern: tuple[str, ...], path: tuple[str, ...], whole_tree: bool) -
         if at == len(pattern) or pattern[at:] == ("**",):
             return True  # Whatever is inside a protected folder is protected.
         if of == len(path):
-            return whole_tree and "**" not in pattern[at:] and not floating
+            return whole_tree and "**" not in pattern[at:-1] and not floating
         if pattern[at] == "**":
             return any(rest(at + 1, start, True) for start in range(of, len(path)))
         if path[of] == "**":
-            return rest(at, of + 1, floating) or (not floating and rest(at + 1, of, True) and at < len(pattern) - 2)
+            return rest(at, of + 1, floating)
         return _may_be(pattern[at], path[of], floating) and rest(at + 1, of + 1, False)
 
     return rest(0, 0, False)
+
+
+def _search_finds(search: str, pattern: str) -> bool:
+    """Whether a search from above, as in `find . -name X -delete`, would reach a protected file that exists."""
+    start, searches, name = search.partition("/**/")
+    protected = pattern.removesuffix("/**")
+    if not searches or "**" in protected or not protected.startswith(f"{start}/"):
+        return False
+    inside = iglob(f"{protected}/**/{name}", recursive=True, include_hidden=True)
+    return any(fnmatchcase(posixpath.basename(each), name) for each in iglob(protected)) or any(inside)
 
 
 def _may_be(wanted: str, name: str, floating: bool) -> bool:

@@ -24,9 +24,11 @@ class Variables:
         if name not in self._values:
             if name == "now":
                 self._values[name] = datetime.fromtimestamp(self._history.now, UTC)
+            elif name == "state":
+                self._values[name] = self._history.state(self._reader)
             else:
-                read = self._history.state if name == "state" else self._history.last_request
-                self._values[name] = read(self._reader)
+                turns = iter(self._history.requests(self._reader))
+                self._values[name] = next(turns, "") if name == "user" else list(turns)[::-1]
         return self._values[name]
 
     def calls(self, tools: tuple[str, ...] | None) -> list[Any]:

@@ -23,7 +23,7 @@ def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
         if run is None:
             return {}
         tool, policy = event.text("tool_name"), internals.read(run, policy_of)
-        if any(rule.when and "user" in compiled(rule.when).variables for rule in policy.rules):
+        if any(rule.when and {"user", "user_turns"} & compiled(rule.when).variables for rule in policy.rules):
             _hear_user(event, run)
         # A total must count the calls that the host runs side by side.
         counted = tool.casefold() in policy.counted_tools
@@ -61,11 +61,13 @@ def _hear_user(event: Event, run: Run) -> None:
 
     log = event.text("transcript_path")
     turns = read_transcript(Path(log).expanduser()).turns if log else []
-    said = next((turn.text.strip() for turn in reversed(turns) if turn.role == "user" and turn.text.strip()), "")
+    said = [turn.text.strip() for turn in turns if turn.role == "user" and turn.text.strip()]
 
     def hear(journal: Journal) -> None:
-        if said and said != RunHistory(journal).last_request(None):
-            journal.add(Request, USER, text=said)
+        heard = list(RunHistory(journal).requests(None))
+        # After a rewind the log no longer continues what was heard, but its last turn is still the last.
+        for text in said[len(heard) :] or [text for text in said[-1:] if [text] != heard[:1]]:
+            journal.add(Request, USER, text=text)
 
     internals.write(run, hear)
 

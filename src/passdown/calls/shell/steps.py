@@ -128,7 +128,7 @@ class _Walk:
 
     def _unwrap(self, step: Step, shell: _Shell, depth: int) -> None:
         if (text := script_of(step.program, step.args, _input_of(step))) is not None:
-            step.wraps = True
+            step.wraps = step.program != "git"
             self._spend(len(text))
             inner = shell if step.program == "eval" else _Shell(shell.folder, variables=dict(shell.variables))
             self.parts(parse(text), inner, step.hidden, depth)
@@ -136,7 +136,8 @@ class _Walk:
         finds = step.program == "find"
         for words in filter(None, wrapped(step.program, step.args)):
             step.wraps = not finds
-            inner_step = Step(program_of(words[0]), words[1:], step.folder, step.hidden, step.source)
+            supplied = (_input_of(step) or "").split() if step.program == "xargs" else []
+            inner_step = Step(program_of(words[0]), words[1:] + supplied, step.folder, step.hidden, step.source)
             inner_step.fed_by = step if finds else step.fed_by
             inner_step.takes_found = finds or step.takes_found or step.program == "xargs"
             self._run(inner_step, shell, depth)

@@ -27,6 +27,7 @@ _OUTPUT_OPTIONS = {
     "openssl": ("-out", "-keyout"),
     "dd": ("of",),
 }
+_MOST_LINKS = 20
 _FIXING_FLAGS = frozenset(["--write", "--fix", "--in-place", "--inplace"])
 _FORMATTERS = frozenset(["black", "isort", "rustfmt"])
 _CHANGING_CODE = re.compile(
@@ -42,13 +43,25 @@ class Target(NamedTuple):
     """As written, so it may be relative or hold a wildcard."""
     whole_tree: bool = False
     """Whether everything under it is changed too."""
-    by_guess: bool = False
-    """Whether it was merely named in a script that writes something."""
 
 
 def targets(step: Step) -> list[Target]:
     found = [Target(path) for path in step.writes] + ([] if step.wraps else list(_named(step)))
     return [each._replace(path=_from(step.folder, each.path)) for each in found if each.path]
+
+
+def targets_of_all(steps: list[Step]) -> list[Target]:
+    """Also by way of the links that earlier steps make."""
+    found: list[Target] = []
+    links: dict[str, str] = {}
+    for step in steps:
+        for target in targets(step):
+            path = posixpath.normpath(target.path)
+            through = [to + path[len(link) :] for link, to in links.items() if f"{path}/".startswith(f"{link}/")]
+            found += [target, *map(Target, through if step.program not in _REMOVERS or path not in links else ())]
+        if step.program == "ln" and len(paths := _operands(step)) == 2 and len(links) < _MOST_LINKS:
+            links[posixpath.normpath(_from(step.folder, paths[1]))] = _from(step.folder, paths[0])
+    return found
 
 
 def _from(folder: str, path: str) -> str:
@@ -76,7 +89,7 @@ def _named(step: Step) -> Iterator[Target]:
             yield from map(Target, args[1:2])
     elif program in _INTERPRETERS and _CHANGING_CODE.search(code := " ".join([*args, step.source.stdin or ""])):
         named = paths[:1] if program == "sqlite3" else _QUOTED.findall(code)
-        yield from (Target(path, by_guess=True) for path in named)
+        yield from (Target(path) for path in named)
     yield from map(Target, _values(args, _OUTPUT_OPTIONS.get(program, ())))
     if program in ("apply_patch", "applypatch", "patch") or (program == "git" and "apply" in args):
         fed = step.fed_by.source.stdin if step.fed_by else None
@@ -142,7 +155,8 @@ def _by_git(args: list[str]) -> Iterator[Target]:
         ignored_too = verb == "clean" and any(re.fullmatch(r"-\w*[xX]\w*", word) for word in args)
         yield from (Target(posixpath.join(folder, path), True) for path in paths or ["."] * ignored_too)
     elif verb in ("checkout", "restore") and not {"-b", "-B", "--staged"}.intersection(args):
-        yield from (Target(posixpath.join(folder, path)) for path in paths)
+        is_branch = verb == "checkout" and "--" not in args and len(paths) == 1 and "." not in paths[0]
+        yield from (Target(posixpath.join(folder, path)) for path in paths if not is_branch)
 
 
 def _values(args: list[str], options: tuple[str, ...]) -> list[str]:

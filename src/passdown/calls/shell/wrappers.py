@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 SHELLS = frozenset("sh bash zsh dash ksh ash fish csh tcsh pwsh powershell".split())
 
@@ -30,8 +31,11 @@ _WRAPPERS: dict[str, tuple[str, int]] = {
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "bundle exec"), ("", 0)),
     **dict.fromkeys(("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x", "python -m"), ("", 0)),
 }
+_RUN_AFTER_DASHES = frozenset("doppler op infisical dotenv dotenvx aws-vault mise sops".split())
 _RUNS_TEXT = SHELLS | {"eval", "watch", "su", "cmd", "trap", "iex", "invoke-expression", "env", "flock", "script"}
-CAN_WRAP = frozenset([*(name.split()[0] for name in _WRAPPERS), *_RUNS_TEXT, "find", "source", "."])
+CAN_WRAP = frozenset(
+    [*(name.split()[0] for name in _WRAPPERS), *_RUNS_TEXT, *_RUN_AFTER_DASHES, "git", "find", "source", "."]
+)
 _VERSIONED = re.compile(r"(python|pip)[\d.]+|(py)")
 _TAKES_SCRIPT = re.compile(r"-[a-zA-Z]{0,6}c[a-zA-Z]{0,6}|(?i:--?command|/[ck])")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -39,6 +43,8 @@ _ASSIGNMENT = re.compile(r"\w+=")
 
 def program_of(word: str) -> str:
     """A program's name without its folder, version or `.exe`. Windows and macOS ignore its letter case."""
+    if word.startswith(("$(which ", "$(command -v ", "`which ")):
+        word = word.rstrip(")`").rpartition(" ")[2]
     name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
     return (found[1] or "python") if name[:1] == "p" and (found := _VERSIONED.fullmatch(name)) else name
 
@@ -48,6 +54,8 @@ def wrapped(program: str, args: Sequence[str]) -> list[list[str]]:
     if program == "find":
         starts = [at + 1 for at, word in enumerate(args) if word in ("-exec", "-execdir", "-ok", "-okdir")]
         return [_up_to_terminator(args[start:]) for start in starts]
+    if program in _RUN_AFTER_DASHES:
+        return [list(args[args.index("--") + 1 :])] if "--" in args else []
     if program == "python" and "-m" in args[:4] and all(word[:1] == "-" for word in args[: args.index("-m")]):
         args = args[args.index("-m") :]
     if args and f"{program} {args[0]}" in _WRAPPERS:
@@ -65,6 +73,8 @@ def script_of(program: str, args: Sequence[str], stdin: str | None) -> str | Non
     """The shell text that this command runs, if that can be seen."""
     if program in ("source", "."):
         return stdin
+    if program == "git":
+        return _run_by_git(args)
     if program not in _RUNS_TEXT:
         return None
     if program in ("eval", "iex", "invoke-expression"):
@@ -81,6 +91,13 @@ def script_of(program: str, args: Sequence[str], stdin: str | None) -> str | Non
             return " ".join(rest) if program in ("cmd", "pwsh", "powershell") else rest[0]
     names_a_file = any(not word.startswith(("-", "<(", "/dev/stdin")) for word in args) and "-s" not in args
     return stdin if program in SHELLS and not names_a_file else None
+
+
+def _run_by_git(args: Sequence[str]) -> str | None:
+    if list(args[:2]) in (["submodule", "foreach"], ["bisect", "run"]):
+        return " ".join(word for word in args[2:] if word != "--recursive")
+    pairs = pairwise(args) if args and args[0] == "rebase" else ()
+    return next((script for flag, script in pairs if flag in ("-x", "--exec")), None)
 
 
 def _up_to_terminator(words: Sequence[str]) -> list[str]:

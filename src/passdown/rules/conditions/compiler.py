@@ -14,7 +14,7 @@ from passdown.rules.conditions.syntax import Node, parse, refuse
 from passdown.rules.conditions.values import Mismatch
 from passdown.rules.errors import RuleError, Unreadable
 
-VARIABLES = ("args", "tool", "agent", "calls", "state", "context", "user", "now")
+VARIABLES = ("args", "tool", "agent", "calls", "state", "context", "user", "user_turns", "now")
 CALL_FIELDS = ("tool", "args", "result", "outcome", "ok", "agent", "at")
 MOST_STEPS = 200_000
 

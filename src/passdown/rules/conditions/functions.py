@@ -85,9 +85,15 @@ def _join(parts: Any, separator: Any = "") -> str:
     return text(separator).join(map(text, parts))
 
 
+def _some(value: Any) -> list[Any]:
+    if not items(value):
+        raise Mismatch("needs a list that is not empty")
+    return items(value)
+
+
 def _extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
     def extreme(first: Any, second: Any = None) -> Any:
-        listed = items(first) if second is None else [first, second]
+        listed = _some(first) if second is None else [first, second]
         return choose(values.ordered(item, listed[0])[0] for item in listed)
 
     return extreme
@@ -114,8 +120,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": _extreme(min),
     "max": _extreme(max),
     "abs": lambda value: abs(number(value)),
-    "first": lambda listed: items(listed)[0],
-    "last": lambda listed: items(listed)[-1],
+    "first": lambda listed: _some(listed)[0],
+    "last": lambda listed: _some(listed)[-1],
     "flatten": lambda listed: reduce(values.join, map(items, items(listed)), []),
     "int": _int,
     "uint": _int,

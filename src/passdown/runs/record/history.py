@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from passdown.contract import Call, Json, Request
-from passdown.rules.proposal import seen_by
+from passdown.rules.proposal import seen_by, still_said
 from passdown.runs.record import state
 from passdown.runs.record.facts import storable
 from passdown.runs.record.view import View
@@ -34,7 +34,11 @@ class RunHistory:
     def state(self, reader: str | None) -> Mapping[str, Json]:
         return state.values(self._view, reader)
 
-    def last_request(self, reader: str | None) -> str:
-        seq = self._view.tally.last_request
-        found = self._view.entries_between(seq - 1, seq)
-        return found[0].text if found and isinstance(found[0], Request) and seen_by(found[0], reader) else ""
+    def requests(self, reader: str | None) -> Iterator[str]:
+        view, last = self._view, self._view.tally.last_request
+        # Most conditions want only the last, which takes no scan.
+        for read in (
+            lambda: view.entries_between(last - 1, last),
+            lambda: view.entries_where("kind = 'request' AND entries.seq < ? ORDER BY entries.seq DESC", last),
+        ):
+            yield from (each.text for each in read() if isinstance(each, Request) and still_said(each, reader))
