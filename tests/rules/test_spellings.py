@@ -353,6 +353,8 @@ def test_reads_and_prose_pass(stopped_by, tool, args):
         "$(" * 3000 + "ls" + ")" * 3000,
         "x" * 1_100_000,
         "a; " * 6000,
+        "a|" * 20_000,
+        "<<E\n" * 20_000,
         "A=xx; " + "A=$A$A; " * 40,
         "eval " * 50 + "ls",
         "rm " + "{a,b}" * 30,

@@ -85,7 +85,7 @@ def replay_command(
     FILES are transcripts, folders of them, or stores. With none, the store's runs are replayed. Each call is judged
     at its own time, where that was saved.
     """
-    file, hide = read_rules(policy), Redactor().value if redact else lambda value: value
+    file, hide = read_rules(policy), Redactor().value if redact else thaw
     sources = [_in_path(each) for each in files] + ([_in_store(store_url)] if store_url or not files else [])
     denials: list[dict[str, Json]] = []
     tools: set[str] = set()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from os.path import isabs
 from typing import NamedTuple
 
 from passdown.contract import Json, Rule
@@ -66,12 +67,17 @@ class Policy:
     def for_any_tool(self) -> list[Rule]:
         """The rules that go by a command or a path. Where nothing is enforced, Passdown has nothing to guard."""
         guarded = self.settings.protect_own_files and any(rule.enforced for rule in self.rules)
-        own = [own_files.guard(filter(None, self.settings.files))] if guarded else []
+        own = [own_files.guard(self.paths)] if guarded else []
         return [rule for rule in self.rules if rule.commands or rule.protect] + own
 
     @cached_property
+    def paths(self) -> list[str]:
+        """Those of its rules files that are files, and were not sent as text."""
+        return [path for path in self.settings.files if isabs(path)]  # noqa: PTH117
+
+    @cached_property
     def roots(self) -> list[str]:
-        return [posixpath.dirname(path.replace("\\", "/")) for path in self.settings.files if path]
+        return [posixpath.dirname(path.replace("\\", "/")) for path in self.paths]
 
     @cached_property
     def counted_tools(self) -> frozenset[str]:

@@ -31,12 +31,18 @@ class Proposal:
         # There a backslash parts folders and escapes nothing.
         return command.replace("\\", "/") if command and "powershell" in self.tool.lower() else command
 
-    @cached_property
+    @property
     def steps(self) -> list[Step]:
+        if self._steps is None:
+            raise Unreadable("the command is too long or too deeply nested to read")
+        return self._steps
+
+    @cached_property
+    def _steps(self) -> list[Step] | None:
         try:
             return read_script(self.command, thorough=True).steps if self.command else []
         except TooComplex:
-            raise Unreadable("the command is too long or too deeply nested to read") from None
+            return None
 
 
 class History(Protocol):

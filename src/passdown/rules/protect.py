@@ -48,7 +48,9 @@ def changed_paths(call: Proposal) -> list[Target]:
 
 def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str]) -> str | None:
     """The first pattern that covers something that the call would change. `roots` are the rules files' folders."""
-    changed = changed_paths(call)
+    changed = set(changed_paths(call))
+    if len(changed) > _MOST_SPELLINGS:
+        raise Unreadable(f"it names over {_MOST_SPELLINGS:,} paths")
     if not changed:
         return None
     base = _plain(call.folder or os.getcwd())

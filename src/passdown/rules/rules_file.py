@@ -35,8 +35,10 @@ class RulesFile(NamedTuple):
     rules: list[dict[str, Json]]
 
 
-def read_rules(path: str | os.PathLike[str]) -> RulesFile:
+def read_rules(path: str | os.PathLike[str] | RulesFile) -> RulesFile:
     """The answer is shared with other callers: do not change it."""
+    if isinstance(path, RulesFile):
+        return path
     if not isinstance(path, (str, os.PathLike)):
         raise RuleError(f"rules must be the path of a TOML file, not {type(path).__name__}: add one with run.rule()")
     with _located(os.fspath(path)):
@@ -46,9 +48,14 @@ def read_rules(path: str | os.PathLike[str]) -> RulesFile:
                 raw = file.read(min(os.fstat(file.fileno()).st_size or _MOST_BYTES, _MOST_BYTES) + 1)
         except (OSError, ValueError) as error:
             raise RuleError(f"cannot be read ({getattr(error, 'strerror', error)})") from None
-        if len(raw) > _MOST_BYTES:
-            raise RuleError(f"it is over {_MOST_BYTES:,} bytes, which is too large for a rules file")
         return _checked(whole, raw)
+
+
+def parse_rules(text: str) -> RulesFile:
+    """Rules that came as text. They have no file to follow, and go by the working folder."""
+    raw = text.encode(errors="replace")
+    with _located("rules"):
+        return _checked(f"text {digest(text)[7:39]}", raw)
 
 
 def mark_of(fields: dict[str, Json]) -> str:
@@ -58,6 +65,8 @@ def mark_of(fields: dict[str, Json]) -> str:
 
 @lru_cache(maxsize=16)
 def _checked(path: str, raw: bytes) -> RulesFile:
+    if len(raw) > _MOST_BYTES:
+        raise RuleError(f"it is over {_MOST_BYTES:,} bytes, which is too large for a rules file")
     document = _parse(_text(raw))
     _table(document, (*_SWITCHES, "agents", "rules", "define", "tools", "state"))
     settings: dict[str, Json] = {

@@ -23,7 +23,7 @@ from passdown.storage import Transaction
 
 
 class RunOptions(TypedDict, total=False):
-    rules: str | os.PathLike[str] | None
+    rules: str | os.PathLike[str] | RulesFile | None
     """A TOML file."""
     state: Any
     """A Pydantic model, as an instance or a class, or a dict."""

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 LONGEST = 1_000_000
 _DEEPEST = 40
+_MOST_HEREDOCS = 500
+_MOST_PIPES = 500
 OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": "&"}
 
 _PLAIN_WORD = r"""2>&1|2>/dev/null|[\w./:@,+%-][\w./:@,+%=*-]*+|'[^']*+'|"(?:[^"$`\\]|\\[|(.])*+\""""
@@ -69,9 +71,18 @@ def parse(text: str) -> list[Part]:
 def parse_by_grammar(text: str) -> list[Part]:
     from tree_sitter import Parser
 
-    root = Parser(_grammar()).parse(text.encode(errors="replace")).root_node
+    parser, source = Parser(_grammar()), text.encode(errors="replace")
+    # On text that is not shell, the grammar's time grows with the square of these.
+    if source.count(b"<<") > _MOST_HEREDOCS or (len(source) > _MOST_PIPES and _longest_pipeline(text) > _MOST_PIPES):
+        raise TooComplex
+    root = parser.parse(source).root_node
     parts = _sequence(root.children, 0)
     return [Block("ERROR", parts)] if root.has_error else parts
+
+
+def _longest_pipeline(text: str) -> int:
+    """At most. A table's rows in a here-document end with a bar too, but the next begins with one."""
+    return max(line.count("|") for line in re.sub(r"\\\n|(?<=\|)\s++(?!\|)", "", text).split("\n"))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from passdown.contract import Call, Json, Request
+from passdown.contract import Call, Entry, Json, Request
 from passdown.rules.proposal import seen_by, still_said
 from passdown.runs.record import state
 from passdown.runs.record.facts import storable
@@ -36,9 +36,12 @@ class RunHistory:
 
     def requests(self, reader: str | None) -> Iterator[str]:
         view, last = self._view, self._view.tally.last_request
-        # Most conditions want only the last, which takes no scan.
-        for read in (
-            lambda: view.entries_between(last - 1, last),
-            lambda: view.entries_where("kind = 'request' AND entries.seq < ? ORDER BY entries.seq DESC", last),
-        ):
-            yield from (each.text for each in read() if isinstance(each, Request) and still_said(each, reader))
+        yield from _said(view.entries_between(last - 1, last), reader)
+        # Most conditions want only the last, and never come to this scan.
+        yield from _said(
+            view.entries_where("kind = 'request' AND entries.seq < ? ORDER BY entries.seq DESC", last), reader
+        )
+
+
+def _said(entries: list[Entry], reader: str | None) -> Iterator[str]:
+    return (each.text for each in entries if isinstance(each, Request) and still_said(each, reader))

@@ -19,8 +19,9 @@ _SWITCHES = ("log_only", "agents", "protect_own_files")
 
 def edited(view: View) -> list[RulesFile]:
     """Where a file is missing, as on another machine, what was last taken from it stays in force."""
-    taken = policy_of(view).settings.files
-    found = (read_rules(path) for path in taken if os.path.isfile(path))  # noqa: PTH113
+    policy = policy_of(view)
+    taken = policy.settings.files
+    found = (read_rules(path) for path in policy.paths if os.path.isfile(path))  # noqa: PTH113
     return [file for file in found if file.version != taken[file.path].get("version")]
 
 
