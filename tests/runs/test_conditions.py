@@ -177,7 +177,8 @@ def test_a_condition_that_cannot_work_is_refused_with_the_cause(when, says):
         passdown.connect(":memory:").start().rule("No.", blocks="t", when=when)
 
 
-WORDS = "args.a args calls now user ( ) [ ] { } , . ? : ! - + / % == < in && || 0 1.5 'x' null c size sum has map last".split()
+WORDS = "args.a args calls now user 0 1.5 'x' null c size sum has map last".split()
+WORDS += "( ) [ ] { } , . ? : ! - + / % == < in && ||".split()
 
 
 @settings(max_examples=400)
