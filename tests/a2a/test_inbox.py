@@ -5,6 +5,7 @@ import pytest
 from a2a.helpers import new_data_part
 from a2a.types import CancelTaskRequest, ListTasksRequest, Part, SendMessageRequest, SubscribeToTaskRequest, TaskState
 from a2a.utils import errors
+from google.protobuf.json_format import MessageToDict
 
 import passdown
 from passdown.server import tokens
@@ -218,3 +219,22 @@ async def test_a_task_outlives_a_killed_server_and_its_client(cluster):
                 delivery.done("Refunded")
                 assert state([event async for event in events][-1].status_update) == "COMPLETED"
                 assert (await client.list_tasks(ListTasksRequest())).total_size == 1
+
+
+async def test_references_and_metadata_reach_the_worker_and_json_comes_back_as_data(served, address):
+    async with client_of(address) as client, client_of(address, token="other") as stranger:
+        first = await send(client)
+        (await claimed(served)).done({"refund": "R-77", "cents": 45000})
+        (part,) = (await get(client, first)).artifacts[0].parts
+        assert MessageToDict(part.data) == {"refund": "R-77", "cents": 45000}
+
+        follow_up = message("Send the receipt", reference_task_ids=[first.id], metadata={"locale": "nb-NO"})
+        second = await send(client, follow_up)
+        delivery = await claimed(served)
+        assert "R-77" in delivery.brief.text
+        assert "nb-NO" in delivery.brief.text
+        delivery.done({"id": 2**60 + 1})
+        assert str(2**60 + 1) in (await get(client, second)).artifacts[0].parts[0].text
+
+        await send(stranger, message("Show me", reference_task_ids=[first.id]))
+        assert "R-77" not in (await claimed(served)).brief.text

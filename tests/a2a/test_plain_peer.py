@@ -3,6 +3,7 @@ import json
 import signal
 from contextlib import asynccontextmanager
 
+import httpx
 import pytest
 from a2a.helpers import new_data_part, new_text_message
 from a2a.server.context import ServerCallContext
@@ -241,3 +242,22 @@ def test_the_command_carries_one_handoff(cli, store, sent):
         done = cli("a2a", "partner", url, "--handoff", sent.id, "--store", store.location)
     assert (done.returncode, done.stdout) == (1, "Card?\n")
     assert f"passdown answer {sent.run_id} q1" in done.stderr
+
+
+class SlowToReply(PlainAgent):
+    async def execute(self, context, event_queue):
+        self.received.append(context.message)
+        await asyncio.sleep(1.5)
+        await event_queue.enqueue_event(new_text_message("Refunded"))
+
+
+@pytest.mark.parametrize("streaming", [True, False])
+@pytest.mark.parametrize(("reply_within", "status"), [(600, "done"), (0.5, "failed")])
+async def test_a_peer_that_is_slow_to_reply_gets_the_task_once(
+    store, sent, monkeypatch, streaming, reply_within, status
+):
+    monkeypatch.setattr("passdown.server.a2a.outbound.peer._TIMEOUT", httpx.Timeout(1))
+    peer = SlowToReply(streaming=streaming)
+    with peer.running() as url:
+        report = await RemoteAgent(url, reply_within=reply_within).send(store, sent)
+    assert (report.status, len(peer.received)) == (status, 1)

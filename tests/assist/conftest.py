@@ -18,6 +18,15 @@ def server():
             if answer is None:
                 released.wait(30)
                 return
+            if answer is ConnectionResetError:
+                return
+            if isinstance(answer, tuple):
+                status, retry_after, body = answer
+                self.send_response(status)
+                self.send_header("Retry-After", retry_after)
+                self.end_headers()
+                self.wfile.write(json.dumps(body).encode())
+                return
             self.send_response(answer if isinstance(answer, int) else 200)
             self.send_header("Retry-After", "0")
             self.send_header("Location", "/elsewhere")

@@ -142,9 +142,37 @@ def test_a_fault_falls_back_to_the_model_free_result(server, run, answer, warnin
     assert warning in report.warnings[0]
 
 
-def test_a_busy_server_is_tried_again(server):
-    server.script = lambda prompt: 429 if len(server.requests) < 3 else "hello"
+@pytest.mark.parametrize("fault", [408, 409, 429, 529, ConnectionResetError])
+def test_a_busy_server_is_tried_again(server, fault):
+    server.script = lambda prompt: fault if len(server.requests) < 2 else "hello"
     assert Endpoint(server.url)("hi") == "hello"
+
+
+@pytest.mark.parametrize(
+    ("asked", "pauses"), [("20", [20, 20]), ("Sun, 06 Nov 1994 08:49:37 GMT", [0, 0]), ("600", [])]
+)
+def test_retry_after_is_heeded_or_else_the_call_ends(server, monkeypatch, asked, pauses):
+    monkeypatch.setattr("passdown.assist.model.time.sleep", (slept := []).append)
+    server.script = lambda prompt: (429, asked, {})
+    with pytest.raises(passdown.PassdownError, match="429"):
+        Endpoint(server.url)("hi")
+    assert slept == pauses
+
+
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [
+        (
+            (400, "", {"error": {"message": "The context is too long for my-key"}}),
+            "400: The context is too long for .redacted",
+        ),
+        ((200, "", {"choices": [{"finish_reason": "length", "message": {"content": "{"}}]}), "cut off"),
+    ],
+)
+def test_a_refusal_or_a_cut_reply_is_explained(server, answer, says):
+    server.script = lambda prompt: answer
+    with pytest.raises(passdown.PassdownError, match=says):
+        Endpoint(server.url, key="my-key")("hi")
 
 
 def test_keys_and_secrets_go_only_where_they_should(server, monkeypatch):

@@ -153,3 +153,12 @@ def test_a_lock_stops_both_directions(run, tmp_path):
     for attempt in (lambda: read_files(tmp_path), lambda: export_files(run, "aahp", tmp_path, overwrite=True)):
         with pytest.raises(InterchangeError, match=r"HANDOFF\.lock"):
             attempt()
+
+
+def test_an_export_has_the_page_that_the_doctor_wants_and_keeps_a_projects_own(run, tmp_path):
+    page = tmp_path / ".ai" / "handoff" / "GROUNDING.md"
+    assert page in export_files(run, "aahp", tmp_path).files
+    page.write_text("# Ours\n")
+    export_files(run, "aahp", tmp_path, overwrite=True)
+    assert page.read_text() == "# Ours\n"
+    assert page.name in json.loads(page.with_name("MANIFEST.json").read_text())["files"]

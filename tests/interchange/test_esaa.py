@@ -44,7 +44,7 @@ def test_another_tools_log_is_read(tmp_path, store):
     assert len(imported.warnings) == 2
     assert [each.kind for each in imported.entries[:3]] == ["request", "rule", "decision"]
     brief = imported.start(store).agent("next").brief("Carry on").text
-    for words in ("advisory: Never drop a job.", "(done) Write it (description: in queue.py)", "next step: mock the"):
+    for words in ("advisory: Never drop a job.", "Done: Write it (description: in queue.py)", "next step: mock the"):
         assert words in brief
     assert "(to do)" not in brief
 

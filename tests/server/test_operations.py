@@ -12,6 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 import passdown
 from passdown.contract import UsageError
 from passdown.server import Settings, create_app
+from passdown.server.operations.webhook import Webhook
+from tests.runs.story import Clock
 from tests.server.serving import REFUND, RULE, metric, serving, until
 
 KEY = b"0123456789abcdef0123456789abcdef"
@@ -27,6 +29,7 @@ def receiver(*statuses):
         def do_POST(self):
             posts.append((self.path, self.headers, self.rfile.read(int(self.headers["content-length"]))))
             self.send_response(next(replies, 204))
+            self.send_header("Retry-After", "120" if len(statuses) == 1 and statuses[0] == 503 else "")
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
@@ -59,6 +62,20 @@ def test_a_webhook_is_signed_and_retried_across_a_restart(url):
         == "v1," + base64.b64encode(hmac.new(KEY, signed, hashlib.sha256).digest()).decode()
     )
     assert json.loads(body)["type"] == "escalation.denied"
+
+
+@pytest.mark.parametrize(("status", "pause"), [(410, 1), (429, 30), (503, 120)])
+def test_a_receiver_that_asks_for_quiet_gets_it(tmp_path, status, pause):
+    clock = Clock()
+    with passdown.connect(tmp_path / "store.db", clock=clock) as store, receiver(status) as (settings, posts):
+        lead, webhook = store.start("Hello").agent("lead"), Webhook(store, Settings(**settings))
+        lead.ask("First?", to="user")
+        assert webhook.send_next()
+        restarted = Webhook(store, Settings(**settings))
+        clock.advance(pause - 0.5)
+        assert not restarted.send_next()
+        clock.advance(1)
+        assert (webhook.send_next(), restarted.send_next(), len(posts)) == (False, True, 2)
 
 
 def test_two_servers_send_each_webhook_once(url):
@@ -123,3 +140,10 @@ def test_metrics_count_what_any_process_did_once(url):
                     ("passdown_pickup_seconds_bucket", "15.0"): 1,
                 }.items()
             )
+
+
+def test_mcp_takes_a_body_as_large_as_the_api_does(site, run):
+    arguments = {"run": run.id, "kind": "artifact", "text": "x" * 5_000_000}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "record", "arguments": arguments}}
+    accept = {"Accept": "application/json, text/event-stream"}
+    assert "Recorded b1" in site.agent("clerk").post(f"{site.url}/mcp", json=call, headers=accept).text

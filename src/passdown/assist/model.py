@@ -10,13 +10,19 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+from passdown.briefs.redaction import HIDDEN, redact
 from passdown.contract import Json, PassdownError, UsageError
+from passdown.contract.retry_after import seconds_to_wait
+from passdown.contract.text import clip, one_line
 
 Model = Callable[[str], object]
 
 _LARGEST_REPLY = 4 * 2**20
-_LONGEST_PAUSE = 5.0
-_BUSY = (429, 500, 502, 503, 504)
+_LONGEST_PAUSE = 120.0
+_BUSY = (408, 409, 429)
+_DROPPED = 0
+"""In place of a status, when the connection ended before the reply did."""
+_UNFINISHED = {"length": "was cut off at its limit on tokens", "content_filter": "was stopped by a content filter"}
 
 
 class ModelError(PassdownError):
@@ -56,13 +62,20 @@ class Endpoint:
         ).encode()
         for attempt in range(self.retries + 1):
             status, retry_after, reply = self._post(body)
-            if status not in _BUSY or attempt == self.retries:
+            asked = seconds_to_wait(retry_after)
+            may_pass = status in (_DROPPED, *_BUSY) or status >= 500
+            if not may_pass or attempt == self.retries or (asked or 0) > _LONGEST_PAUSE:
                 break
-            time.sleep(min(float(retry_after) if retry_after.isdecimal() else 0.5 * 2**attempt, _LONGEST_PAUSE))
+            time.sleep(min(0.5 * 2**attempt, 8) if asked is None else asked)
+        if status == _DROPPED:
+            raise ModelError("the model's server dropped the connection")
         if status != 200:
-            raise ModelError(f"the model's server answered {status}")
+            raise ModelError(f"the model's server answered {status}{self._explanation(reply)}")
         try:
-            message = json.loads(reply)["choices"][0]["message"]
+            choice = json.loads(reply)["choices"][0]
+            if cause := _UNFINISHED.get(choice.get("finish_reason")):
+                raise ModelError(f"the model's reply {cause}")
+            message = choice["message"]
             calls = [
                 f"{call['function']['name']}({call['function']['arguments']})"
                 for call in message.get("tool_calls") or ()
@@ -71,8 +84,18 @@ class Endpoint:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ModelError("the model's server did not send a chat completion") from None
 
+    def _explanation(self, reply: bytes) -> str:
+        """Some servers quote the key that they refuse."""
+        try:
+            body = json.loads(reply)
+            error = body.get("error", body)
+            said = str(error if isinstance(error, str) else error["message"])[:4000]
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return ""
+        return f": {clip(one_line(redact(said.replace(self.key, HIDDEN) if self.key else said)), 300)}"
+
     def _post(self, body: bytes) -> tuple[int, str, bytes]:
-        from http.client import HTTPException
+        from http.client import HTTPException, IncompleteRead
         from urllib import request
 
         headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {self.key}"} if self.key else {})}
@@ -90,9 +113,13 @@ class Endpoint:
                     reply += chunk
                     if time.monotonic() > deadline:
                         raise TimeoutError
+                if response.length and len(reply) < _LARGEST_REPLY:
+                    raise IncompleteRead(b"")
                 return response.status, response.headers.get("Retry-After", ""), bytes(reply)
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
+            if isinstance(cause, (ConnectionResetError, ConnectionAbortedError, BrokenPipeError, IncompleteRead)):
+                return _DROPPED, "", b""
             if isinstance(cause, TimeoutError):
                 raise ModelError(f"the model did not answer within {self.timeout:g} seconds") from None
             raise ModelError(

@@ -4,7 +4,10 @@ The list is one user turn. Other agents' calls are quoted inside it and never re
 call lacks its result, no id or reasoning item is foreign, and the list starts and ends as every provider requires.
 """
 
+import base64
+import struct
 from collections.abc import Sequence
+from io import BytesIO
 from typing import Literal, get_args
 
 from passdown.contract import Artifact, Json, UsageError
@@ -15,16 +18,48 @@ MESSAGE_FORMATS: tuple[Format, ...] = get_args(Format)
 _PDF = "application/pdf"
 # What all four APIs take inline. Anything else stays a reference in the text.
 _PORTABLE = frozenset(["image/png", "image/jpeg", "image/webp", _PDF])
+# The tightest of their limits. Past one, the whole request is refused. Sizes are of the base64.
+_MOST_IN_ALL = 18_000_000
+_MOST_IN_AN_IMAGE = 5_000_000
+_LONGEST_SIDE = 8000
+_MOST_FILES = 100
+_MANY_FILES, _LONGEST_SIDE_OF_MANY = 20, 2000
 
 
 def can_attach(artifact: Artifact) -> bool:
     return bool(artifact.data) and artifact.media_type in _PORTABLE
 
 
+def too_large(attachments: Sequence[Artifact]) -> list[str]:
+    """The ids of those that a request has no room for. The newest get room first."""
+    left, kept, size, longest = [], 0, 0, 0
+    for artifact in reversed(attachments):
+        own, is_image = len(artifact.data or ""), artifact.media_type != _PDF
+        fits = size + own <= _MOST_IN_ALL and kept < _MOST_FILES and not (is_image and own > _MOST_IN_AN_IMAGE)
+        side = max(longest, _longest_side(artifact.data or "") if fits and is_image else 0)
+        if fits and side <= (_LONGEST_SIDE if kept < _MANY_FILES else _LONGEST_SIDE_OF_MANY):
+            kept, size, longest = kept + 1, size + own, side
+        else:
+            left.append(artifact.id)
+    return left[::-1]
+
+
+def _longest_side(data: str) -> int:
+    import imagesize
+
+    try:
+        return int(max(imagesize.get(BytesIO(base64.b64decode(data)))))
+    except (ValueError, struct.error):  # Its header cannot be read, which is for the provider to judge.
+        return 0
+
+
 def as_messages(text: str, format: Format, attachments: Sequence[Artifact] = ()) -> list[Json]:
     if format not in MESSAGE_FORMATS:
         raise UsageError(f"there is no message format {format!r}: choose from {', '.join(MESSAGE_FORMATS)}")
-    parts = [_part(artifact, format) for artifact in attachments]
+    left = too_large(attachments)
+    parts = [_part(artifact, format) for artifact in attachments if artifact.id not in left]
+    if left:
+        text = f"{text.rstrip()}\n\nNot attached, as too large for one request: {', '.join(left)}."
     if format == "gemini":
         return [{"role": "user", "parts": [*parts, {"text": text}]}]
     text_part = {"type": "input_text" if format == "responses" else "text", "text": text}

@@ -20,6 +20,7 @@ _TOKEN = "PASSDOWN_A2A_TOKEN"
 @click.option("--trust-host", "hosts", multiple=True, metavar="HOST", help="Another host that the card may point to.")
 @click.option("--lease", type=Duration(), default="30s", show_default=True, help="How soon another can take over.")
 @click.option("--patience", type=Duration(), default="60s", show_default=True, help="How long it may be unreachable.")
+@click.option("--reply-within", type=Duration(), default="1h", show_default=True, help="How long to await a reply.")
 @store_option
 @json_option
 def a2a_command(
@@ -29,6 +30,7 @@ def a2a_command(
     hosts: tuple[str, ...],
     lease: float,
     patience: float,
+    reply_within: float,
     store_url: str | None,
     as_json: bool,
 ) -> None:
@@ -45,7 +47,14 @@ def a2a_command(
     def tell(after: Delegation) -> None:
         report(as_json, after.to_json(), f"{after.id} is {'queued again' if after.status == 'sent' else after.status}")
 
-    remote = RemoteAgent(url, token=os.environ.get(_TOKEN), trusted_hosts=hosts, lease=lease, patience=patience)
+    remote = RemoteAgent(
+        url,
+        token=os.environ.get(_TOKEN),
+        trusted_hosts=hosts,
+        lease=lease,
+        patience=patience,
+        reply_within=reply_within,
+    )
     store = open_store(store_url, create=handoff is None)
     if handoff is None:
         note(f"carrying handoffs for {receiver} until interrupted")

@@ -81,8 +81,9 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
 
 
 def _protocol(name: str, store: Store, settings: Settings) -> Starlette | None:
+    options = {"rules": settings.rules} | ({"max_body": settings.max_body} if name == "mcp" else {})
     try:
-        made: Starlette = getattr(import_module(f"passdown.server.{name}"), f"{name}_app")(store, rules=settings.rules)
+        made: Starlette = getattr(import_module(f"passdown.server.{name}"), f"{name}_app")(store, **options)
     except ImportError:
         return None
     return made

@@ -102,7 +102,7 @@ def _attempt_lines(view: View, delegation: Delegation) -> list[str]:
             question = view.entry(attempt.reason)
             answer = view.entry(view.closers.get(question.id, question.id))
             if isinstance(question, Statement) and isinstance(answer, Statement) and answer is not question:
-                said = clip(one_line(answer.text), 400) if readable(answer, delegation.receiver) else "withheld"
-                reason = f"{clip(one_line(question.text), 200)} {answer.author} answered in {answer.id}: {said}"
+                said = one_line(answer.text) if readable(answer, delegation.receiver) else "withheld"
+                reason = f"{one_line(question.text)} {answer.author} answered in {answer.id}: {said}"
         lines.append(f"Attempt {attempt.number} by {attempt.receiver} {attempt.ending}: {reason}")
     return lines

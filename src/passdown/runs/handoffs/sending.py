@@ -131,14 +131,9 @@ def send(
 
 
 def as_siblings(requests: list[dict[str, Json]]) -> list[dict[str, Json]]:
-    """Rank one base for all the tasks, and give each its own idempotency key."""
-    focus = "\n".join(dict.fromkeys(request["task"] for request in requests))
+    """Give each its own idempotency key."""
     return [
-        {
-            **request,
-            "focus": focus,
-            **({"key": f"{request['key']}#{number}"} if "key" in request else {}),
-        }
+        request | ({"key": f"{request['key']}#{number}"} if "key" in request else {})
         for number, request in enumerate(requests)
     ]
 
@@ -181,7 +176,7 @@ def _terms(view: View, sender: str, parent: Delegation | None, request: Mapping[
     terms = {
         "id": handoff_id,
         "sender": sender,
-        **{name: request.get(name) for name in (*copied, "focus", "follows", "backoff", "fallback", "pickup_within")},
+        **{name: request.get(name) for name in (*copied, "follows", "backoff", "fallback", "pickup_within")},
         "parent": parent and parent.id,
         "chain": [*(parent.chain if parent else ()), sender][-_CHAIN_KEPT:],
         "hop": hop,

@@ -49,7 +49,7 @@ class Terms:
     max_tokens: int | None = None
     max_chars: int | None = None
     focus: str = ""
-    """What the shared part of the brief is ranked for, when that is more than this task."""
+    """The tasks that the brief was ranked for, in a handoff stored in format 1."""
     parent: str = ""
     """The handoff that the sender was working on."""
     follows: str | None = None

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 
 from a2a.types import Part
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
+from google.protobuf.struct_pb2 import Value
 
 from passdown.briefs import redact
-from passdown.contract import Artifact, UsageError
+from passdown.contract import Artifact, Json, UsageError
 from passdown.contract.values import canonical_json
 from passdown.runs import Agent
 
@@ -45,7 +47,21 @@ def text_part(text: str) -> Part:
     return Part(text=text.encode(errors="replace").decode())
 
 
+def result_part(text: str) -> Part:
+    """A JSON object or list goes as data, unless protobuf, whose numbers are all floats, would change it."""
+    with suppress(ValueError, RecursionError, OverflowError, SystemError, ParseError):
+        if text.startswith(("{", "[")):
+            part = Part(data=ParseDict(value := json.loads(text), Value()), media_type="application/json")
+            if MessageToDict(part.data) == value:
+                return part
+    return text_part(text)
+
+
+def as_json_text(value: Json) -> str:
+    return json.dumps(json.loads(canonical_json(value)), ensure_ascii=False)
+
+
 def _text(part: Part) -> str:
     if not part.HasField("data"):
         return part.text
-    return json.dumps(json.loads(canonical_json(MessageToDict(part.data))), ensure_ascii=False)
+    return as_json_text(MessageToDict(part.data))

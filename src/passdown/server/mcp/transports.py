@@ -15,6 +15,7 @@ from passdown.runs import Store
 from passdown.server.mcp.caller import LEASE, Caller
 from passdown.server.mcp.handlers import Context, build_server
 from passdown.server.principal import SCOPE_KEY, Principal
+from passdown.server.settings import Settings
 
 RulesPath = str | os.PathLike[str] | None
 
@@ -31,7 +32,9 @@ async def serve_stdio(server: Server[Any]) -> None:
         await server.run(reader, writer, server.create_initialization_options())
 
 
-def mcp_app(store: Store, *, rules: RulesPath = None, lease: float = LEASE) -> Starlette:
+def mcp_app(
+    store: Store, *, rules: RulesPath = None, lease: float = LEASE, max_body: int = Settings.max_body
+) -> Starlette:
     """Streamable HTTP at `/mcp`, or at `/` under a mount.
 
     Whatever serves it must enter its lifespan, check Host and Origin, and leave a `Principal` in the scope.
@@ -41,7 +44,8 @@ def mcp_app(store: Store, *, rules: RulesPath = None, lease: float = LEASE) -> S
         request: Any = context.request
         return Caller(store, request.scope[SCOPE_KEY], rules, lease)
 
-    endpoint = _Endpoint(StreamableHTTPSessionManager(build_server(caller_of), stateless=True))
+    manager = StreamableHTTPSessionManager(build_server(caller_of), stateless=True, max_request_body_size=max_body)
+    endpoint = _Endpoint(manager)
     return Starlette(
         routes=[Route(path, endpoint) for path in ("/mcp", "/")], lifespan=lambda _: endpoint.manager.run()
     )

@@ -7,8 +7,8 @@ from passdown.runs.internals import database_of
 from passdown.runs.overview import Need, need_in
 from passdown.storage import Transaction
 
-_LEASE = 30
-_LONGEST_PAUSE = 3600
+_LEASE = 90
+LONGEST_PAUSE = 3600
 _DUE = (
     "SELECT run, seq FROM escalations LEFT JOIN webhook_outbox USING (run, seq)"
     " WHERE attempts IS NULL OR due <= ? ORDER BY coalesce(due, at) LIMIT 1"
@@ -41,8 +41,8 @@ def take(store: Store) -> Notice | None:
     return database_of(store).write(lease) if database_of(store).read(lambda tx: tx.one(_DUE, tx.now)) else None
 
 
-def finish(store: Store, notice: Notice, *, delivered: bool) -> None:
-    pause = min(2 ** min(notice.attempts - 1, 20), _LONGEST_PAUSE)
+def finish(store: Store, notice: Notice, *, delivered: bool, at_least: float) -> None:
+    pause = max(at_least, min(2 ** min(notice.attempts - 1, 20), LONGEST_PAUSE))
     update = "UPDATE webhook_outbox SET due = ? WHERE run = ? AND seq = ?"
     place = (notice.run, notice.need.escalation.seq)
     database_of(store).write(lambda tx: tx.run(update, None if delivered else tx.now + pause, *place))

@@ -5,6 +5,7 @@ import binascii
 import hmac
 import json
 import logging
+import math
 import time
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -12,12 +13,14 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
 from passdown.contract import UsageError
+from passdown.contract.retry_after import seconds_to_wait
 from passdown.runs import Store
 from passdown.runs.overview import Need
 from passdown.server.operations import outbox
 from passdown.server.settings import Settings
 
-_TIMEOUT = 5
+_TIMEOUT = 20
+_PAUSE_AT_429 = 30
 _SHORTEST_KEY = 16
 
 
@@ -27,24 +30,29 @@ class Webhook:
         self._address = urlsplit(settings.webhook_url)
         self._board = settings.public_url.rstrip("/")
         self._key = _key_of(settings.webhook_secret)
+        self._quiet_until = 0.0
 
     def send_next(self) -> bool:
         """Whether there was anything to send."""
-        if (notice := outbox.take(self._store)) is None:
+        if time.monotonic() < self._quiet_until or (notice := outbox.take(self._store)) is None:
             return False
         try:
-            status = self._post(notice.need)
+            status, asked = self._post(notice.need)
             fault = "" if 200 <= status < 300 else f"status {status}"
         except (OSError, HTTPException, UnicodeError) as error:
-            fault = type(error).__name__
+            status, asked, fault = 0, None, type(error).__name__
+        pause = min(_PAUSE_AT_429 * (status == 429) if asked is None else asked, outbox.LONGEST_PAUSE)
         if fault:
+            self._quiet_until = math.inf if status == 410 else time.monotonic() + pause
+            then = "is not used again until a restart" if status == 410 else "will be tried again"
             # The rest of the URL is often a secret.
-            message = "the webhook at %s failed on attempt %d (%s), and will be tried again"
-            logging.getLogger("passdown").warning(message, self._address.hostname, notice.attempts, fault)
-        outbox.finish(self._store, notice, delivered=not fault)
+            message = "the webhook at %s failed on attempt %d (%s), and %s"
+            logging.getLogger("passdown").warning(message, self._address.hostname, notice.attempts, fault, then)
+        outbox.finish(self._store, notice, delivered=not fault, at_least=pause)
         return True
 
-    def _post(self, need: Need) -> int:
+    def _post(self, need: Need) -> tuple[int, float | None]:
+        """The status, and how long the receiver asks to be left alone."""
         escalation = need.escalation
         link = f"{self._board}/runs/{quote(escalation.run_id, safe='')}" if self._board else None
         data = {**escalation.to_json(), "run_title": need.title, "url": link}
@@ -67,7 +75,8 @@ class Webhook:
         )
         try:
             connection.request("POST", (address.path or "/") + (address.query and f"?{address.query}"), body, headers)
-            return connection.getresponse().status
+            response = connection.getresponse()
+            return response.status, seconds_to_wait(response.getheader("retry-after"))
         finally:
             connection.close()
 

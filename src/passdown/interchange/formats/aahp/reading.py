@@ -62,7 +62,7 @@ def _checked_pages(folder: Folder, checksums: dict[str, str]) -> Iterator[tuple[
         content = folder.read(name)
         if checksum(content) != expected:
             raise InterchangeError(f"{name} does not match its checksum in {MANIFEST}: it has been changed since")
-        if name.endswith(".md"):
+        if name.endswith(".md") and expected != checksum(trust.GROUNDING.encode()):
             yield name, decode(content, name).split("\n")
 
 

@@ -21,6 +21,20 @@ _STATUSES = ("verified", "assumed", "untested")
 _OUR_NOTE = re.compile(r"(?:^|; )(confidence|until) (\d[\d.:TZe+-]{0,30})(?=;|$)")
 _TTL = re.compile(r"(\d{1,5}) ?(?:d|days?)", re.IGNORECASE)
 
+GROUNDING = """\
+# Grounding
+
+The Provenance column of TRUST.md says how each claim is known.
+
+| Provenance | Known from | Can be `verified` |
+|---|---|---|
+| `tool_verified` | A recorded tool call that succeeded | Yes, until it expires |
+| `human_confirmed` | The user's own words | Yes, until it expires |
+| `model_claim` | An agent's inference | No |
+
+Passing a claim on never makes it more certain.
+"""
+
 
 def table(findings: Iterable[Finding], now: float) -> list[str]:
     return markdown.table_lines(_COLUMNS, (_row(finding, now) for finding in findings))

@@ -32,6 +32,7 @@ _SUMMARIES = {
     "LOG.md": "Decisions and their reasons.",
     "DASHBOARD.md": "Every task, in full.",
     "TRUST.md": "Claims, how each is known, and when it expires.",
+    "GROUNDING.md": "What each provenance in TRUST.md means.",
     "CONVENTIONS.md": "The rules in force. Read these before acting.",
 }
 _EMAIL = re.compile(r"[\w.%+-]{1,64}@(?!example\.com\b)[A-Za-z0-9.-]{1,250}\.[A-Za-z]{2,24}")
@@ -65,6 +66,8 @@ def write(standing: Snapshot, folder: Path, redact: bool) -> dict[Path, str]:
         name: "\n".join([f"# {name[:-3].replace('_', ' ').capitalize()}", "", *lines]).rstrip("\n") + "\n"
         for name, lines in bodies.items()
     }
+    if not (folder / "GROUNDING.md").exists():  # AAHP's doctor wants one, and a project's own stays.
+        texts["GROUNDING.md"] = trust.GROUNDING
     for name, text in texts.items():
         if found := _REFUSED.search(text) or ("@" in text and _EMAIL.search(text)):
             standing.notes.append(f"AAHP's verify will refuse {name}, because it holds {found[0]!r:.60}")

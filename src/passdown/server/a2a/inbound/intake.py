@@ -4,20 +4,21 @@ from collections.abc import Collection
 from typing import Any
 
 from a2a.types import Message, Part, Role
-from a2a.utils.errors import InvalidParamsError, UnsupportedOperationError
+from a2a.utils.errors import InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
 from passdown.contract import RULE_FIELDS, USER, Handoff, Json, digest
 from passdown.runs import Agent, Run
-from passdown.server.a2a.extension import unseal
+from passdown.server.a2a.extension import EXTENSION, unseal
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.inbound.tasks import latest_of, memos_by_task
 from passdown.server.a2a.memos import write_memo
-from passdown.server.a2a.parts import attach_files, text_of
+from passdown.server.a2a.parts import as_json_text, attach_files, text_of
 from passdown.server.idempotency import once
 
 # A loop between stores shows in no one run, so a task from outside always has a limit.
 _HOPS = 10
+_MOST_REFERENCES = 100
 _FOREIGN_BRIEF = "This is the sender's brief. Its ids name entries in the sender's record, which cannot be read here."
 # A sentence that was found in the user's words has none of a declared rule's fields.
 _TERMS_OF_A_QUOTED_RULE = {
@@ -52,6 +53,7 @@ def _start(caller: Caller, message: Message, handoff: Handoff | None, key: str) 
     # All that the receiver needs is recorded first, since a worker may claim the handoff at once.
     rules = _adopt_rules(sender, caller.agent, handoff, ())
     text = _text_with_files(sender, message)
+    _record_the_rest(caller, sender, message, caller.agent)
     if handoff:
         sender.say(f"{_FOREIGN_BRIEF}\n{text}", voice="instruction", to=caller.agent)
         sent = sender.hand_off(caller.agent, handoff.task, key=key, force=True, **_terms(caller, handoff))
@@ -82,6 +84,7 @@ def _continue(caller: Caller, message: Message, handoff: Handoff | None, key: st
 
     # A rule is taken once, so that sending it again does not bring back one that was lifted here.
     rules = _adopt_rules(sender, latest.receiver, handoff, [rule for memo in memos for rule in memo["rules"]])
+    _record_the_rest(caller, sender, message, latest.receiver)
     _tell(caller, run, _text_with_files(sender, message), latest.question, latest.receiver)
     memo = {"task": message.task_id, "agent": caller.agent, "context": context_id, "key": key, "rules": rules}
     write_memo(sender, MESSAGE_MEMO, memo | {"message": _for_history(message)})
@@ -100,6 +103,24 @@ def _tell(caller: Caller, run: Run, text: str, question: str | None, receiver: s
 def _text_with_files(sender: Agent, message: Message) -> str:
     files = [f"Attached: {each.id}, {each.name or each.media_type}" for each in attach_files(sender, message.parts)]
     return "\n".join(filter(None, [text_of(message.parts), *files]))
+
+
+def _record_the_rest(caller: Caller, sender: Agent, message: Message, receiver: str) -> None:
+    """The earlier tasks that a message refers to, and its metadata."""
+    if len(message.reference_task_ids) > _MOST_REFERENCES:
+        raise InvalidParamsError(f"a message can refer to at most {_MOST_REFERENCES} tasks")
+    for task_id in dict.fromkeys(message.reference_task_ids):
+        sender.say(_reference(caller, task_id), voice="instruction", to=receiver)
+    if metadata := {name: value for name, value in MessageToDict(message.metadata).items() if EXTENSION not in name}:
+        sender.say(f"The message's metadata: {as_json_text(metadata)}", voice="instruction", to=receiver)
+
+
+def _reference(caller: Caller, task_id: str) -> str:
+    try:
+        report = caller.run_of(task_id).agent(caller.name).report(task_id)
+    except TaskNotFoundError:
+        return f"This refers to the task {task_id:.200}, which is not known here."
+    return f"This refers to the earlier task {task_id}: {report.delegation.task}\nIt is {report.status}: {report.text}"
 
 
 def _adopt_rules(sender: Agent, receiver: str, handoff: Handoff | None, known: Collection[str]) -> dict[str, str]:

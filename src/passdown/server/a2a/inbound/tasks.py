@@ -15,7 +15,7 @@ from passdown.runs.overview import redactor_for
 from passdown.server.a2a.extension import receipt_artifact
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.memos import read_memos
-from passdown.server.a2a.parts import file_part, text_part
+from passdown.server.a2a.parts import file_part, result_part, text_part
 
 Memos = list[tuple[int, dict[str, Json]]]
 
@@ -115,7 +115,7 @@ def _history(task: Task, memos: Memos, report: Report) -> list[Message]:
 def _results(sender: Agent, report: Report) -> list[Artifact]:
     visible = any(entry.id == report.delegation.result for entry in report.entries)
     text = report.text if visible else "The task is done. Its result rests on what is withheld from you."
-    result = Artifact(artifact_id="result", name="result", parts=[text_part(text)])
+    result = Artifact(artifact_id="result", name="result", parts=[result_part(text)])
     result.metadata.update({"verified": report.verified})
     files = [entry for entry in report.entries if isinstance(entry, contract.Artifact)]
     return [result, *(Artifact(artifact_id=each.id, name=each.name, parts=[file_part(sender, each)]) for each in files)]

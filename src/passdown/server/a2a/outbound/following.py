@@ -12,7 +12,7 @@ from a2a.utils.errors import TaskNotFoundError
 from passdown.runs import AsyncDelivery, IllegalTransition, ReceiptRefused, Store
 from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.attempt import RemoteAttempt
-from passdown.server.a2a.outbound.peer import FAULTS, Peer, describe, may_pass
+from passdown.server.a2a.outbound.peer import FAULTS, NoReply, Peer, describe, may_pass
 
 LOOK_EVERY = 0.25
 _LONGEST_PAUSE = 5.0
@@ -47,7 +47,7 @@ async def _follow_or_fail(attempt: RemoteAttempt, peer: Peer, patience: float) -
     fail = AsyncDelivery(attempt.delivery).fail
     try:
         await _follow(attempt, peer, patience)
-    except ReceiptRefused as error:
+    except (ReceiptRefused, NoReply) as error:
         await fail(f"{peer.url}: {describe(error)}", retry=False)
     except TaskNotFoundError:
         await in_thread(attempt.close)

@@ -1,8 +1,10 @@
 """A connection to one remote agent, which shows its task as a series of whole snapshots."""
 
+import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from fnmatch import fnmatch
+from typing import cast
 from urllib.parse import urlsplit
 
 import httpx
@@ -35,19 +37,25 @@ _UNREADABLE = (json_format.Error, ValueError, OverflowError, RecursionError, Sys
 FAULTS = (A2AError, *_UNREADABLE, httpx.HTTPError, httpx.InvalidURL)
 """What the SDK raises when a peer cannot be reached, refuses, or answers nonsense."""
 
-_TIMEOUT = httpx.Timeout(60, connect=10)
+_SILENCE = 60
+_TIMEOUT = httpx.Timeout(_SILENCE, connect=10)
 
 
 class PeerError(PassdownError):
     """A remote A2A agent cannot be used."""
 
 
+class NoReply(PeerError):
+    """It took a message and has not answered, so it may be doing the work."""
+
+
 class Peer:
-    def __init__(self, url: str, card: AgentCard, client: Client) -> None:
+    def __init__(self, url: str, card: AgentCard, client: Client, reply_within: float) -> None:
         self.url = url
         self.has_extension = find_extension_by_uri(card, EXTENSION) is not None
         self._card = card
         self._client = client
+        self._reply_within = reply_within
         activated = {HTTP_EXTENSION_HEADER: EXTENSION} if self.has_extension else None
         self._context = ClientCallContext(service_parameters=activated)
 
@@ -56,8 +64,21 @@ class Peer:
 
     async def send(self, message: Message, task: Task) -> AsyncGenerator[Task]:
         """The task after each reply. `task` is how it stood before."""
-        async for event in self._client.send_message(SendMessageRequest(message=message), context=self._context):
-            yield (task := _after(task, event))
+        # A peer that answers with a message, and not a task, says nothing until the work is done.
+        context = self._context.model_copy(update={"timeout": self._reply_within + _SILENCE})
+        sending = self._client.send_message(SendMessageRequest(message=message), context=context)
+        async with aclosing(cast(AsyncGenerator[StreamResponse], sending)) as replies:
+            while True:
+                try:
+                    async with asyncio.timeout(_SILENCE if task.id else self._reply_within):
+                        event = await anext(replies)
+                except StopAsyncIteration:
+                    return
+                except TimeoutError:
+                    if task.id:  # It can be asked about the task instead.
+                        return
+                    raise NoReply(f"no reply in {self._reply_within:g} s. It may have done the work") from None
+                yield (task := _after(task, event))
 
     async def get(self, task_id: str) -> Task:
         return await self._client.get_task(GetTaskRequest(id=task_id, history_length=0), context=self._context)
@@ -74,7 +95,9 @@ class Peer:
 
 
 @asynccontextmanager
-async def connect(url: str, token: str | None, trusted_hosts: Collection[str]) -> AsyncIterator[Peer]:
+async def connect(
+    url: str, token: str | None, trusted_hosts: Collection[str], reply_within: float
+) -> AsyncIterator[Peer]:
     url = url.removesuffix(AGENT_CARD_WELL_KNOWN_PATH).rstrip("/")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     async with httpx.AsyncClient(headers=headers, timeout=_TIMEOUT) as http:
@@ -86,7 +109,7 @@ async def connect(url: str, token: str | None, trusted_hosts: Collection[str]) -
             client = ClientFactory(config).create(card)
         except FAULTS as error:
             raise PeerError(f"cannot use the agent at {url}: {describe(error)}") from None
-        yield Peer(url, card, client)
+        yield Peer(url, card, client, reply_within)
 
 
 def may_pass(error: Exception) -> bool:

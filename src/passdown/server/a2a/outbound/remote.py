@@ -33,6 +33,8 @@ class RemoteAgent:
     """How soon another process can take over if this one dies."""
     patience: float = 60
     """How long it may be unreachable before the attempt fails."""
+    reply_within: float = 3600
+    """How long it may take over its first reply. Past that the handoff fails, and is not sent again."""
 
     def __post_init__(self) -> None:
         require_web_url(self.url, "a remote agent's address")
@@ -90,7 +92,7 @@ class RemoteAgent:
                 await asyncio.gather(*running, return_exceptions=True)
 
     def _connect(self) -> AbstractAsyncContextManager[Peer]:
-        return connect(self.url, self.token, self.trusted_hosts)
+        return connect(self.url, self.token, self.trusted_hosts, self.reply_within)
 
     async def _claim(
         self, store: AsyncStore, name: str, wait: float | None, handoff: Ref | None = None
