@@ -63,7 +63,8 @@ def uses(path: Path, calls_by_name: dict[str, set[str]]) -> Iterator[Use]:
         around = "\n".join(source.split("\n")[max(statement.lineno - 2, 0) : statement.end_lineno])
         bound = re.search(r"# .*[Ss]ees at most ([\d,]+) characters", around)
         name = ast.unparse(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
-        methods = calls_by_name.get(name, {"search"}) if call.func.attr == "compile" else {call.func.attr}
+        called = getattr(call.func, "attr", "compile")
+        methods = calls_by_name.get(name, {"search"}) if called == "compile" else {called}
         flags = sum({getattr(re, flag) for flag in re.findall(r"\bre\.([A-Z]+)\b", ast.unparse(call))})
         patterns = _patterns(call.args[0], name, tree, names)
         if not patterns:
@@ -76,6 +77,8 @@ def uses(path: Path, calls_by_name: dict[str, set[str]]) -> Iterator[Use]:
 
 
 def _is_call_into_re(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "lazy_pattern":
+        return True
     return isinstance(node, ast.Call) and ast.unparse(node.func) in (f"re.{method}" for method in METHODS)
 
 

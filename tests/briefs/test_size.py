@@ -130,3 +130,8 @@ def test_a_senseless_limit_is_refused(limit):
 def test_a_limit_that_holds_nothing_is_an_error_and_not_an_empty_brief():
     with pytest.raises(PassdownError, match="too small"):
         passdown.brief(user("Cancel order W2378156."), max_chars=5)
+
+
+@pytest.mark.parametrize("text", ["请" * 5000, "word " * 150], ids=["wide", "one sentence"])
+def test_a_request_with_no_thought_that_fits_still_shows_its_beginning(text):
+    assert text[:20] in passdown.brief(user(text), max_tokens=130).text

@@ -7,7 +7,6 @@ from passdown.briefs.view import View
 from passdown.briefs.whole import rule_text
 from passdown.contract import Request, Rule
 from passdown.contract.text import clip, one_line
-from passdown.extract.second_thoughts import about_rules
 
 TYPED = 1200
 """A longer turn is mostly pasted material, and may be shortened to its passages."""
@@ -19,7 +18,7 @@ def said_rules(view: View) -> tuple[list[Piece], list[Piece]]:
     rules = [entry for entry in view.readable if isinstance(entry, Rule) and entry.text not in view.declared_texts]
     if not rules:
         return [], []
-    later_words = about_rules(rules, [entry for entry in view.readable if isinstance(entry, Request)])
+    later_words = view.second_thoughts
     new = {entry.id for entry in view.visible}
     typed: list[Piece] = []
     others: list[Piece] = []

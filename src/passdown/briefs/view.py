@@ -9,6 +9,7 @@ from passdown.briefs.remembering import remembered
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, Decision, Entry, Json, Message, Request, Rule, Step
 from passdown.contract.text import printable
+from passdown.extract.second_thoughts import SecondThought, about_rules
 
 E = TypeVar("E", bound=Entry)
 
@@ -63,6 +64,12 @@ class View:
     @cached_property
     def _corrections(self) -> set[str]:
         return _corrections(list(self.by_id.values()))
+
+    @cached_property
+    def second_thoughts(self) -> dict[str, SecondThought]:
+        """The user's later words on each rule that was quoted from them."""
+        rules = [entry for entry in self.readable if isinstance(entry, Rule)]
+        return about_rules(rules, [entry for entry in self.readable if isinstance(entry, Request)])
 
     def _why_withheld(self, entry: Entry, system_rules: bool) -> str:
         source = self.by_id.get(entry.origin) if entry.origin else None

@@ -1,9 +1,9 @@
 """What an agent's own sentences amount to: a decision, a dead end, a question, an assumption or a claim."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.extract.prose import plain, prose_lines, split_line
 
 Kind = Literal["decision", "dead_end", "question", "open", "assumption", "finding"]
@@ -14,55 +14,55 @@ _SHORTEST_PLAIN_CLAIM = 30
 _HEAD, _TAIL = 3000, 1000
 
 # A cue that opens with \W is searched for in a sentence with a space before it. That is much quicker than \b.
-HEDGE = re.compile(
+HEDGE = lazy_pattern(
     r"\W(?:probably|(?:un)?likely|possibl[ey]|perhaps|maybe|might|may (?:be|have|not)|could (?:be|have)|seems?"
     r"|appears? "
     r"(?:to|that)|apparently|suspect|i (?:think|believe|guess)|my guess|suggests?|looks like|presumably|preliminary"
     r"|unverified|unconfirmed|(?:not|n't) (?:yet )?(?:been )?(?:verified|confirmed|tested|checked))\b"
 )
-_OPEN = re.compile(
+_OPEN = lazy_pattern(
     r"\W(?:still open|open question|unclear|not (?:sure|clear|certain) (?:if|whether|why|how|what|which)"
     r"|(?:do not|don't) (?:yet )?know (?:if|whether|why|which)|remains? (?:open|unknown|to be)|to be (?:decided"
     r"|confirmed)|tbd)\b"
 )
-_COURTESY = re.compile(r"\W(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
-_ASSUMPTION = re.compile(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(?:e|ed|ing)\b|\bassumption\b")
-DEAD_END = re.compile(
+_COURTESY = lazy_pattern(r"\W(?:anything else|(?:can|may) i (?:help|assist)|let me know|feel free|thank|sorry|apolog)")
+_ASSUMPTION = lazy_pattern(r"(?:^|\b(?:i|we)(?:'ll|'m|'re| will| am| are)? )assum(?:e|ed|ing)\b|\bassumption\b")
+DEAD_END = lazy_pattern(
     r"\W(?:(?:did not|didn't|does not|doesn't|won't) (?:work|help|fix)|made no difference|had no effect|ruled out"
     r"|dead end"
     r"|(?:i|we)(?: have|'ve| also| already)? tried\b.{0,450}\b(?:but|fail|without success)|(?:attempt"
     r"|approach) .{0,60}failed)"
 )
-_DECIDED = re.compile(
+_DECIDED = lazy_pattern(
     r"\W(?:(?:i|we)(?:'ve| have)? (?:decided|chose|opted|settled on|went with)|decision:|(?:go|going) with\b"
     r"|the (?:best|simplest|cleanest|safest|right|better|correct) (?:approach|option|way|fix|solution) is|the fix is)"
 )
 # Most sentences have none of these four, and one search for all of their words shows that.
 _RARE = [cue.pattern.removeprefix(r"\W(?:").rpartition(")")[0] for cue in (_OPEN, _COURTESY, _DECIDED, DEAD_END)]
-_RARE_CUE = re.compile(rf"\W(?:{'|'.join(_RARE)})")
-_INTENT = re.compile(
+_RARE_CUE = lazy_pattern(rf"\W(?:{'|'.join(_RARE)})")
+_INTENT = lazy_pattern(
     r"\W(?:i'll|i will|we'll|we will|i'm going to|i am going to|let me|let's|(?:i|we)(?: also)? (?:need to|should"
     r"|want to|must))\b"
 )
-_LOOKING = re.compile(
+_LOOKING = lazy_pattern(
     r"\b(?:check|look|read|see|examine|inspect|search|explore|find|verify|confirm|run|view|start|list|grep|test"
     r"|investigate|understand|review|know|need)\b(?! to\b)"
 )
-_CHOICE = re.compile(r"\b(?:instead|rather than)\b")
-_REASON = re.compile(r"\b(?:because|since|so that|to avoid|to prevent|due to|given that|otherwise)\b")
-_DIAGNOSIS = re.compile(
+_CHOICE = lazy_pattern(r"\b(?:instead|rather than)\b")
+_REASON = lazy_pattern(r"\b(?:because|since|so that|to avoid|to prevent|due to|given that|otherwise)\b")
+_DIAGNOSIS = lazy_pattern(
     r"\W(?:root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|error|culprit|answer|reason)s? (?:is"
     r"|was|are|here)"
     r"|caused by|because|turns out|(?:i|we) (?:found|confirmed|verified|noticed|discovered)|confirm(?:s|ed)|is missing"
     r"|final answer|in conclusion|pre-existing)\b"
 )
-_STATE = re.compile(
+_STATE = lazy_pattern(
     r"\W(?:is|are|was|were|has|have|does|do|uses|calls|returns|needs|pass(?:es|ed)?|fail(?:s|ed)?|can)(?:n't|not)?\b"
 )
-_SPECIFIC = re.compile(r"[`\d]|\w[_./]\w|[a-z][A-Z]")
-_NARRATION = re.compile(r"(?:now|next|first|then|finally|please|here|once|if|to|after|before|when|this will)\b")
-_MUSING = re.compile(r"(?:wait|hmm+|okay|oh|again|yes|no),|or maybe|\(|(?:it seems )?i (?:am|probably|can) ")
-_POINTS_BACK = re.compile(r"(?:this|that|it|these|they|so|but|however|instead)\b")
+_SPECIFIC = lazy_pattern(r"[`\d]|\w[_./]\w|[a-z][A-Z]")
+_NARRATION = lazy_pattern(r"(?:now|next|first|then|finally|please|here|once|if|to|after|before|when|this will)\b")
+_MUSING = lazy_pattern(r"(?:wait|hmm+|okay|oh|again|yes|no),|or maybe|\(|(?:it seems )?i (?:am|probably|can) ")
+_POINTS_BACK = lazy_pattern(r"(?:this|that|it|these|they|so|but|however|instead)\b")
 
 
 class Claim(NamedTuple):

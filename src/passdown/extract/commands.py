@@ -1,6 +1,5 @@
 """What a call means for where the work stands: a check of the code, or a step in version control."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -8,6 +7,7 @@ from typing import Literal, NamedTuple
 from passdown.calls import command_of, name_words
 from passdown.calls.shell.effects import read_command
 from passdown.contract import Json
+from passdown.contract.patterns import lazy_pattern
 
 Check = Literal["tests", "types", "lint", "build", "checks"]
 
@@ -25,8 +25,8 @@ _INSTALLS = frozenset("add install remove uninstall format".split())
 _FILTERS = ("-k", "-t", "-m", "-g", "-run", "-p", "--filter", "--grep", "--test", "--only", "--lf", "--project")
 _ANY_RUNNER = frozenset("make just task tox nox".split())
 _LONGEST_REMEMBERED = 2000
-_HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?\n(.*?)\n\s*\1\b", re.DOTALL)
-_TRAILER = re.compile(r"(?im)^\W*(?:co-authored-by|signed-off-by|generated with)\b.*$")
+_HEREDOC = lazy_pattern(r"<<-? ?['\"]?(\w{1,40})['\"]?\n")
+_TRAILER = lazy_pattern(r"(?im)^[^\w\n]{0,8}(?:co-authored-by|signed-off-by|generated with)\b.*$")
 
 
 class Run(NamedTuple):
@@ -96,7 +96,9 @@ def message_in(command: str, run: Run) -> str:
     """What a commit or a pull request says of itself."""
     given = [text for flag, text in zip(run.words, run.words[1:], strict=False) if _takes_message(flag)]
     typed = [text for text in given if "<<" not in text and not text.startswith("$")]
-    return _TRAILER.sub("", "\n\n".join([*typed, *(found[1] for found in _HEREDOC.findall(command)[-1:])])).strip()
+    for opening in list(_HEREDOC.finditer(command))[-1:]:
+        typed.append(command[opening.end() :].partition(f"\n{opening[1]}")[0])
+    return _TRAILER.sub("", "\n\n".join(typed)).strip()
 
 
 def _takes_message(flag: str) -> bool:

@@ -1,11 +1,11 @@
 """How far the work has come, by its to-do lists and plans and by what was said after them."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from passdown.calls import name_words
 from passdown.contract import Call, Entry, Message, Request, Step, StepStatus
+from passdown.contract.patterns import lazy_pattern
 from passdown.extract.prose import plain, sentences
 from passdown.extract.second_thoughts import SecondThought, about_work
 from passdown.extract.todos import Todos
@@ -13,16 +13,16 @@ from passdown.extract.words import stems
 
 _MOST_OPEN = 60
 _MOST_READ = 40
-_FINISHED = re.compile(
+_FINISHED = lazy_pattern(
     r"\b(?:done|complete[d]?|finished|pass(?:es|ed)?|green|in place|(?:is|are) in|(?:is|are|been|all|now|have"
     r"|'ve) \w+(?:ed|ten))\b|^\w+ed\b"
 )
-_UNFINISHED = re.compile(
+_UNFINISHED = lazy_pattern(
     r"n't|\b(?:not|yet|next|left|still|will|need|needs|to do|todo|fail\w*|once|when|if|until|before|after"
     r"|let me|going to"
     r"|partly|some|half|except|should)\b|'ll|\?"
 )
-_OPENS_A_PLAN = re.compile(r"(?im)<proposed_plan>|^(?:#+ |\*\*)[^\n]{0,60}\bplan\b|\b(?:following|my|the) plan:")
+_OPENS_A_PLAN = lazy_pattern(r"(?im)<proposed_plan>|^(?:#+ |\*\*)[^\n]{0,60}\bplan\b|\b(?:following|my|the) plan:")
 _ANY_STEP = stems("run add make update fix write check implement")
 
 

@@ -1,37 +1,38 @@
 """Splitting prose into sentences, and finding those that state a rule. The cues are English."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 
-_SENTENCE_END = re.compile(r"\s(?<=[.!?]\s)\s*")
+from passdown.contract.patterns import lazy_pattern
+
+_SENTENCE_END = lazy_pattern(r"\s(?<=[.!?]\s)\s*")
 # A full stop after one of these ends no sentence, or one that loses nothing by running on.
-_ABBREVIATED = re.compile(
+_ABBREVIATED = lazy_pattern(
     r"(?:\.\.|(?<![\w.])(?:(?:[A-Za-z]\.)+[A-Za-z]|Ph\.D|[DMJS]r|Mr?s|St|Prof|Inc|Ltd|Corp|Co|Gov|Sen|Dept|Fig"
     r"|(?i:vs|approx|incl|excl|esp|cf|dept|ref|acct))|^\d{1,3}|[A-Z][a-z]+ [A-Z])\.$"
 )
 # These often do end one, so what follows decides.
-_MAY_BE_ABBREVIATED = re.compile(
+_MAY_BE_ABBREVIATED = lazy_pattern(
     r"(?i)(?<![\w.])(?:etc|no|nos|max|min|avg|est|vol|sec|art|env|jan|feb|aug|sept?|oct|nov|dec|mon|tue|thu|fri)\.$"
 )
-LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+LIST_MARK = lazy_pattern(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _LOOKALIKES = str.maketrans("’‘ʼ´‐‑", "''''--", "\u00ad\u200b\u2060\ufeff")
 _LONGEST_RULE = 600
 _LONGEST_WRAPPED_LINE = 125
 
 # A clause that tells the listener what not to do, or what to do every time.
-_COMMAND = re.compile(
+_COMMAND = lazy_pattern(
     r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|pls|just|also|then|remember to) )[*_\"“]*"
     r"(?:do not|don'?t|never|avoid|refrain from|always|only|make sure|be sure|ensure|stop \w+ing|stick (?:to|with)"
     r"|stay (?:on|in|within|under|out)"
     r"|keep (?!going|up\b|in mind|getting|seeing)|leave \S.{0,60} (?:alone|as is|un\w+ed)|limit \w"
     r"|(?:ask|check with|confirm with|tell) \w+ (?:first|before)|wait (?:for|until)|hold off|under no circumstances)"
 )
-_NO_SOMETHING = re.compile(
+_NO_SOMETHING = lazy_pattern(
     r"^(?:(?:and|but|also|please),? )?no (?!problem|worries|thanks|thank|need|idea|luck|rush|way|that|it\b|i\b|one\b)"
     r"(?!.*\b(?:found|was|were|is|are|has|have|had|named)\b)\w"
 )
-_OBLIGATION = re.compile(
+_OBLIGATION = lazy_pattern(
     r"\b(?:must(?! have (?:been|\w+(?:ed|en|ot|t))\b)(?! be (?:a|an|some|the reason|why)\b)|mustn'?t|shall"
     r"|should(?: not|n'?t| never| only| always)|you (?:cannot|can'?t|may not|may only|can only)"
     r"|not (?:be )?(?:allowed|permitted|authori[sz]ed)|(?:is|are) (?:strictly )?(?:forbidden|prohibited|banned"
@@ -48,22 +49,22 @@ _OBLIGATION = re.compile(
     r"|we(?: are|'re| will) not (?:going to )?(?:chang|touch|us|add|mov|support|upgrad|ship)\w+|we (?:never|always) )"
 )
 # These look like commands and limit nothing.
-_NOT_A_COMMAND = re.compile(
+_NOT_A_COMMAND = lazy_pattern(
     r"\b(?:never ?mind|(?:do not|don'?t) (?:worry|hesitate|know|remember|recall|have|think|see|understand|mind|get)"
     r"|never (?:got|had|heard|saw|was|\w+ed)\b|only (?:\d|one\b|a\b|an\b|got|has|have|had|\w+ed\b|\w+[^s]s\b)"
     r"|always \w+(?:[^s]s|ed)\b|ha(?:ve|ving|d) to [^,.]{0,60} and wait"
     r"|(?:wants?|wanted|like|need|trying|just) to (?:make sure|be sure|ensure))"
 )
-_FORBIDS = re.compile(
+_FORBIDS = lazy_pattern(
     r"^\W*(?:do not|don'?ts?|never|must(?: not)?|always|forbidden|prohibited|banned|not allowed|off[- ]limits"
     r"|out of scope|non-goals|(?:things|what) (?:to avoid|not to do)|avoid|(?:hard )?(?:rules|constraints|limits))\W*$"
 )
-_SCOPES = re.compile(r"^\W*(?:in|on|for|when|whenever|while|if|during|before|after|until|unless|with|at)\b|^[\w-]+:$")
+_SCOPES = lazy_pattern(r"^\W*(?:in|on|for|when|whenever|while|if|during|before|after|until|unless|with|at)\b|^[\w-]+:$")
 _MERE_LABELS = frozenset("also important instructions note notes remember requirements steps tasks tips todo".split())
-_TAKES_BACK = re.compile(r"(?:\w+,? )?(?:scratch|forget|ignore|disregard) (?:what i|my|the rule|that)[^,;:]*$")
-_COMMENT = re.compile(r"<!--[^>]{0,4000}-->")
-_ASKS_FOR_ACTION = re.compile(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
-_MACHINE_OUTPUT = re.compile(
+_TAKES_BACK = lazy_pattern(r"(?:\w+,? )?(?:scratch|forget|ignore|disregard) (?:what i|my|the rule|that)[^,;:]*$")
+_COMMENT = lazy_pattern(r"<!--[^>]{0,4000}-->")
+_ASKS_FOR_ACTION = lazy_pattern(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
+_MACHINE_OUTPUT = lazy_pattern(
     r"^(?:>|\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"
 )
 

@@ -4,16 +4,19 @@ Hiding a rule that still stands is worse than showing one that does not, so only
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from passdown.contract import USER, Request, Rule
+from passdown.contract.patterns import lazy_pattern
 from passdown.extract.prose import plain, sentences
 from passdown.extract.words import stems
 
 _LONGEST_READ = 4000
-_MOST_COMPARED = 60
-_WITHDRAWS = re.compile(
+_MOST_RULES, _MOST_COMPARED, _MOST_MEANT = 300, 60, 10
+_WITHDRAWS = lazy_pattern(
     r"\b(?:(?:scratch|scrap|forget|ignore|disregard|strike|drop|lift|lifting|cancel) (?:about )?"
     r"(?:what i (?:said|wrote|told|asked)|(?:my|the|that) (?:\w+[ -]){0,4}(?:rule|restriction|constraint"
     r"|instruction|ban)\b)"
@@ -21,21 +24,21 @@ _WITHDRAWS = re.compile(
     r"|(?:no longer|doesn't|does not) (?:appl|hold|stand|matter)\w*|(?:rule|restriction|ban"
     r"|freeze) is (?:lifted|over|off|gone))"
 )
-_RECONSIDERS = re.compile(
+_RECONSIDERS = lazy_pattern(
     r"\b(?:(?:scratch|scrap|forget|ignore|disregard) (?:that|it|this|about|the)|never ?mind|changed? (?:of"
     r"|my) (?:mind|plan)"
     r"|on second thought|after all|you (?:can|may)\b|go ahead|feel free|(?:ok|okay|fine|allowed|free) (?:to|now)"
     r"|is (?:ok|okay|fine|allowed)|no longer|any ?more|i was wrong|from now on)"
 )
-_CORRECTS = re.compile(
+_CORRECTS = lazy_pattern(
     r"\b(?:actually|instead|rather|make (?:it|that)|raise|lower|increase|change|update|correction)\b"
 )
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_pattern(
     r"\b(?:scratch|scrap|forget|ignore|disregard) (?:that|it)\b|never ?mind\W*$|take (?:that|it) back"
 )
-_NEGATED = re.compile(r"(?:n't|\bnot|\bnever|\bif|\bunless|\buntil|\bwhen|\bonce)\b[^,;]*$")
-_IN_PART = re.compile(r"\b(?:only|just|except|once|this time|for (?:this|now|today)|but|still|unless|until)\b")
-_SHELVES = re.compile(
+_NEGATED = lazy_pattern(r"(?:n't|\bnot|\bnever|\bif|\bunless|\buntil|\bwhen|\bonce)\b[^,;]*$")
+_IN_PART = lazy_pattern(r"\b(?:only|just|except|once|this time|for (?:this|now|today)|but|still|unless|until)\b")
+_SHELVES = lazy_pattern(
     r"\b(?:(?:scratch|scrap|forget|drop|shelve|park|abandon|cancel|skip|ditch|pause|stop|never ?mind|hold off on) "
     r"(?:about |working on |with )?(?:all )?(?:that|this|it|the|your|those)\b|change of plans?|on hold"
     r"|not (?:going to |gonna )?do(?:ing)? (?:that|this|it)"
@@ -58,19 +61,21 @@ def about_rules(rules: Sequence[Rule], requests: Sequence[Request]) -> dict[str,
     """For each rule quoted from the user, their last word on it. A declared rule is lifted, never talked away."""
     quoted = [rule for rule in rules if not rule.declared and rule.author == USER]
     found: dict[str, SecondThought] = {}
-    previous = None
+    places, previous = [rule.seq for rule in quoted], None
     for request in requests if quoted else ():
-        for rule in quoted if found else ():
+        earlier = quoted[max(0, (end := bisect_left(places, request.seq)) - _MOST_RULES) : end]
+        for rule in earlier if found else ():
             if rule.text in request.text:  # Said again, so it stands.
                 found.pop(rule.id, None)
-        for sentence, words in _cued(request) if request.seq > quoted[0].seq else ():
-            earlier = [rule for rule in quoted if rule.seq < request.seq and rule.text not in request.text]
+        for sentence, words in _cued(request) if earlier else ():
+            earlier = [rule for rule in earlier if rule.text not in request.text]
             said = stems(sentence)
-            meant = [rule for rule in earlier[-_MOST_COMPARED:] if _bears_on(words, said, _topic(rule.text))]
+            related = (rule for rule in earlier if not said.isdisjoint(_topic(rule.text)))
+            meant = [rule for rule in related if _bears_on(words, said, _topic(rule.text))]
             certain = len(meant) == 1 and _withdraws(words, meant[0].text)
             if not meant and previous and _POINTS_BACK.search(words):
                 meant = [rule for rule in earlier if rule.origin == previous.id]
-            for rule in meant:
+            for rule in meant[-_MOST_MEANT:]:
                 if not (rule.id in found and found[rule.id].certain):
                     found[rule.id] = SecondThought(request, sentence, certain)
         previous = request
@@ -82,6 +87,7 @@ def withdrawn_by(request: Request, rules: Sequence[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.id in later and later[rule.id].certain]
 
 
+@lru_cache(maxsize=2 * _MOST_RULES)
 def _topic(text: str) -> frozenset[str]:
     return stems(text) - _ABOUT_RULES
 

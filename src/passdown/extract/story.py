@@ -3,25 +3,25 @@
 It reads turns and calls, and not the statements quoted from them, so a live run and a log tell the same story.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from passdown.calls import name_words
-from passdown.contract import Call, Entry, Message, Request, Rule, StateChange
+from passdown.contract import Call, Entry, Message, Request, StateChange
+from passdown.contract.patterns import lazy_pattern
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import Failures
 from passdown.extract.progress import is_plan, plans_in, steps_in
-from passdown.extract.second_thoughts import about_rules, about_work, changes_course
+from passdown.extract.second_thoughts import about_work, changes_course
 from passdown.extract.todos import keeps_todos
 from passdown.transcripts.background import started_id
 
-_MERE_REPLY = re.compile(
+_MERE_REPLY = lazy_pattern(
     r"(?i)(?:yes|yep|yeah|no|nope|ok|okay|sure|both|neither|go ahead|go on|do it|please do|that one|option|continue"
     r"|proceed|thanks|thank you|the (?:first|second|last))\b(?:.{0,16}$|.*\b(?:proceed|go ahead|confirm))|.{0,6}$"
 )
-_AGREES = re.compile(
+_AGREES = lazy_pattern(
     r"(?i)(?!.*\b(?:but|not|no|don'?t|except|instead)\b)(?:please )?"
     r"(?:yes|ok|okay|sure|approved|lgtm|looks good|sounds good|go ahead|do it|proceed|implement)\b.{0,40}$"
 )
@@ -53,7 +53,6 @@ class Story:
         self.delegated = _delegated(entries)
         """The ids of sub-agents' own turns and calls, each with the call that started that sub-agent."""
         self.episodes = _episodes([entry for entry in entries if entry.id not in self.delegated])
-        self.second_thoughts = about_rules([entry for entry in entries if isinstance(entry, Rule)], self.requests)
         self.steps = steps_in(entries, set(self.delegated))
         self.plans = plans_in(self.calls, self.requests)
         self.agreed = dict(_agreed_plans(self.episodes))

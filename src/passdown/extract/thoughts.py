@@ -1,9 +1,9 @@
 """Splitting a turn into whole thoughts, and telling what each one does. The cues are English."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.extract.claims import DEAD_END, HEDGE
 from passdown.extract.prose import LIST_MARK, plain, split_sentences
 
@@ -15,11 +15,15 @@ Kind = Literal[
 _LONGEST = 360
 _LONGEST_SENTENCE = 900
 _LONGEST_CHAIN = 4
-_HEADING = re.compile(r"#{1,6} +(.+?)[ #]*$|\*\*([^*]{1,100})\*\*:?$")
-_DECORATION = re.compile(r"[\s|:*_=\u2500-\u257f-]+")
+_HEADING = lazy_pattern(r"#{1,6} {1,9}(\S.{0,300})$|\*\*([^*]{1,100})\*\*:?$")
+_WIDE_STOP = lazy_pattern("(?<=[。！？])")
+_DECORATION = lazy_pattern(r"[\s|:*_=\u2500-\u257f-]+")
 
-_OPENERS = r"(?:(?:now|next|first|then|so|ok(?:ay)?|good|great|perfect|actually|wait|also|finally|and|but)\b[,!. —-]*)*"
-_INTENT = re.compile(
+_OPENERS = (
+    r"(?:(?:now|next|first|then|so|ok(?:ay)?|good|great|perfect|actually|wait|also|finally|and|but)\b"
+    r"[,!. —-]{0,4}){0,4}"
+)
+_INTENT = lazy_pattern(
     _OPENERS + r"(?:let me|let's|i'll|i will|i'm going to|i am going to|i(?: also| still)? (?:need|want) to|i should"
     r"|i'm(?= \w+ing)|time to|(?<=now )|(?<=also )|(?<=first, )) ?(?:(?:now|also|just|first|quickly|actually|try to"
     r"|start by|begin by|go|then|next) )*(\w*)"
@@ -29,25 +33,25 @@ _LOOKS = tuple(
     "understand review think get start begin trac scan locat open wait mark continu proceed take gather dig "
     "doubl".split()
 )
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     r"(?:(?:good|great|perfect|excellent|ok(?:ay)?|alright|right|sure|done|got it|i see|interesting|hmm+|understood"
-    r"|nice|good \w+(?=[.!])|you're (?:absolutely )?right|of course|certainly)\b[,!. —-]*)*"
-    r"(?:$|(?:now )?i (?:now )?(?:have (?:a |an |the |all |everything|enough)(?!.*\b(?:but|because)\b)"
+    r"|nice|good \w+(?=[.!])|you're (?:absolutely )?right|of course|certainly)\b[,!. —-]{0,4}){0,4}"
+    r"(?:$|(?:now )?i (?:now )?(?:have (?:a |an |the |all |everything|enough)(?!.{0,300}\b(?:but|because)\b)"
     r"|(?:can see|understand) the (?:\w+ ){0,2}\w+[.!]$)"
     r"|thank|(?:i'm |i am )?sorry for|i apologi|(?:is there|if there's|if you (?:need|have)) any(?:thing| other"
     r"| further)"
     r"|(?:please )?(?:feel free|let me know if)|have a (?:great|nice|good|wonderful)|you're welcome)"
 )
-_REASON = re.compile(
+_REASON = lazy_pattern(
     r"\W(?:because|since|so that|so we|so it|to avoid|to prevent|due to|otherwise|instead|rather than|root cause|caused"
     r"|the (?:\w+ )?(?:issue|problem|bug|cause|error|culprit|answer|reason|fix|failure|solution)s? (?:is|was|are|here)"
     r"|turns out|found|confirm(?:s|ed)|noticed|means|that's why|pre-?existing|unrelated|decided|chose|recommend"
     r"|go(?:ing)? with|skip(?:ping|ped)|defer|postpon|out of scope|for now|not yet|still|remain|revert|broke"
     r"|pass(?:es|ed|ing)?\b|fail(?:s|ed|ing|ure)|works|fixed|missing|wrong|can't|cannot|doesn't|isn't|won't|must)"
 )
-_POINTS_BACK = re.compile(r"(?:this|that|it|these|they|those|so|but|however|instead|otherwise|though|which|or)\b")
-_MUSING = re.compile(r"(?:but |actually,? )?(?:wait|hmm|hold on|unless|what if|what about|if )")
-_SPECIFIC = re.compile(r"[`\d(]|\w[_./]\w| to (?!the )\w+ \w")
+_POINTS_BACK = lazy_pattern(r"(?:this|that|it|these|they|those|so|but|however|instead|otherwise|though|which|or)\b")
+_MUSING = lazy_pattern(r"(?:but |actually,? )?(?:wait|hmm|hold on|unless|what if|what about|if )")
+_SPECIFIC = lazy_pattern(r"[`\d(]|\w[_./]\w| to (?!the )\w+ \w")
 _RANK: dict[Kind, int] = {
     "narration": 0,
     "action": 1,
@@ -149,23 +153,29 @@ def _runs(block: str) -> list[tuple[str, Kind]]:
         kind = max(kinds, key=_RANK.__getitem__) if "\n" in sentence else _kind(words)
         if runs and "narration" not in (kind, runs[-1][1]) and (kind == "question") == (runs[-1][1] == "question"):
             before, earlier = runs[-1]
-            together = len(before) + len(sentence)
+            together = len(before.encode()) + len(sentence.encode())  # A wide character says more.
             if together < 0.7 * _LONGEST or (together < 2 * _LONGEST and _POINTS_BACK.match(words)) or len(before) < 40:
-                runs[-1] = f"{before} {sentence}", max(kind, earlier, key=_RANK.__getitem__)
+                runs[-1] = (
+                    before + " " * (before[-1] not in "。！？") + sentence,
+                    max(kind, earlier, key=_RANK.__getitem__),
+                )
                 continue
         runs.append((sentence, "statement" if is_item and kind in ("narration", "action") else kind))
     return runs
 
 
 def _sentences(block: str) -> list[str]:
-    return [part for sentence in split_sentences(block) for part in _within(sentence)]
+    sentences = split_sentences(block)
+    if not block.isascii():
+        sentences = [part for sentence in sentences for part in _WIDE_STOP.split(sentence)]
+    return [part for sentence in sentences for part in _within(sentence)]
 
 
 def _within(text: str) -> Iterator[str]:
     """Text with no sentences in it still has to be shown in part."""
     start = 0
     while len(text) - start > _LONGEST_SENTENCE:
-        end = max(text.rfind(mark, start + _LONGEST // 2, start + _LONGEST) for mark in " 。") + 1 or start + _LONGEST
+        end = max(text.rfind(mark, start + _LONGEST // 2, start + _LONGEST) for mark in " ，") + 1 or start + _LONGEST
         if part := text[start:end].strip():
             yield part
         start = end

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from passdown.calls import name_words
 from passdown.contract import Json, StepStatus
+from passdown.contract.patterns import lazy_pattern
 
 _TODO_WORDS = frozenset({"todo", "todos", "plan", "task", "tasks"})
 _TEXT_KEYS = ("content", "step", "subject", "title", "description", "text", "task")
@@ -19,8 +20,8 @@ _STATUSES: dict[str, StepStatus] = {
     "canceled": "dropped",
     "deleted": "dropped",
 }
-_CHECKBOX = re.compile(r"^[ \t]{0,8}[-*] \[([ xX])\] +(\S.*)$", re.MULTILINE)
-_NUMBER = re.compile(r"\d+")
+_CHECKBOX = lazy_pattern(r"^[ \t]{0,8}[-*] \[([ xX])\] +(\S.*)$", re.MULTILINE)
+_NUMBER = lazy_pattern(r"\d+")
 
 
 class Todo(NamedTuple):

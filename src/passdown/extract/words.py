@@ -1,9 +1,10 @@
 """The words that say what a sentence is about."""
 
-import re
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+|[\u3040-\u9fff]{2}|[^\W\x00-\x7f]{3,}")
+from passdown.contract.patterns import lazy_pattern
+
+_WORD = lazy_pattern(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+|[\u3040-\u9fff]{2}|[^\W\x00-\x7f]{3,}")
 STOP_WORDS = frozenset(
     "about after all also am an and any are as at be been but by can could did do does for from get go had "
     "has have he hello help her here hi his how if in into is it its just know let like ll me more my need no "

@@ -1,20 +1,17 @@
 """Work that was sent to the background reports back later, in text that a harness puts in the user role."""
 
-import re
-
+from passdown.contract.patterns import lazy_pattern
 from passdown.transcripts.fields import between, dig, embedded, first, identifier, integer, mapping, string
 from passdown.transcripts.model import DEFAULT_AGENT, ToolCall, Turn
 
 _LONGEST_RECEIPT = 1500
-_RECEIPT = re.compile(
+_RECEIPT = lazy_pattern(
     r"(?:^(?:Async agent launched|Spawned successfully)[^\n]*\n+agent_?[iI]d: "
     r"|^Command [^\n]{0,80}background[^\n]{0,20} ID: "
     r'|^\{ ?"(?:agent_id|task_name)": ?")([\w@/-]+)'
 )
-_EXIT_CODE = re.compile(r"exit code (\d{1,3})")
-_TEAMMATE = re.compile(
-    r'<teammate-message teammate_id="([^"\n]{1,80})"[^\n]*?>\n(.*?)\n?</teammate-message>', re.DOTALL
-)
+_EXIT_CODE = lazy_pattern(r"exit code (\d{1,3})")
+_TEAMMATE = '<teammate-message teammate_id="'
 
 
 def started_id(result: str) -> str:
@@ -29,9 +26,11 @@ def with_reports(turns: list[Turn]) -> list[Turn]:
     told: list[Turn] = []
     for turn in turns:
         told.append(turn)
-        if turn.role == "harness" and "<teammate-message" in turn.text:
-            messages = [(name, text) for name, text in _TEAMMATE.findall(turn.text) if not text.startswith("{")]
-            told += [Turn("agent", name, text, to=DEFAULT_AGENT, at=turn.at) for name, text in messages]
+        if turn.role == "harness" and _TEAMMATE in turn.text:
+            for block in turn.text.split(_TEAMMATE)[1:]:
+                name, text = block.partition('"')[0], block.partition(">\n")[2].partition("</teammate-message>")[0]
+                if text.strip() and not text.startswith("{"):  # The host's own notices come as JSON.
+                    told.append(Turn("agent", name[:80], text.strip(), to=DEFAULT_AGENT, at=turn.at))
         elif turn.role == "harness" and started:
             _read_notice(turn.text, started)
         for call in turn.calls:

@@ -1,7 +1,6 @@
 """Telling what a person typed from what software put in the user role."""
 
-import re
-
+from passdown.contract.patterns import lazy_pattern
 from passdown.transcripts.fields import between
 from passdown.transcripts.model import Role
 
@@ -59,14 +58,14 @@ _TEMPLATES = (
     ),
 )
 _INTERRUPTION = "[Request interrupted"
-_HARNESS_TAG = re.compile(
+_HARNESS_TAG = lazy_pattern(
     r"(?<!`)<(system[-_](?:reminder|instructions?|message|notification|notice)|local-command-caveat|ide_\w{1,30}"
     r"|[a-z-]{1,40}-hook|hook_(?:context|prompt)|task-notification|(?:session|goal|codex_internal)_context"
     r"|environment_(?:context|details)|turn_aborted|recommended_plugins|collaboration_mode|EXTRA_INFO)"
     r'(?: \w{1,40}="[^"\n]{0,200}"){0,8}>'
 )
 # What Claude Code queues for itself when it starts work in the background.
-_TASK_STARTED = re.compile(r'\{"task_id":"[^\n]{1,2000}"task_type":"\w+"\}')
+_TASK_STARTED = lazy_pattern(r'\{"task_id":"[^\n]{1,2000}"task_type":"\w+"\}')
 _PLAN_FOOTER = "\nIf you need specific details from before exiting plan mode"
 _IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _INCLUDED_FILES = "--- Content from referenced files ---"

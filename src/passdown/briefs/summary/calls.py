@@ -1,6 +1,5 @@
 """Offering each call for what it is: a failure, a plan, a report, a change or a result."""
 
-import re
 from collections import Counter
 from collections.abc import Container
 
@@ -14,6 +13,7 @@ from passdown.briefs.summary.results import Results
 from passdown.briefs.summary.telling import Telling
 from passdown.calls import command_of
 from passdown.contract import Call
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import aim_of
@@ -21,7 +21,7 @@ from passdown.extract.story import is_form, prompt_of
 from passdown.extract.todos import keeps_todos
 
 _MOST_READ, _LEAST_READ, _CHARS_A_CALL = 2000, 60, 80
-_ABOUT_THE_FAULT = re.compile(r"^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
+_ABOUT_THE_FAULT = lazy_pattern(r"^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
 _FAULT_LINES = 4
 
 

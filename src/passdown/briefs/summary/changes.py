@@ -1,6 +1,5 @@
 """Offering what was changed, in the words that explain it: commit messages, documents and comments."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -10,12 +9,13 @@ from passdown.briefs.summary.outcomes import ending
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import ACCOUNT, PAGE
 from passdown.contract import Call, Json
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
 from passdown.extract.commands import Run, message_in
 
 DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
-_COMMENT = re.compile(r'\s*(?://|# |/?\*+ |"""|-- )\s*\w+ \w')
+_COMMENT = lazy_pattern(r'^\s{0,40}(?://|# |/?\*{1,3} |"""|-- )\s{0,9}\w{1,40} \w')
 _OLD = ("old_string", "old_str", "old", "oldString")
 _NEW = ("new_string", "new_str", "new", "newString")
 _CONTENT = ("content", "file_text", "contents", "text")

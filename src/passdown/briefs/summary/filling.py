@@ -95,6 +95,7 @@ class Summary:
         )
         packer.take_each(ends_first(self._dead_ends, _EARLY_DEAD_ENDS), 0.6 * packer.room)
         packer.take_best(requests.pasted + turns.needed, 0.15)
+        packer.take_each(requests.beginnings, 0.5)
         packer.take_each(turns.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)
         # What an agent said on its way to a lookup matters less than what the lookup then gave.

@@ -1,11 +1,11 @@
 """The files and names from code that the latest work kept meeting, for where the story does not mention them."""
 
 import math
-import re
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.summary.telling import Telling
 from passdown.contract import Call
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
 from passdown.extract.commands import runs_of
 from passdown.extract.todos import keeps_todos
@@ -17,9 +17,9 @@ _HALF_LIFE = 10  # calls
 _FEW_NAMES = 12
 _MOST_OFFERED = 80
 _IN_ARGUMENTS, _IN_RESULT = 0.45, 0.25
-_TOKEN = re.compile(r"[\w.-]{5,64}")
-_NAME = re.compile(r"\w{8,}")
-_HUMP = re.compile(r"[a-z0-9][A-Z][a-z]")
+_TOKEN = lazy_pattern(r"[\w.-]{5,64}")
+_NAME = lazy_pattern(r"\w{8,}")
+_HUMP = lazy_pattern(r"[a-z0-9][A-Z][a-z]")
 _SOURCE = frozenset(
     "c cc cfg clj cpp cs css dart erl ex exs go gradle h heex hpp hs html ini java jl js json jsx kt lua md mjs ml "
     "php pl proto py pyi r rb rs rst scala scss sh sql svelte swift tf toml ts tsx vue xml yaml yml zig".split()

@@ -1,20 +1,19 @@
 """Saying how a call ended, in a few words that claim no more than is known."""
 
-import re
-
 from passdown.briefs.summary.telling import Telling
 from passdown.contract import Call
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.extract.commands import runs_of
 
 SHORT_RESULT = 120
-_TOTALS = re.compile(
+_TOTALS = lazy_pattern(
     r"(?i)(?<![\w.:/])\d+ (?:pass|fail|tests?\b|examples|skipped|did not run|errors?\b|warnings?\b|problems?\b"
     r"|successful)"
     r"|^(?:ok|all checks passed|success:|build success)"
 )
-_COMMITTED = re.compile(r"(?m)^\[(\S+) (?:\(root-commit\) )?[0-9a-f]{7,40}\] .*")
-_ADDRESS = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
+_COMMITTED = lazy_pattern(r"(?m)^\[(\S+) (?:\(root-commit\) )?[0-9a-f]{7,40}\] .*")
+_ADDRESS = lazy_pattern(r"https://\S{1,200}/(?:pull|merge_requests)/\d+")
 
 
 def ending(telling: Telling, call: Call) -> str:

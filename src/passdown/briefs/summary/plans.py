@@ -1,17 +1,16 @@
 """Offering a plan, so that its limits and steps outlast the rest of it."""
 
-import re
-
 from passdown.briefs.summary.lines import quote_line
 from passdown.briefs.summary.quotes import Quote
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import PLAN
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.extract.progress import Plan
 from passdown.extract.prose import states_rule
 
-_LIMITS = re.compile(r"(?i)limit|constraint|scope|non-goal|must|rule|risk|not ")
-_STEP = re.compile(r"(?:(?:Step|Phase) )?\d{1,2}[.):]")
+_LIMITS = lazy_pattern(r"(?i)limit|constraint|scope|non-goal|must|rule|risk|not ")
+_STEP = lazy_pattern(r"(?:(?:Step|Phase) )?\d{1,2}[.):]")
 _LONGEST_HEADING = 40
 _STATUS = {
     "approved": ("approved by the user", 2.8),

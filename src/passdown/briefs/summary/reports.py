@@ -1,17 +1,16 @@
 """Offering what others answered: a sub-agent's report, and a person's reply through a tool."""
 
-import re
-
 from passdown.briefs.pieces import Piece
 from passdown.briefs.summary.lines import line, quote_line
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import PAGE, REPORT
 from passdown.contract import Call, Message
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
 from passdown.extract.prose import states_rule
 
-_CONCLUDES = re.compile(r"(?i)summary|conclusion|recommend|key (?:finding|insight|point|decision)|root cause|verdict")
+_CONCLUDES = lazy_pattern(r"(?i)summary|conclusion|recommend|key (?:finding|insight|point|decision)|root cause|verdict")
 _SHORT_REPORT = 2500
 
 

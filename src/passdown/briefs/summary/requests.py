@@ -30,6 +30,8 @@ class Requests:
         """Passages of the long turns."""
         self.fragments: list[Piece] = []
         """Passages of the opening turns, for a size at which even those do not fit."""
+        self.beginnings: list[Piece] = []
+        """The latest turn's opening words, ever fewer, for a size at which none of its thoughts fits whole."""
         self.pointers: list[tuple[Piece, Piece]] = []
         """A request that opens the brief, and what marks its place in the story."""
         self.questions: set[str] = set()
@@ -41,7 +43,7 @@ class Requests:
             self._opens = {story.requests[-1].id}  # Each turn moves such a conversation on.
         self._withdrawn = {
             telling.view.by_id[rule].origin: later.request.id
-            for rule, later in story.second_thoughts.items()
+            for rule, later in telling.view.second_thoughts.items()
             if later.certain
         }
         self._seen: dict[str, Piece] = {}
@@ -78,6 +80,19 @@ class Requests:
         else:
             return
         self._seen[text] = piece
+        if request is telling.story.requests[-1]:
+            self.beginnings = [
+                Piece(
+                    f"{label} {clip(one_line(text[:1000]), most)}",
+                    section=section,
+                    entries=piece.entries[:1],
+                    whole=False,
+                )
+                for most in (240, 120, 60, 30)
+            ]
+            for rival in (piece, excerpts, *self.beginnings):
+                for beginning in self.beginnings:
+                    beginning.compete_with(rival)
         if opens and episode.entries:
             again = one_line(text) if len(text) <= _LONGEST_POINTER else "(quoted above)"
             self.pointers.append((piece, Piece(f"[{request.id}] User: {again}", section="user", order=request.seq)))

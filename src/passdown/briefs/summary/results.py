@@ -1,6 +1,5 @@
 """Offering what calls returned: a lookup's rows, a page's passages, and output that no turn has explained yet."""
 
-import re
 from collections.abc import Sequence
 
 from passdown.briefs.pieces import Piece
@@ -15,12 +14,13 @@ from passdown.briefs.tables.shaping import Shaper
 from passdown.briefs.tables.wants import Wants
 from passdown.calls import name_words
 from passdown.contract import Call
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
 from passdown.extract.commands import Run
 from passdown.extract.thoughts import Thought
 from passdown.extract.words import STOP_WORDS, stems
 
-_LINE_NUMBER = re.compile(r"(?m)^ *\d+[→\t]")
+_LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
 _FEW_CALLS = 6
 _SOURCE = PAGE._replace(reach=1200)
 

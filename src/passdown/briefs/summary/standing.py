@@ -1,6 +1,5 @@
 """Offering where things stand: the last known state of checks and commits, the steps, and what is still open."""
 
-import re
 from functools import cached_property
 
 from passdown.briefs.pieces import Piece
@@ -8,6 +7,7 @@ from passdown.briefs.statements import STEP_STATUS
 from passdown.briefs.summary.outcomes import commit_line, ending
 from passdown.briefs.summary.telling import Telling
 from passdown.contract import Call, Entry
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, count_of, one_line
 from passdown.extract.commands import Run, runs_of
 from passdown.extract.progress import Progress
@@ -18,7 +18,7 @@ _SEARCHED = 400  # calls
 _MOST_STEPS = 60
 _CHECKS = {"tests": "Tests", "types": "Type check", "lint": "Lint", "build": "Build", "checks": "Checks"}
 _IN_GIT = {"commit": "Last commit", "push": "Last push", "pr": "Pull request"}
-_BRANCH = re.compile(
+_BRANCH = lazy_pattern(
     r"(?m)^(?:On branch |Switched to (?:a new )?branch '|Already on '|\[(?=\S+ [0-9a-f]{7,40}\]))([\w./@+-]+)"
 )
 

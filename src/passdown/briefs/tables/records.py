@@ -1,7 +1,6 @@
 """Reading a JSON result as records and cells. Nothing here depends on the task, so it is worked out once."""
 
 import json
-import re
 from typing import NamedTuple
 
 from passdown.briefs.redaction import Redactor
@@ -9,14 +8,17 @@ from passdown.briefs.remembering import remembered
 from passdown.briefs.tables.wants import names_in
 from passdown.briefs.whole import compact_json
 from passdown.contract import Json
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.extract.words import stems
 from passdown.transcripts.fields import too_deep
 
-DATE = re.compile(r"\d{4}-\d\d-\d\d$")
-_ID = re.compile(r"(?![\d:.T+-]*[:.])(?!\d{1,4}[a-z-]{1,7}$|\d{1,5}$|\d+[KMGT]B$)(?=.*\d)[\w#@./:-]{5,64}$|[A-Z]{6,}$")
+DATE = lazy_pattern(r"\d{4}-\d\d-\d\d$")
+_ID = lazy_pattern(
+    r"(?![\d:.T+-]*[:.])(?!\d{1,4}[a-z-]{1,7}$|\d{1,5}$|\d+[KMGT]B$)(?=.*\d)[\w#@./:-]{5,64}$|[A-Z]{6,}$"
+)
 # A record that says it cannot be used is rarely the one that the work turns on.
-USABLE = re.compile(r"(?i)(?:^|[._])(?:is_?)?(?:available|active|enabled|valid|eligible|in_?stock)$")
+USABLE = lazy_pattern(r"(?i)(?:^|[._])(?:is_?)?(?:available|active|enabled|valid|eligible|in_?stock)$")
 LONGEST_CELL = 120
 GROUP = "(set)"
 

@@ -1,7 +1,6 @@
 """Shrinking a JSON result by its structure: fields as `name: value`, and records as the rows of a table."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -24,10 +23,11 @@ from passdown.briefs.tables.records import (
 from passdown.briefs.tables.wants import Wants, stems_of
 from passdown.briefs.whole import compact_json
 from passdown.contract import Call, Json
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, count_of, one_line
 from passdown.contract.values import leaves
 
-_AMOUNT = re.compile(r"\d{1,5}$|\d{1,9}\.\d+$")
+_AMOUNT = lazy_pattern(r"\d{1,5}$|\d{1,9}\.\d+$")
 _LEAST = stems_of("cheapest cheaper lowest smallest least fewest shortest minimum")
 _MOST = stems_of("expensive highest largest biggest longest maximum")
 _LONGEST_FIELD = 400

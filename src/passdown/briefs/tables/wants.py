@@ -1,16 +1,16 @@
 """What says which rows matter: the words of those who asked, and the ids that anyone went on to use."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from passdown.briefs.remembering import remembered
 from passdown.briefs.view import is_voice
 from passdown.contract import Call, Entry, Message, Request
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
 from passdown.extract.words import stems
 
-_NAME = re.compile(r"\w+")
+_NAME = lazy_pattern(r"\w+")
 _MOST_READ = 200
 stems_of = remembered(stems)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.transcripts.readers.speakers import is_person
 
 _NAME = r"(?P<name>[^\W\d][\w.-]{0,39}+(?: \w[\w.-]{0,20}+){0,2}+)"
@@ -11,7 +12,7 @@ _NOTE = r"(?: ?(?:\((?P<note>[^()\n]{1,80})\)|(?:->|→) ?(?P<to>[\w.-]{1,40})))
 _TIME = r"(?:\[?\d[\d:./TZ, -]{2,30}(?:[AP]M)?\]? )?"
 # A transcript keeps to one style, so text in another style is something that a speaker wrote.
 _STYLES = tuple(
-    re.compile(pattern)
+    lazy_pattern(pattern)
     for pattern in (
         rf"-{{10}} (?:\w{{1,40}} \()?{_NAME}\)? -{{10}}$",  # AutoGen's console, where every label is a speaker.
         rf"#{{1,4}} (?:[^\w\s]{{1,3}} )?{_NAME}{_NOTE}(?:[:：]|$)",
@@ -33,7 +34,7 @@ _KINDS = {
     **dict.fromkeys(("thinking", "reasoning"), "reasoning"),
 }
 # Speakers' labels that are also lines of a form.
-_FIELD = re.compile(r"(?i)system|developer|model|support|(?:user|build|ci)?[ _-]?agent")
+_FIELD = lazy_pattern(r"(?i)system|developer|model|support|(?:user|build|ci)?[ _-]?agent")
 _HEADINGS = frozenset(
     """note notes error warning example summary status result results output input task goal rule rules todo
     step next reason action thought context important subject date from to title name total question answer

@@ -1,8 +1,8 @@
 """What a span captured, under the GenAI conventions old and new, OpenInference, and a few SDKs' own names."""
 
-import re
 from collections import defaultdict
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import Json
 from passdown.transcripts.content import parts_of, text_of
 from passdown.transcripts.fields import Record, as_text, dig, embedded, first, mapping, mappings, sequence, string
@@ -21,7 +21,7 @@ _RESULTS = (
 )
 _ADK = "gcp.vertex.agent."
 # One instrumentation logs the Python repr of a call as if the model had said it.
-_CALL_REPR = re.compile(r"ResponseFunctionToolCall\(arguments='(.*)', call_id='([^']*+)', name='([^']*+)'")
+_CALL_REPR = lazy_pattern(r"ResponseFunctionToolCall\(arguments='(.*)', call_id='([^']*+)', name='([^']*+)'")
 
 
 def _attributes_of(span: Span) -> Record:

@@ -3,6 +3,7 @@
 import re
 
 from passdown.contract.errors import TranscriptError
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import printable
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.readers import ag2
@@ -12,11 +13,11 @@ from passdown.transcripts.readers.magentic_one import add_report
 _UNKNOWN_AUTHOR = "unknown"
 _LINES_SAMPLED = 200
 _MARKUP = ("<!doctype", "<html", "<?xml", "<svg", "{\\rtf")
-_CODE_LINE = re.compile(
+_CODE_LINE = lazy_pattern(
     r"\s*+(?:(?:import|def|class|function|const|let|var|package|return|#include) |from \S++ import |[\w.-]++ ?= ?\S"
     r"|\[[\w.-]++\]$|.*[;{}]$)"
 )
-_WRITTEN_CALL = re.compile(r"([\w.-]{1,80}+) ?(.*)", re.DOTALL)
+_WRITTEN_CALL = lazy_pattern(r"([\w.-]{1,80}+) ?(.*)", re.DOTALL)
 _AG2_RULE = "-" * 80
 
 
