@@ -62,7 +62,7 @@ _FORBIDS = lazy_pattern(
 _SCOPES = lazy_pattern(r"^\W*(?:in|on|for|when|whenever|while|if|during|before|after|until|unless|with|at)\b|^[\w-]+:$")
 _MERE_LABELS = frozenset("also important instructions note notes remember requirements steps tasks tips todo".split())
 _TAKES_BACK = lazy_pattern(r"(?:\w+,? )?(?:scratch|forget|ignore|disregard) (?:what i|my|the rule|that)[^,;:]*$")
-_COMMENT = lazy_pattern(r"<!--[^>]{0,4000}-->")
+_COMMENT = lazy_pattern(r"<!--[^<>]{0,4000}-->")
 _ASKS_FOR_ACTION = lazy_pattern(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
 _MACHINE_OUTPUT = lazy_pattern(
     r"^(?:>|\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"

@@ -136,8 +136,13 @@ class Summary:
         if packer.has_room_for_a_miss:
             packer.take_best(self._roots, least=least)
 
+    def _passed_over(self) -> bool:
+        """Whether the story leaves out an entry for which there may be room."""
+        offered = {id for piece in self._roots if piece.chosen for id in piece.entries}
+        return any(call.id not in offered for call in self._telling.view.of(Call))
+
     def _tail(self, packer: Packer) -> list[Piece]:
-        if not self._task:
+        if not (self._task and (self._recalled or packer.room < _TAIL_SHARE or self._passed_over())):
             return []
         view = self._telling.view
         whole = {id for piece in packer.chosen if piece.entries and piece.is_complete() for id in piece.entries}

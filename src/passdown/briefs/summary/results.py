@@ -11,14 +11,14 @@ from passdown.briefs.summary.voices import DATA, PAGE
 from passdown.briefs.tables.lookups import Lookups
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
-from passdown.briefs.tables.wants import Wants
+from passdown.briefs.tables.wants import Wants, stems_of
 from passdown.calls import name_words
 from passdown.contract import Call
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
 from passdown.extract.commands import Run
 from passdown.extract.thoughts import Thought
-from passdown.extract.words import STOP_WORDS, stems
+from passdown.extract.words import STOP_WORDS
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
 _FEW_CALLS = 6
@@ -100,7 +100,7 @@ class Results:
         """A page is mostly beside the point. What answers the question has its words, and often a figure."""
         if thought.kind in ("code", "output"):
             return 0.0
-        shared = len(self._wants.query.keys() & stems(thought.text))
+        shared = len(self._wants.query.keys() & stems_of(thought.text))
         return min(1.2, 0.2 * shared) * (1.0 if any(map(str.isdigit, thought.text)) else 0.6)
 
 
