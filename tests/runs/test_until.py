@@ -61,6 +61,7 @@ def test_a_claimed_skipped_or_empty_call_does_not_meet_it(run):
     agent = run.agent("a")
     claimed = internals.record_claimed(agent, "get_order", {}, "found")
     internals.abandon(agent, agent.begin_call("get_order"))
+    agent.record_call(*bash("./get_order"))
     assert not agent.check("refund")
     assert agent.find("It exists", evidence=claimed).source == "inference"
     agent.record_call("get_order", {}, [])

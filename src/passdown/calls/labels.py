@@ -6,14 +6,15 @@ from collections.abc import Mapping
 
 from passdown.calls.names import command_of
 from passdown.contract import Json
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 
-_OPENING_CD = re.compile(r"^cd +\S+ *(?:&&|;) *")
-_INLINE_HEREDOC = re.compile(r"\$\(cat <<'?\w+'?\n")
-_COMMENT_LINE = re.compile(r"^[ \t]*+# .*\n", re.MULTILINE)
+_OPENING_CD = lazy_pattern(r"^cd +\S+ *(?:&&|;) *")
+_INLINE_HEREDOC = lazy_pattern(r"\$\(cat <<'?\w+'?\n")
+_COMMENT_LINE = lazy_pattern(r"^[ \t]*+# .*\n", re.MULTILINE)
 _MOST_STEPS = 4
 _SHORTEST_PART = 24
-_BARE = re.compile(r"[\w#@./:+-]+")
+_BARE = lazy_pattern(r"[\w#@./:+-]+")
 
 
 def call_label(tool: str, args: Mapping[str, Json], most: int = 160) -> str:

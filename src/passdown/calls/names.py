@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from passdown.contract import Json
+from passdown.contract.patterns import lazy_pattern
 
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/|--- a/)(.+)$", re.MULTILINE)
+_NAME_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PATCHED_FILE = lazy_pattern(
+    r"^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/|--- a/)(.+)$", re.MULTILINE
+)
 PATH_KEYS = frozenset("file_path filePath path absolute_path filename file target_file notebook_path".split())
 _SHELL_NAMES = frozenset("bash shell sh zsh terminal powershell".split())
 _SHELL_WORDS = _SHELL_NAMES | {"exec", "execute", "command", "commands", "cmd", "run", "monitor"}
@@ -25,7 +28,9 @@ _WRITES = frozenset(
 )
 _CHAINED_WRITES = frozenset("replace delete remove write edit move rename modify".split())
 # Tools that keep the agent's own notes or pass control on, and leave the world as it was.
-_BOOKKEEPING = re.compile(r"todo|plan|^task_?(?:create|update)|^(?:transfer|handoff|delegate)_(?:back_|work_)?to", re.I)
+_BOOKKEEPING = lazy_pattern(
+    r"todo|plan|^task_?(?:create|update)|^(?:transfer|handoff|delegate)_(?:back_|work_)?to", re.I
+)
 
 
 @lru_cache(maxsize=1024)

@@ -2,12 +2,13 @@
 
 import re
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line, printable
 
 LONGEST_ERROR = 240
 _SCANNED = 6000
 
-_OPENS_WITH_ERROR = re.compile(
+_OPENS_WITH_ERROR = lazy_pattern(
     r"(?:<\w{0,40}error\w{0,40}>|\[?(?:error|fatal|exception|failed|failure)\]?(?: ?[:!-]| (?:to|while|executing"
     r"|calling|running|code)\b)"
     r"|traceback \(most recent|an? (?:unexpected )?error (?:has )?occurred|[\w.]{1,60}(?:error|exception) ?[:(]"
@@ -15,7 +16,7 @@ _OPENS_WITH_ERROR = re.compile(
     r"|(?:unable to|could not|cannot) \w|(?:the )?(?:request|command|operation|connection|tool) (?:timed out|failed"
     r"|refused))"
 )
-_REFUSED = re.compile(
+_REFUSED = lazy_pattern(
     r"user (?:doesn't want to (?:proceed|take this action)|(?:has )?(?:rejected|denied|declined|cancell?ed))"
     r"|(?:rejected|denied|cancell?ed|aborted) by (?:the )?user|requires approval|requested permissions? to"
     r"|permission to use .{1,200} (?:has been|was) denied|interrupted by user for tool use"
@@ -27,36 +28,38 @@ _REFUSALS = (
     *("the tool call was denied", "this tool call is rejected", "tool execution blocked by hook"),
     *("error: tool call invocation was rejected", "[operation cancelled]"),
 )
-_STOPPED_BY_GATE = re.compile(r"(?:denied|held): \S+ did not run\.")
-_SENT_AWAY = re.compile(
+_STOPPED_BY_GATE = lazy_pattern(r"(?:denied|held): \S+ did not run\.")
+_SENT_AWAY = lazy_pattern(
     r"command (?:is )?running in (?:the )?background|async agent launched|monitor started"
     r"|command [^\n]{0,120}(?:moved to (?:the )?background|backgrounded)"
 )
-_NOTHING = re.compile(
+_NOTHING = lazy_pattern(
     r"\[\s*\]|\{\s*\}|null|none|\"\"|\(?(?:no|0) (?:\w+ ){0,3}(?:found|output|results?|matches|content"
     r"|rows)\b[^\n]{0,80}"
 )
 # What a test runner or compiler prints on failure. A pipe into `tail` hides the exit code and leaves these.
-_FAILED_LINE = re.compile(
+_FAILED_LINE = lazy_pattern(
     r"\n(?:Traceback \(most recent call last\)| ?FAIL(?:ED|URE)?\b|--- FAIL|\*\* \(\w+(?:\.\w+)*\)|panic: |not ok \d"
     r"|npm (?:ERR!|error)|fatal: |error(?:\[\w+\])?: |\(fail\) |Found [1-9]\d* errors?\b|ERROR:? +(?:\S+\.py|run f)"
     r"|make(?:\[\d+\])?: \*\*\*|(?:\[\w+\] )?BUILD FAIL| ?ELIFECYCLE|# fail [1-9]|Failed to compile|Interrupted: )"
 )
-_FAILED_COUNT = re.compile(r" (?:fail(?:ed|ures?|ing)?\b(?! [a-z]{3})|errors?(?: in [\d.]+s|, \d+ warning| generated))")
-_COUNT = re.compile(r"(?<![\w.:/-])[1-9]\d{0,5}$")
+_FAILED_COUNT = lazy_pattern(
+    r" (?:fail(?:ed|ures?|ing)?\b(?! [a-z]{3})|errors?(?: in [\d.]+s|, \d+ warning| generated))"
+)
+_COUNT = lazy_pattern(r"(?<![\w.:/-])[1-9]\d{0,5}$")
 _FAILED_WORDS = (": command not found", " error TS", " (fail) ", ": error: ", ": fatal error: ", "test result: FAILED")
 # A runner's closing line, of a form that would have named any failure.
-_PASSED_RUN = re.compile(
+_PASSED_RUN = lazy_pattern(
     r"(?<!\d)[1-9]\d{0,5} passed(?:, \d+ [a-z]+){0,5} in [\d.]+s|(?<![\d.])0 fail(?:ed|ures)?\b"
     r"|Tests:? +(?:\d+ skipped, )?\d+ passed(?:, \d+ total|(?: \| \d+ [a-z]+)? \(\d+\))"
     r"|Tasks: +(\d+) successful, \1 total|\d packages? installed \[|Exited with code 0$"
     r"|(?:^|\n)[1-9]\d* passed$|Ran [1-9]\d* tests? in [\d.]+s\s+OK"
     r"|All checks passed!|Success: no issues found|BUILD SUCCESS"
 )
-_STATED_EXIT_CODE = re.compile(r"(?:exit|return)[ _]?(?:code|status)?[:= ]{1,3}(-?\d{1,3})\W{0,3}$", re.IGNORECASE)
+_STATED_EXIT_CODE = lazy_pattern(r"(?:exit|return)[ _]?(?:code|status)?[:= ]{1,3}(-?\d{1,3})\W{0,3}$", re.IGNORECASE)
 # Best first: a named error with its message says more than a count of failures.
 _EXPLANATIONS = tuple(
-    re.compile(pattern)
+    lazy_pattern(pattern)
     for pattern in (
         r"^(?:E +|\*\* \()?[\w.]{0,80}(?:Error|Exception)\)?(?::| ) ?\S|^E {2,}\S|^\*\* \(|^panic: ",
         r"(?:error|ERROR|Error|fatal)(?:\[\w+\]| TS\d+)?: ?\S|not found|No such file|[Pp]ermission denied|timed out",
@@ -64,8 +67,8 @@ _EXPLANATIONS = tuple(
         r"\b(?:[Ff]ail(?:ed|ures?)?|FAILED|[Ee]rrors?|[Ww]arning|issues?|problems?)\b",
     )
 )
-_NOISE = re.compile(r"^(?:Exit code:? \d+|Traceback \(most.*|(?:Use `|hint: |See http|For more info).*|\W*)$")
-_ERROR_TAG = re.compile(r"</?\w{0,40}error\w{0,40}>")
+_NOISE = lazy_pattern(r"^(?:Exit code:? \d+|Traceback \(most.*|(?:Use `|hint: |See http|For more info).*|\W*)$")
+_ERROR_TAG = lazy_pattern(r"</?\w{0,40}error\w{0,40}>")
 
 
 def says_nothing(text: str) -> bool:

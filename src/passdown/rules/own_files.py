@@ -1,11 +1,12 @@
 """The rule that keeps an agent with a shell from changing its own rules or approving its own calls."""
 
-import re
 from collections.abc import Iterable
+from functools import lru_cache
 from glob import escape
 from os.path import isabs
 
 from passdown.contract import USER, Rule
+from passdown.contract.patterns import lazy_pattern
 from passdown.rules.proposal import Proposal
 
 # ruff: noqa: PTH117
@@ -16,7 +17,7 @@ RULE_ID = "passdown"
 
 _COMMANDS = "approve lift settle dismiss answer delete prune import token hook serve".split()
 _SETTINGS = (".claude/settings*.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json")
-_DECIDES = re.compile(r"\.(?:approve|lift|settle|dismiss|configure|record_call)\(")
+_DECIDES = lazy_pattern(r"\.(?:approve|lift|settle|dismiss|configure|record_call)\(")
 
 
 def guard(files: Iterable[str]) -> Rule:
@@ -35,6 +36,7 @@ def guard(files: Iterable[str]) -> Rule:
     )
 
 
+@lru_cache(maxsize=16)
 def store_files(location: str) -> list[str]:
     return [f"{escape(location)}{end}" for end in ("", "-wal", "-shm", "-journal")] if isabs(location) else []
 

@@ -11,6 +11,7 @@ from itertools import islice
 
 from passdown.calls import names
 from passdown.calls.shell.targets import Target, targets_of_all
+from passdown.contract.patterns import lazy_pattern
 from passdown.rules.errors import Unreadable
 from passdown.rules.proposal import Proposal
 
@@ -21,9 +22,10 @@ _PATH_WORDS = frozenset(
 )
 _FOLDER_KEYS = ("workdir", "cwd", "directory", "dir_path")
 _REMOVING = frozenset("delete remove move rename rm mv trash".split())
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_WILDCARD = re.compile(r"[*?\[]")
+_BRACES = lazy_pattern(r"\{([^{}]*,[^{}]*)\}")
+_WILDCARD = lazy_pattern(r"[*?\[]")
 _MOST_SPELLINGS = 1000
+_MOST_WILD_FOLDERS = 3  # More would search much of the disk.
 _LONGEST_PATH = 4096
 
 
@@ -86,7 +88,8 @@ def _places(path: str, base: str) -> set[str]:
     found = set()
     for spelling in _without_braces(path.partition("\0")[0].encode(errors="replace").decode()):
         whole = _absolute(spelling, base)
-        existing = islice(iglob(whole), _MOST_SPELLINGS) if _WILDCARD.search(whole) else ()
+        wild = sum(bool(_WILDCARD.search(name)) for name in whole.split("/"))
+        existing = islice(iglob(whole), _MOST_SPELLINGS) if 0 < wild <= _MOST_WILD_FOLDERS else ()
         for each in (whole, *existing):
             found |= {posixpath.normpath(each), _plain(os.path.realpath(each))}
     return found

@@ -5,15 +5,16 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from passdown.contract import Json, inputs
+from passdown.contract.patterns import lazy_pattern
 from passdown.rules.conditions.syntax import tokens_of
 
-_NOT_IN_A_TOOL = re.compile(r"""[,;|()\[\]{}^$"'`\\]|\.[*+]$|\.$|^\.[*+]| (?:and|or) (?=\w+_)""")
-_NOT_IN_AN_AGENT = re.compile(r"""[*,;|\[\]"`]|^'|^(?:all|any|every|anyone)(?:one|body| ?agents?)?$""", re.IGNORECASE)
-_MEANS_EVERY_TOOL = re.compile(r"(?:all|any|every)(?:thing|[ _]?tools?)?", re.IGNORECASE)
-_IS_A_COMMAND = re.compile(r"^\./| (?!and |or )")
+_NOT_IN_A_TOOL = lazy_pattern(r"""[,;|()\[\]{}^$"'`\\]|\.[*+]$|\.$|^\.[*+]| (?:and|or) (?=\w+_)""")
+_NOT_IN_AN_AGENT = lazy_pattern(r"""[*,;|\[\]"`]|^'|^(?:all|any|every|anyone)(?:one|body| ?agents?)?$""", re.IGNORECASE)
+_MEANS_EVERY_TOOL = lazy_pattern(r"(?:all|any|every)(?:thing|[ _]?tools?)?", re.IGNORECASE)
+_IS_A_COMMAND = lazy_pattern(r"^\./| (?!and |or )")
 # What word processors and web pages put in place of quotes, hyphens, dots and spaces.
-_TYPOGRAPHY = re.compile("[\u00a0\u00ab\u00ad\u00bb\u2000-\u201f\u2026\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
+_TYPOGRAPHY = lazy_pattern("[\u00a0\u00ab\u00ad\u00bb\u2000-\u201f\u2026\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]")
+_CONTROL = lazy_pattern("[\x00-\x08\x0b-\x1f]")
 
 
 def in_rule(rule: Mapping[str, Json], agents: Collection[str] = ()) -> Iterator[str]:

@@ -37,7 +37,7 @@ def _why_not(
             if earlier.outcome == "empty" and earlier.changed is False and not names.is_runner(name):
                 return f"{first}: {earlier.id} found nothing"
             return "" if earlier.proven else f"{first}: {_doubt(earlier)}"
-    if same:
+    if same or name == "test" or (name.isidentifier() and "_" in name):  # No command is meant.
         return first
     pattern = pattern_of(name)
     before = call.steps[: call.steps.index(stopped)] if stopped else []

@@ -10,12 +10,16 @@ from passdown.adapters.hosts.watchlist import Watchlist
 from passdown.calls import Ending
 from passdown.contract import USER, Json, Request
 from passdown.contract.text import printable
-from passdown.rules import Policy, names_tool
+from passdown.rules import Policy, Proposal, names_tool
 from passdown.rules.conditions import compiled
+from passdown.rules.protect import changed_paths
 from passdown.runs import Run, Verdict, internals
 from passdown.runs.record.history import RunHistory
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
+
+# An `until` needs to know that a file was edited, and not what it holds.
+_FILE_TEXT = ("content", "old_string", "new_string", "edits", "new_source")
 
 
 def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
@@ -41,11 +45,14 @@ def record(event: Event, project: Project, watchlist: Watchlist) -> Answer:
         if run is None:
             return {}
         tool, policy = event.text("tool_name"), internals.read(run, policy_of)
-        if any(names_tool(each, tool) for each in recorded_tools(policy)) or any(rule.until for rule in policy.rules):
-            agent, kept = run.agent(event.agent), _reads_results(policy, tool)
-            internals.record_ending(
-                agent, tool, event.arguments, _ending(event), folder=event.folder, keeps_result=kept
-            )
+        arguments = event.arguments
+        if not any(names_tool(each, tool) for each in recorded_tools(policy)):
+            call = Proposal(event.agent, tool, arguments)
+            if not (any(rule.until for rule in policy.rules) and (call.command or changed_paths(call))):
+                return {}
+            arguments = {name: value for name, value in arguments.items() if name not in _FILE_TEXT}
+        agent, kept = run.agent(event.agent), _reads_results(policy, tool)
+        internals.record_ending(agent, tool, arguments, _ending(event), folder=event.folder, keeps_result=kept)
     return {}
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from passdown.calls.shell.syntax import LONGEST, Block, Part, Simple, TooComplex, parse
 from passdown.calls.shell.wrappers import CAN_WRAP, program_of, script_of, wrapped
+from passdown.contract.patterns import lazy_pattern
 
 PIPE = "a pipe hid the exit code"
 LATER = "a later command hid the exit code"
@@ -15,7 +16,7 @@ BACKGROUND = "it went on in the background"
 
 _DEEPEST = 12
 _MOST_STEPS = 5000
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)\})")
 _CHANGES_FOLDER = frozenset(["cd", "pushd", "chdir", "set-location"])
 
 

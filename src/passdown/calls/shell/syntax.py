@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
+from passdown.contract.patterns import lazy_pattern
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -16,11 +18,11 @@ OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": "&"}
 
 _PLAIN_WORD = r"""2>&1|2>/dev/null|[\w./:@,+%-][\w./:@,+%=*-]*+|'[^']*+'|"(?:[^"$`\\]|\\[|(.])*+\""""
 _PLAIN_COMMAND = rf"[\w./][\w./-]*+(?: (?:{_PLAIN_WORD})(?![^ ]))*+"
-_PLAIN = re.compile(rf"{_PLAIN_COMMAND}(?: (?:&&|\|\|?) {_PLAIN_COMMAND})*+", re.ASCII)
-_PLAIN_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\S+""")
+_PLAIN = lazy_pattern(rf"{_PLAIN_COMMAND}(?: (?:&&|\|\|?) {_PLAIN_COMMAND})*+", re.ASCII)
+_PLAIN_TOKEN = lazy_pattern(r"""'[^']*'|"[^"]*"|\S+""")
 _KEYWORDS = frozenset("if for while until case select function".split())
-_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
-_ESCAPED_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
+_ESCAPED = lazy_pattern(r"\\(.)", re.DOTALL)
+_ESCAPED_IN_QUOTES = lazy_pattern(r'\\(?:([$`"\\])|\n)')
 _SEQUENCES = frozenset(["list", "pipeline", "redirected_statement", "heredoc_redirect"])
 _COMMANDS = frozenset(["command", "declaration_command", "unset_command", "variable_assignments"])
 _SUBSTITUTIONS = frozenset(["command_substitution", "process_substitution"])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from passdown.calls.names import patched_files
 from passdown.calls.shell.effects import edits_in_place
 from passdown.calls.shell.steps import Step
+from passdown.contract.patterns import lazy_pattern
 
 _REMOVERS = frozenset("rm rmdir unlink shred trash trash-put rimraf del erase rd remove-item ri".split())
 _MOVERS = frozenset("mv move move-item rename-item ren".split())
@@ -30,12 +31,12 @@ _OUTPUT_OPTIONS = {
 _MOST_LINKS = 20
 _FIXING_FLAGS = frozenset(["--write", "--fix", "--in-place", "--inplace"])
 _FORMATTERS = frozenset(["black", "isort", "rustfmt"])
-_CHANGING_CODE = re.compile(
+_CHANGING_CODE = lazy_pattern(
     r"""['"][wax]b?\+?['"]|['"]r\+|['"]>|write|unlink|remove|rmtree|rmdir|rename|\.rm|\.move|\.copy|truncate"""
     r"|\b(?:update|delete|insert|drop|replace|alter) ",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"""(?=['"]>*([\w./~@+-]{1,300})['"])""")
+_QUOTED = lazy_pattern(r"""(?=['"]>*([\w./~@+-]{1,300})['"])""")
 
 
 class Target(NamedTuple):

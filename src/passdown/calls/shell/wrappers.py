@@ -1,8 +1,9 @@
 """Programs whose job is to run another command."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
+
+from passdown.contract.patterns import lazy_pattern
 
 SHELLS = frozenset("sh bash zsh dash ksh ash fish csh tcsh pwsh powershell".split())
 
@@ -36,9 +37,9 @@ _RUNS_TEXT = SHELLS | {"eval", "watch", "su", "cmd", "trap", "iex", "invoke-expr
 CAN_WRAP = frozenset(
     [*(name.split()[0] for name in _WRAPPERS), *_RUNS_TEXT, *_RUN_AFTER_DASHES, "git", "find", "source", "."]
 )
-_VERSIONED = re.compile(r"(python|pip)[\d.]+|(py)")
-_TAKES_SCRIPT = re.compile(r"-[a-zA-Z]{0,6}c[a-zA-Z]{0,6}|(?i:--?command|/[ck])")
-_ASSIGNMENT = re.compile(r"\w+=")
+_VERSIONED = lazy_pattern(r"(python|pip)[\d.]+|(py)")
+_TAKES_SCRIPT = lazy_pattern(r"-[a-zA-Z]{0,6}c[a-zA-Z]{0,6}|(?i:--?command|/[ck])")
+_ASSIGNMENT = lazy_pattern(r"\w+=")
 
 
 def program_of(word: str) -> str:

@@ -40,10 +40,6 @@ def _size(value: Any) -> int:
     return len(value)
 
 
-def _contains(value: Any, part: Any) -> bool:
-    return values.contains(value, part) if isinstance(value, list) else text(part) in text(value)
-
-
 def _int(value: Any) -> int:
     return int(value.timestamp()) if isinstance(value, datetime) else int(number(value))
 
@@ -133,7 +129,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "timestamp": _timestamp,
     "duration": values.duration,
     "matches": _matches,
-    "contains": _contains,
+    "contains": lambda value, part: text(part) in text(value),
     "startsWith": lambda value, part: text(value).startswith(text(part)),
     "endsWith": lambda value, part: text(value).endswith(text(part)),
     "lowerAscii": lambda value: text(value).lower(),

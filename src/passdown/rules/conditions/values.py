@@ -5,20 +5,21 @@ call through. Here a value is read as the tool would read it, arithmetic is deci
 """
 
 import math
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Context, Decimal
 from typing import Any, TypeAlias
 
+from passdown.contract.patterns import lazy_pattern
+
 Number: TypeAlias = int | Decimal
 
 DECIMAL = Context(prec=60, Emax=400, Emin=-400)
 MOST_ITEMS = 5_000_000
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_CLOCK = re.compile(r"\d\d:\d\d(?::\d\d)?")
-_DURATION = re.compile(r"(\d{1,15}(?:\.\d{1,15})?)(ms|us|ns|[dhms])")
+_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d")
+_CLOCK = lazy_pattern(r"\d\d:\d\d(?::\d\d)?")
+_DURATION = lazy_pattern(r"(\d{1,15}(?:\.\d{1,15})?)(ms|us|ns|[dhms])")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _NOT_FINITE = ("nan", "inf", "infinity")
 
