@@ -131,6 +131,11 @@ def test_only_an_exit_code_that_nothing_hid_proves_success(command, output, outc
     assert (facts.outcome, bool(facts.unproven)) == (outcome, outcome == "unknown")
 
 
+def test_a_file_that_holds_an_error_object_was_still_read():
+    call = ToolCall("Read", {"file_path": "a.json"}, result='{\n "errors": ["x"]\n}', failed=False)
+    assert describe_call(call).outcome == "ok"
+
+
 def test_files_are_found_inside_substitutions_and_wrappers():
     assert shell("echo $(rm a.py); sudo sh -c 'F=b.py; touch $F'").files_changed == ("a.py", "b.py")
 

@@ -46,6 +46,14 @@ def test_work_delegated_again_by_a_new_attempt_is_not_done_again(store, run, clo
     assert pay.ran == 1
 
 
+@pytest.mark.parametrize("result", [False, "Error: card declined"])
+def test_a_new_attempt_makes_again_a_write_that_did_not_work(store, run, clock, result):
+    pay = Tool("pay", result)
+    for agent in itertools.islice(attempts(store, clock, run.agent("lead")), 2):
+        agent.tool(pay)()
+    assert pay.ran == 2
+
+
 def test_another_handoff_may_make_the_same_write(store, run):
     pay = Tool("pay")
     for task in ("Pay for May", "Pay for June"):

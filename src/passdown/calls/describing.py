@@ -94,7 +94,8 @@ def _read(
         return Reading("failed" if failed else "unknown")
 
     # A file that holds JSON says nothing about the call that showed it.
-    value = _decoded(result) if isinstance(result, str) and not (command and changes is False) else result
+    shows_a_file = changes is False and (command or (failed is False and isinstance(result, str) and "\n" in result))
+    value = _decoded(result) if isinstance(result, str) and not shows_a_file else result
     is_process = bool(command and command.runs)
     if isinstance(value, dict) and (process := endings.process_output(value)):
         failed = endings.read_object(value, is_lookup=False).outcome == "failed" or failed

@@ -22,7 +22,7 @@ _PATH_WORDS = frozenset(
 )
 _FOLDER_KEYS = ("workdir", "cwd", "directory", "dir_path")
 _REMOVING = frozenset("delete remove move rename rm mv trash".split())
-_BRACES = lazy_pattern(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = lazy_pattern(r"\{([^{},]*+,[^{}]*+)\}")
 _WILDCARD = lazy_pattern(r"[*?\[]")
 _MOST_SPELLINGS = 1000
 _MOST_WILD_FOLDERS = 3  # More would search much of the disk.

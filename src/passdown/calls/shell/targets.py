@@ -153,7 +153,7 @@ def _by_git(args: list[str]) -> Iterator[Target]:
         folder, args = (posixpath.join(folder, args[1]) if args[0] == "-C" else folder), args[2:]
     verb, *paths = [word for word in args if not word.startswith("-")] or [""]
     if verb in ("rm", "mv", "clean") and not {"--cached", "-n", "--dry-run"}.intersection(args):
-        ignored_too = verb == "clean" and any(re.fullmatch(r"-\w*[xX]\w*", word) for word in args)
+        ignored_too = verb == "clean" and any(re.match(r"-\w{0,8}[xX]", word) for word in args)
         yield from (Target(posixpath.join(folder, path), True) for path in paths or ["."] * ignored_too)
     elif verb in ("checkout", "restore") and not {"-b", "-B", "--staged"}.intersection(args):
         is_branch = verb == "checkout" and "--" not in args and len(paths) == 1 and "." not in paths[0]

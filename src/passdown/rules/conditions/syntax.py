@@ -13,10 +13,11 @@ _DEEPEST = 100
 TOKEN = lazy_pattern(
     r"//[^\n]*"
     r"""|[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"\n]*"|'[^'\n]*')"""
-    r"""|"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+    r"""|"{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
     r"|0x[0-9a-fA-F]+u?|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?u?|\w+|[<>=!]=|&&|\|\||\S",
     re.DOTALL,
 )
+_CLOSED = lazy_pattern(r"""("{3}|'{3}).*\1|(["'])(?:(?!\2)[^\\]|\\.)*+\2""", re.DOTALL)
 _ESCAPE = lazy_pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[0-3][0-7]{2}|.)", re.DOTALL)
 _ESCAPED = dict(zip("abfnrtv\\'\"`?", "\a\b\f\n\r\t\v\\'\"`?", strict=True))
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -124,6 +125,8 @@ class _Parser:
             return inner
         if self._take("[") or self._take("{"):
             return self._node(start, "list" if token == "[" else "map", None, *self._items("]}"[token == "{"], depth))
+        if token[:1] in ("'", '"') and not _CLOSED.fullmatch(token):
+            refuse(f"a quote is not closed, at `{token[:40]}`")
         if token in _CONSTANTS or (len(token) > 1 and token[-1] in "'\"") or re.match(r"\.?[0-9]", token):
             self._at += 1
             return self._node(start, "value", _literal(token))
@@ -169,7 +172,7 @@ class _Parser:
         if not token:
             refuse(f"it ends where {wanted} should follow")
         before = " ".join(self._source[: self._tokens[self._at].start()][-40:].split())
-        hint = f": write {_MEANT[token]}" if token in _MEANT else ": the quote is not closed" * (token in "'\"")
+        hint = f": write {_MEANT[token]}" if token in _MEANT else ""
         refuse(f"{wanted} should follow `{before}`, not `{token[:40]}`{hint}")
 
 

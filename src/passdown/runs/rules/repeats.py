@@ -39,6 +39,7 @@ def done_already(view: View, policy: Policy, call: GatedCall, runs: list[Call]) 
         each
         for each in runs
         if each.outcome != "failed"
+        and each.result is not False
         and not each.unsettled
         and view.data_at(each.seq).get("$fingerprint", "") == call.fingerprint
     ]
