@@ -17,7 +17,7 @@ TOKEN = lazy_pattern(
     r"|0x[0-9a-fA-F]+u?|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?u?|\w+|[<>=!]=|&&|\|\||\S",
     re.DOTALL,
 )
-_CLOSED = lazy_pattern(r"""("{3}|'{3}).*\1|(["'])(?:(?!\2)[^\\]|\\.)*+\2""", re.DOTALL)
+_CLOSED = lazy_pattern(r"""^("{3}|'{3}).*\1|^(["'])(?:(?!\2)[^\\]|\\.)*+\2""", re.DOTALL)
 _ESCAPE = lazy_pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[0-3][0-7]{2}|.)", re.DOTALL)
 _ESCAPED = dict(zip("abfnrtv\\'\"`?", "\a\b\f\n\r\t\v\\'\"`?", strict=True))
 _CONSTANTS = {"true": True, "false": False, "null": None}
