@@ -4,7 +4,7 @@ from examples.frameworks.scripted_model import ScriptedModel
 from tests.adapters.frameworks import FRAMEWORKS, IN_CREWAI_ENVIRONMENT
 from tests.adapters.stage import Stage
 
-_FOR_ANY_ENVIRONMENT = ("test_conformance.py", "test_examples.py", "test_surface.py")
+_FOR_ANY_ENVIRONMENT = ("test_conformance.py", "test_differential.py", "test_examples.py", "test_surface.py")
 
 
 def pytest_ignore_collect(collection_path):

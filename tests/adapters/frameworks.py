@@ -14,45 +14,60 @@ class Framework(NamedTuple):
     team: str
     modes: tuple[str, ...]
     has: str
-    """`transfer`: any kind of handoff. `swarm`: one by a tool, which can lead back. `ids`: its own id for a chat."""
+    """`transfer`: any kind of handoff. `swarm`: one by a tool, which can lead back. `ids`: its own id for a chat.
+
+    `history`: it keeps a chat's earlier turns. `filters`: a hook may edit a prompt. `pauses`: it asks for approval.
+    """
 
     def load(self):
         module, _, name = self.team.partition(".")
         return getattr(import_module(f"tests.adapters.teams.{module}"), name)
 
 
-_USUAL = "transfer delegate images reasoning trimming"
+_USUAL = "transfer delegate images reasoning trimming history filters"
 _TOGETHER = [
-    Framework("openai_agents", "OpenAI Agents", "openai_agents.OpenAIAgents", ALL_MODES, f"{_USUAL} swarm mcp hosted"),
-    Framework("langgraph_swarm", "LangGraph swarm", "langgraph.Swarm", ALL_MODES, f"{_USUAL} swarm mcp hosted ids"),
+    Framework(
+        "openai_agents", "OpenAI Agents", "openai_agents.OpenAIAgents", ALL_MODES, f"{_USUAL} swarm mcp hosted pauses"
+    ),
+    Framework(
+        "langgraph_swarm", "LangGraph swarm", "langgraph.Swarm", ALL_MODES, f"{_USUAL} swarm mcp hosted ids pauses"
+    ),
     Framework(
         "langgraph_supervisor",
         "LangGraph supervisor",
         "langgraph.Supervisor",
         ALL_MODES,
-        "transfer images reasoning mcp ids",
+        "transfer images reasoning mcp ids history",
     ),
     Framework(
-        "langgraph_graph", "LangGraph graph", "langgraph.Graph", ALL_MODES, "transfer images reasoning trimming mcp ids"
+        "langgraph_graph",
+        "LangGraph graph",
+        "langgraph.Graph",
+        ALL_MODES,
+        "transfer images reasoning trimming mcp ids history filters",
     ),
     Framework(
-        "deepagents", "Deep Agents", "deepagents.DeepAgents", ALL_MODES, "delegate images trimming mcp hosted ids"
+        "deepagents",
+        "Deep Agents",
+        "deepagents.DeepAgents",
+        ALL_MODES,
+        "delegate images trimming mcp hosted ids history filters pauses",
     ),
     Framework(
         "agent_framework",
         "Agent Framework",
         "agent_framework.AgentFramework",
         ALL_MODES[1:],
-        f"{_USUAL} swarm mcp hosted",
+        f"{_USUAL} swarm mcp hosted pauses",
     ),
-    Framework("adk", "ADK", "adk.ADK", ALL_MODES, f"{_USUAL} swarm mcp hosted ids"),
-    Framework("pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} mcp hosted ids"),
+    Framework("adk", "ADK", "adk.ADK", ALL_MODES, f"{_USUAL} swarm mcp hosted ids pauses"),
+    Framework("pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} mcp hosted ids pauses"),
     Framework("autogen", "AutoGen", "autogen.AutoGen", ALL_MODES[1:], f"{_USUAL} swarm mcp"),
     Framework("loop_openai", "Own loop", "loop.OpenAILoop", ALL_MODES, f"{_USUAL} swarm hosted"),
     Framework("loop_responses", "Own loop", "loop.ResponsesLoop", ("sync",), f"{_USUAL} swarm hosted"),
     Framework("loop_anthropic", "Own loop", "loop.AnthropicLoop", ("sync", "stream"), f"{_USUAL} swarm hosted"),
 ]
-_CREWAI = [Framework("crewai", "CrewAI", "crewai.CrewAI", ALL_MODES, "transfer delegate trimming mcp")]
+_CREWAI = [Framework("crewai", "CrewAI", "crewai.CrewAI", ALL_MODES, "transfer delegate trimming mcp filters")]
 
 # CrewAI cannot be installed beside the others, so it has an environment to itself.
 IN_CREWAI_ENVIRONMENT = find_spec("crewai") is not None

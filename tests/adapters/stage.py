@@ -109,11 +109,13 @@ class Stage:
     def has(self, feature):
         return feature in self.framework.has.split()
 
-    def team(self, *members, trims=False, **options):
+    def team(self, *members, trims=False, screen=None, steps=20, **options):
         """With a store connection of its own, as another process would have."""
         options = {"store": self.folder / "store.db", "rules": RULES, **options} if self.guarded else None
         listed = members or [Member("triage", self.shop.tools)]
-        self.teams.append(self.framework.load()(self.model, listed, options, self.mode, trims=trims))
+        self.teams.append(
+            self.framework.load()(self.model, listed, options, self.mode, trims=trims, screen=screen, steps=steps)
+        )
         return self.teams[-1]
 
     def pair(self, how, **options):

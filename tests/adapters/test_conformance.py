@@ -14,7 +14,7 @@ import pytest
 from examples.frameworks.scripted_model import Reply, call
 from passdown.adapters.loop import CoverageWarning
 from passdown.briefs import estimate_tokens
-from passdown.runs import Agent, internals
+from passdown.runs import attaching, internals
 from tests.adapters.stage import LIMIT, REQUEST, RULES, SAID_RULE, TASK, Request
 from tests.adapters.teams.base import Member
 
@@ -24,12 +24,6 @@ REFUND = call("issue_refund", amount=450)
 
 needs = pytest.mark.needs
 in_one_mode = needs(modes=["async"])
-
-
-def inserted(request):
-    """The text of each message that Passdown added."""
-    texts = (json.dumps(message, ensure_ascii=False) for message in request.messages)
-    return [text for text in texts if "From Passdown" in text]
 
 
 def together(*replies):
@@ -194,7 +188,19 @@ def test_the_receiver_can_search_and_read_the_record(stage, how):
 # Rules and the ledger
 
 
-def test_rules_and_ledger_are_in_every_request_once_and_the_prefix_is_stable(stage, how):
+@needs("delegate", "trimming", modes=["async"], alone=False)
+def test_a_delegation_that_was_trimmed_away_is_listed_and_not_done_again(stage):
+    team, ask = stage.pair("delegate", trims=True, delegating_tools=["ask_refunds"])
+    stage.script(triage=[ask, LOOKUP, ask], refunds=["It is in review."])
+    team.say(REQUEST)
+
+    *_, trimmed, last = stage.requests("triage")
+    assert "triage → refunds" in trimmed.text
+    assert "It is in review." in last.results[-1]
+    assert len(stage.requests("refunds")) == 1
+
+
+def test_rules_are_in_every_request_once_and_the_prefix_is_stable(stage, how):
     team, hand_over = stage.pair(how)
     stage.script(
         triage=[LOOKUP, hand_over], refunds=[call("search_tickets", query="A"), call("issue_refund", amount=20)]
@@ -202,7 +208,6 @@ def test_rules_and_ledger_are_in_every_request_once_and_the_prefix_is_stable(sta
     team.say(REQUEST)
 
     if stage.adds(all(each.text.count(LIMIT) == 1 for each in stage.requests())):
-        assert all("".join(inserted(each)).count("triage → refunds") == 1 for each in stage.requests("refunds"))
         for agent in ("triage", "refunds"):
             for before, after in pairwise(stage.requests(agent)):
                 assert (after.system, after.tools) == (before.system, before.tools)
@@ -210,7 +215,7 @@ def test_rules_and_ledger_are_in_every_request_once_and_the_prefix_is_stable(sta
 
 
 @needs("trimming")
-def test_rules_and_ledger_outlast_trimming(stage, how):
+def test_rules_outlast_trimming(stage, how):
     team, hand_over = stage.pair(how, trims=True)
     stage.script(triage=[hand_over], refunds=[call("search_tickets", query=query) for query in "ABC"])
     team.say(REQUEST)
@@ -220,7 +225,7 @@ def test_rules_and_ledger_outlast_trimming(stage, how):
     assert [len(each.results) for each in later] == [1, 1, 1]
     if stage.keeps("The user's rule after trimming", all(SAID_RULE in each.text for each in later)):
         for each in later:
-            assert [each.text.count(text) for text in (LIMIT, "triage → refunds")] == [1, 1]
+            assert each.text.count(LIMIT) == 1
 
 
 # The gate
@@ -252,7 +257,7 @@ def test_an_approved_call_runs_once_on_its_retry(stage):
 
 
 def test_a_crash_in_the_gate_blocks_the_call(stage, monkeypatch):
-    monkeypatch.setattr(Agent, "begin_call", lambda *args, **options: 1 / 0)
+    monkeypatch.setattr(internals, "begin", lambda *args, **options: 1 / 0)
     stage.script(triage=[REFUND, "I could not do it."])
     assert stage.team().say(REQUEST) == "I could not do it."
 
@@ -312,16 +317,16 @@ def test_handing_back_and_forth_ends_in_a_refusal_and_an_escalation(stage):
 
 @needs("delegate", modes=["async"])
 def test_delegating_again_and_again_is_refused(stage):
-    team, first = stage.pair("delegate", max_hops=2, delegating_tools=["ask_refunds"])
+    team, first = stage.pair("delegate", max_hops=3, delegating_tools=["ask_refunds"])
     more = [team.delegate("refunds", task) for task in ("Check the address", "Weigh the parcel")]
-    stage.script(triage=[first, first, *more, "I give up."], refunds=["It is in review."])
+    stage.script(triage=[first, first, first, *more, "I give up."], refunds=["It is in review."] * 2)
     assert team.say(REQUEST) == "I give up."
 
-    if stage.adds(len(stage.requests("refunds")) == 2):
-        _, repeated, _, too_many = stage.requests("triage")[-1].results
+    if stage.adds(len(stage.requests("refunds")) == 3):
+        _, _, repeated, _, too_many = stage.requests("triage")[-1].results
         assert "already given" in repeated
         assert "It is in review." in repeated
-        assert "the limit is 2 hops" in too_many
+        assert "the limit is 3 hops" in too_many
         assert [each.kind for each in stage.run.escalations()] == ["budget"]
 
 
@@ -483,7 +488,7 @@ def test_outside_a_conversation_the_frameworks_own_id_is_used_or_the_run_stops(s
 
 @needs(modes=["async"], alone=False)
 def test_no_model_is_called_when_the_rules_cannot_be_read(stage, monkeypatch):
-    monkeypatch.setattr(internals, "standing", lambda agent: 1 / 0)
+    monkeypatch.setattr(attaching, "standing", lambda run, agent: 1 / 0)
     with pytest.raises(Exception, match="division by zero"):
         stage.team().say(REQUEST)
     assert stage.requests() == []

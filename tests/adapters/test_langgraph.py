@@ -26,8 +26,8 @@ def test_rules_outlast_a_summary_and_the_summary_is_not_the_users(stage):
     )
     agent.invoke({"messages": [("user", REQUEST)]}, THREAD)
 
-    assert "arrived damaged" not in stage.requests("triage")[-1].text
-    assert {(each.text.count(LIMIT), each.text.count(SAID_RULE)) for each in stage.requests("triage")} == {(1, 1)}
+    assert "Always refund" in stage.requests("triage")[-1].text
+    assert {(each.text.count(LIMIT), SAID_RULE in each.text) for each in stage.requests("triage")} == {(1, True)}
     assert [each.text for each in stage.entries("request")] == [REQUEST]
 
 

@@ -28,7 +28,7 @@ def test_a_conversation_that_the_server_keeps_is_told_each_thing_once(stage):
     run_on_the_server(team)
 
     sent = "".join(each.text for each in stage.requests())
-    assert [sent.count(words) for words in ("STOP (", "Tromso", "arrived damaged", "To: refunds")] == [1, 1, 1, 1]
+    assert [sent.count(words) for words in ("STOP (", "Tromso", "arrived damaged")] == [1, 1, 1]
     assert stage.shop.ran == ["lookup_order"]
 
 
@@ -84,7 +84,7 @@ def test_the_applications_filter_callback_and_hooks_still_run(stage):
     received = stage.requests("refunds")[0]
     assert seen == ["handoff", "start", "reply"]
     assert received.results == []
-    assert received.text.count("Tromso") == received.text.count(LIMIT) == 1
+    assert (received.text.count("Tromso"), received.text.count(LIMIT)) == (0, 1)
 
 
 def test_an_error_is_recorded_whatever_the_tools_own_error_function_says(stage):

@@ -6,18 +6,21 @@ with guard.conversation("ticket-17"):
 """
 
 import base64
+import copy
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Unpack
 
-from passdown.adapters import shared
-from passdown.adapters.shared import (
+from passdown.adapters import core
+from passdown.adapters.core import (
+    WITHHELD,
     Answer,
     Conversation,
     Coverage,
     CoverageWarning,
     Dialect,
     Guard,
+    IsPrivate,
     NoConversation,
     Options,
     Said,
@@ -30,7 +33,7 @@ from passdown.contract.extras import needs_extra
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
-shared.require_version("agent-framework-core", "1.26")
+core.require_version("agent-framework-core", "1.26")
 
 with needs_extra("agent-framework"):
     from agent_framework import (
@@ -44,10 +47,13 @@ with needs_extra("agent-framework"):
         FunctionTool,
         Message,
         MiddlewareFailure,
+        MiddlewareTermination,
         apply_compaction,
     )
+    from agent_framework.exceptions import UserInputRequiredException
 
 _HANDOFF = "handoff_to_"
+_REJECTION = "Error: Tool call invocation was rejected by user."
 _AUTONOMOUS_PROMPT = "User did not respond. Continue assisting autonomously."
 
 
@@ -59,7 +65,7 @@ class Passdown(Guard):
         self._receivers: dict[str, str] = {}
         self._own_tools = [
             FunctionTool(
-                name=tool.name, description=tool.description, input_model=tool.schema(), func=shared.outside_the_gate
+                name=tool.name, description=tool.description, input_model=tool.schema(), func=core.outside_the_gate
             )
             for tool in self._router.record_tools.values()
         ]
@@ -71,7 +77,7 @@ class Passdown(Guard):
         for provider in agent.context_providers:
             if isinstance(provider, _Provider):
                 if provider.guard is not self:
-                    raise UnsupportedSetup(f"{_name(agent)} has another guard")
+                    self._router.unsupported(f"{_name(agent)} has another guard")
                 return
         agent.context_providers.append(_Provider(self))
         self._receivers[(_HANDOFF + re.sub(r"[^A-Za-z0-9_-]", "_", _name(agent)))[:64]] = _name(agent)
@@ -94,8 +100,9 @@ class _Provider(ContextProvider):
         self.guard = guard
 
     async def before_run(self, *, agent: Any, session: Any, context: Any, state: dict[str, Any]) -> None:
-        seat = self.guard._router.seat(_name(agent))
-        context.extend_tools(self.source_id, self.guard._own_tools)
+        seat = Seat(self.guard._router, _name(agent), line=object())
+        if self.guard._own_tools:
+            context.extend_tools(self.source_id, self.guard._own_tools)
         context.extend_middleware(self.source_id, [_Prompts(self.guard, seat), _Gate(self.guard, seat)])
 
 
@@ -104,16 +111,26 @@ class _Prompts(ChatMiddleware):
         self._guard, self._seat = guard, seat
 
     async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
-        options, stored = context.options or {}, context.messages
+        seat, options, stored = self._seat, dict(context.options or {}), context.messages
         tools = options.get("tools") or ()
-        self._guard._meet(self._seat.name, tools)
-        offered = [tool for tool in tools if self._seat.offers(getattr(tool, "name", ""))]
-        if len(offered) < len(tools):
-            context.options = {**options, "tools": offered}
-        on_server = bool(options.get("conversation_id") or options.get("previous_response_id"))
-        context.messages = await self._seat.aprompt(await _compacted(context), _DIALECT, only_new=on_server)
+        self._guard._meet(seat.name, tools)
+        for call in _rejected(stored):
+            await seat.call_rejected(call.call_id, call.name, core.arguments(call.arguments or {}))
+        on_server = seat.name if options.get("conversation_id") or options.get("previous_response_id") else None
+        if seat.router.restores:
+            before = [*map(_read, stored)]
+            request = await seat.prompt(await _compacted(context), _DIALECT, stored=before, on_server=on_server)
+            options["tools"] = [tool for tool in tools if request.offers(getattr(tool, "name", ""))]
+            unset = () if options["tools"] else ("tools", "tool_choice")
+            context.options = {name: value for name, value in options.items() if name not in unset}
+            context.messages = request.messages
+        else:
+            await seat.prompt(stored, _DIALECT, on_server=on_server)
         try:
             await call_next()
+        except Exception:
+            await seat.stopped()
+            raise
         finally:
             # What is left here is saved as the agent's history.
             context.messages = stored
@@ -126,7 +143,7 @@ class _Prompts(ChatMiddleware):
         contents = [content for message in response.messages for content in message.contents]
         calls = any(content.type == "function_call" and not content.informational_only for content in contents)
         tokens = (response.usage_details or {}).get("total_token_count")
-        await self._seat.areplied(response.text, final=not calls, tokens=tokens)
+        await self._seat.replied(response.text, final=not calls, tokens=tokens)
 
 
 class _Gate(FunctionMiddleware):
@@ -136,16 +153,29 @@ class _Gate(FunctionMiddleware):
     async def process(self, context: FunctionInvocationContext, call_next: Callable[[], Awaitable[None]]) -> None:
         name, args, delegate = context.function.name, dict(context.arguments), _delegate_of(context.function)
         answer: Answer | None
-        if name.startswith(_HANDOFF):
-            if name not in self._guard._receivers:
-                raise MiddlewareFailure(f"{name} leads to an agent that is not guarded: pass it to Passdown(...)")
-            if not (answer := await self._seat.atransfer(self._guard._receivers[name], name, args)):
+        if name in self._guard._receivers:
+            if not (answer := await self._seat.transfer(self._guard._receivers[name], name, args)):
                 await call_next()
+        elif name.startswith(_HANDOFF) and self._seat.router.enforces:
+            raise MiddlewareFailure(f"{name} leads to an agent that is not guarded: pass it to Passdown(...)")
         else:
-            call = ToolCall(self._seat, name, args, receiver=_name(delegate) if delegate else None)
+            approved = getattr(context.metadata.get("approval_response"), "approved", None) is True
+            call_id, receiver = context.metadata.get("call_id"), _name(delegate) if delegate else None
+            call = _ToolCall(self._seat, name, args, id=call_id, receiver=receiver, approved=approved)
             answer = await call.arun(call_next, lambda _: (_result(context.result), None))
         if answer:
             context.result = FunctionTool.parse_result(answer.text)
+
+
+class _ToolCall(ToolCall):
+    pauses = (MiddlewareTermination, UserInputRequiredException)
+
+
+def _rejected(messages: Sequence[Message]) -> list[Any]:
+    """The calls of the latest reply that a person turned down."""
+    contents = [content for message in messages[-4:] for content in message.contents]
+    refused = {each.call_id for each in contents if each.type == "function_result" and each.result == _REJECTION}
+    return [each for each in contents if each.type == "function_call" and each.call_id in refused]
 
 
 async def _compacted(context: ChatContext) -> list[Message]:
@@ -188,11 +218,28 @@ def _read(message: Message) -> Said:
     parts = [
         {"type": "uri", "uri": each.uri, "media_type": each.media_type}
         if each.type in ("data", "uri")
-        else [each.text, each.name, each.arguments, each.result]
+        else [each.text, each.name, core.text_of(each.arguments) or None, each.result]
         for each in message.contents
     ]
-    text, files = shared.read_content(parts)
-    return Said("user" if message.role == "user" and text != _AUTONOMOUS_PROMPT else "other", text, files)
+    text, files = core.read_content(parts)
+    results = {
+        each.call_id or "": core.text_of(each.result) for each in message.contents if each.type == "function_result"
+    }
+    calling = any(each.type == "function_call" for each in message.contents)
+    from_user = message.role == "user" and text != _AUTONOMOUS_PROMPT and (text.strip() or files)
+    return Said("user" if from_user else "other", text, files, None, calling, results)
+
+
+def _blank(message: Message, private: IsPrivate) -> Message:
+    def blank(each: Any) -> Any:
+        if each.type == "function_call" and private([each.name, each.arguments]):
+            return Content.from_function_call(each.call_id, each.name, arguments="{}")
+        is_private = each.type == "function_result" and private(each.result)
+        return Content.from_function_result(each.call_id, result=WITHHELD) if is_private else each
+
+    blanked = copy.copy(message)
+    blanked.contents = [*map(blank, message.contents)]
+    return blanked
 
 
 def _write(text: str, files: Sequence[Artifact]) -> Message:
@@ -200,4 +247,4 @@ def _write(text: str, files: Sequence[Artifact]) -> Message:
     return Message("user", [*attached, Content.from_text(text)])
 
 
-_DIALECT = Dialect(_read, _write)
+_DIALECT = Dialect(_read, _write, _blank)

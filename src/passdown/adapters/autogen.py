@@ -6,17 +6,21 @@ with guard.conversation("ticket-17"):
     await team.run(task=text)
 """
 
+import copy
 from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, Unpack
 
-from passdown.adapters import shared
-from passdown.adapters.shared import (
+from passdown.adapters import core
+from passdown.adapters.core import (
+    WITHHELD,
     Answer,
     Conversation,
     Coverage,
     CoverageWarning,
     Dialect,
     Guard,
+    IsPrivate,
     NoConversation,
     Options,
     Said,
@@ -30,7 +34,7 @@ from passdown.transcripts import Attachment
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
-shared.require_version("autogen-agentchat", "0.7.5")
+core.require_version("autogen-agentchat", "0.7.5")
 
 with needs_extra("autogen"):
     from autogen_agentchat.agents import AssistantAgent
@@ -41,6 +45,7 @@ with needs_extra("autogen"):
         AssistantMessage,
         ChatCompletionClient,
         CreateResult,
+        FunctionExecutionResult,
         FunctionExecutionResultMessage,
         LLMMessage,
         SystemMessage,
@@ -57,6 +62,7 @@ with needs_extra("autogen"):
 
 _REFUSED = "passdown_refused_"
 """AutoGen hands off whenever a handoff's name is called. So a refused call is renamed until it is answered."""
+_errors: ContextVar[list[Exception]] = ContextVar("passdown_tool_errors")
 
 
 class Passdown(Guard):
@@ -82,16 +88,31 @@ class Passdown(Guard):
         wrapped = [
             each if isinstance(each, BaseTool) else FunctionTool(each, each.__doc__ or "") for each in tools or ()
         ]
-        benches = (
-            [workbench] if isinstance(workbench, Workbench) else list(workbench or [StaticStreamWorkbench(wrapped)])
-        )
+        benches = [workbench] if isinstance(workbench, Workbench) else list(workbench or [_Tools(wrapped)])
         listed = [Handoff(target=each) if isinstance(each, str) else each for each in handoffs or ()]
         targets = {each.name: each.target for each in listed}
         delegating = {each.name for each in wrapped if isinstance(each, AgentTool | TeamTool)}
         self._router.roster.add(name, [*(each.name for each in wrapped), *targets], more=bool(workbench))
         bench = _Workbench(self, name, benches, targets, delegating)
-        client = _Client(self, name, model_client, targets, bench.refusals)
-        return AssistantAgent(name, client, workbench=bench, handoffs=[*listed], **options)
+        client = _Client(self, name, model_client, targets, bench.refused)
+        if self._router.enforces:
+            options["tool_call_summary_formatter"] = _summarising(bench, options)
+        agent = AssistantAgent(name, client, workbench=bench, handoffs=[*listed], **options)
+        client.context = agent.model_context
+        return agent
+
+
+def _summarising(bench: "_Workbench", options: dict[str, Any]) -> Any:
+    """An agent that does not reflect gives its tools' results as its answer."""
+    theirs, form = options.get("tool_call_summary_formatter"), options.get("tool_call_summary_format", "{result}")
+
+    def summarise(call: FunctionCall, result: Any) -> Any:
+        if call.id in bench.refused:
+            return core.FOR_THE_USER
+        fields = {"tool_name": call.name, "arguments": call.arguments, "is_error": result.is_error}
+        return theirs(call, result) if theirs else form.format(result=result.content, **fields)
+
+    return summarise
 
 
 class _Client(ChatCompletionClient):
@@ -101,62 +122,51 @@ class _Client(ChatCompletionClient):
         agent: str,
         inner: ChatCompletionClient,
         targets: dict[str, str],
-        refusals: dict[str, str],
+        refusals: dict[str, Answer],
     ) -> None:
         self._guard, self._agent, self._inner, self._targets, self._refusals = guard, agent, inner, targets, refusals
-        self._dialect = Dialect(self._read, _write)
+        self._dialect = Dialect(self._read, _write, _blank, _for_agent)
+        self.context: Any = None
 
     async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
-        seat = self._guard._router.seat(self._agent)
+        seat = Seat(self._guard._router, self._agent)
         prompt = await self._prompt(seat, messages, options)
         return await self._replied(seat, await self._inner.create(prompt, **options))
 
     async def create_stream(self, messages: Sequence[LLMMessage], **options: Any) -> AsyncGenerator[Any, None]:
-        seat = self._guard._router.seat(self._agent)
+        seat = Seat(self._guard._router, self._agent)
         prompt = await self._prompt(seat, messages, options)
         async for chunk in self._inner.create_stream(prompt, **options):
             yield await self._replied(seat, chunk) if isinstance(chunk, CreateResult) else chunk
 
     async def _prompt(self, seat: Seat, messages: Sequence[LLMMessage], options: dict[str, Any]) -> list[LLMMessage]:
+        self._refusals.clear()
+        # AutoGen has no public way to the messages that a context holds and does not return.
+        stored = [*map(_as_sent, getattr(self.context, "_messages", ()))] or None
+        request = await seat.prompt([*map(_as_sent, messages)], self._dialect, stored=stored)
         if tools := options.get("tools"):
             named = [(tool["name"] if isinstance(tool, dict) else tool.name, tool) for tool in tools]
             self._guard._router.roster.add(self._agent, [name for name, _ in named])
-            options["tools"] = [tool for name, tool in named if seat.offers(name) and not name.startswith(_REFUSED)]
-        return await seat.aprompt([self._as_sent(message) for message in messages], self._dialect)
+            options["tools"] = [tool for name, tool in named if request.offers(name) and not name.startswith(_REFUSED)]
+        return request.messages
 
     async def _replied(self, seat: Seat, result: CreateResult) -> CreateResult:
         # `thought` holds reasoning or a remark, and nothing says which, so it stays out of the record.
         tokens = result.usage.prompt_tokens + result.usage.completion_tokens
         if isinstance(result.content, str):
-            await seat.areplied(result.content, final=True, tokens=tokens)
+            await seat.replied(result.content, final=True, tokens=tokens)
             return result
-        await seat.areplied("", final=False, tokens=tokens)
+        await seat.replied("", final=False, tokens=tokens)
         calls = []
         for call in result.content:
             target = self._targets.get(call.name)
-            is_transfer = target is not None and target not in self._guard._users
-            if is_transfer and (
-                answer := await seat.atransfer(str(target), call.name, shared.arguments(call.arguments))
-            ):
-                self._refusals[call.id] = answer.text
+            if target in self._guard._users:
+                await seat.answered(f"The conversation went back to {target}.")
+            elif target and (answer := await seat.transfer(target, call.name, core.arguments(call.arguments))):
+                self._refusals[call.id] = answer
                 call = FunctionCall(call.id, call.arguments, _REFUSED + call.name)
-            elif target in self._guard._users:
-                seat.latest_result = f"The conversation went back to {target}."
             calls.append(call)
         return result.model_copy(update={"content": calls})
-
-    def _as_sent(self, message: LLMMessage) -> LLMMessage:
-        """With the names that the model used, and without another agent's reasoning."""
-        if isinstance(message, AssistantMessage):
-            content = message.content
-            if not isinstance(content, str):
-                content = [FunctionCall(each.id, each.arguments, each.name.removeprefix(_REFUSED)) for each in content]
-            thought = message.thought if message.source == self._agent else None
-            return message.model_copy(update={"content": content, "thought": thought})
-        if isinstance(message, FunctionExecutionResultMessage):
-            results = [each.model_copy(update={"name": each.name.removeprefix(_REFUSED)}) for each in message.content]
-            return message.model_copy(update={"content": results})
-        return message
 
     def _read(self, message: LLMMessage) -> Said:
         if isinstance(message, SystemMessage):
@@ -168,7 +178,9 @@ class _Client(ChatCompletionClient):
         ]
         # Other agents' turns and their tools' results are user messages too.
         from_user = isinstance(message, UserMessage) and message.source in self._guard._users
-        return Said("user" if from_user else "other", shared.read_content(texts)[0], files)
+        results = {each.call_id: each.content for each in items if isinstance(each, FunctionExecutionResult)}
+        calling = any(isinstance(each, FunctionCall) for each in items)
+        return Said("user" if from_user else "other", core.read_content(texts)[0], files, None, calling, results)
 
     async def close(self) -> None:
         await self._inner.close()
@@ -194,6 +206,14 @@ class _Client(ChatCompletionClient):
         return self._inner.model_info
 
 
+class _Tools(StaticStreamWorkbench):
+    """AutoGen turns a tool's exception into text, which does not show whether the call timed out."""
+
+    def _format_errors(self, error: Exception) -> str:
+        _errors.get([]).append(error)
+        return super()._format_errors(error)
+
+
 class _Workbench(StaticStreamWorkbench):
     """The gate in front of an agent's workbenches. AutoGen streams a tool's events only from this class."""
 
@@ -207,8 +227,9 @@ class _Workbench(StaticStreamWorkbench):
             {"name": tool.name, "description": tool.description, "parameters": tool.schema()}
             for tool in guard._router.record_tools.values()
         ]
-        self._own += [{"name": _REFUSED + name} for name in handoffs]
-        self.refusals: dict[str, str] = {}
+        self._own += [{"name": _REFUSED + name} for name in handoffs if guard._router.enforces]
+        self.refused: dict[str, Answer] = {}
+        """By call, the refusals in the latest reply."""
 
     async def list_tools(self) -> list[Any]:
         listed = [(tool, bench) for bench in self._benches for tool in await bench.list_tools()]
@@ -224,12 +245,14 @@ class _Workbench(StaticStreamWorkbench):
         self, name: str, arguments: Mapping[str, Any] | None = None, cancellation_token: Any = None, call_id: Any = None
     ) -> AsyncGenerator[Any, None]:
         if name.startswith(_REFUSED):
-            yield _result(name, Answer(self.refusals.pop(call_id, "Not sent."), refused=True))
+            yield _result(name, self.refused[call_id])
             return
-        seat = self._guard._router.seat(self._agent)
-        call = ToolCall(seat, name, shared.arguments(arguments or {}), delegates=name in self._delegating)
-        if not (answer := await shared.in_thread(call.begin)):
+        seat = Seat(self._guard._router, self._agent)
+        call = ToolCall(seat, name, core.arguments(arguments or {}), id=call_id, delegates=name in self._delegating)
+        if not (answer := await call.abegin()):
             bench = self._owners[name]
+            errors: list[Exception] = []
+            _errors.set(errors)
             call.enter()
             try:
                 if isinstance(bench, StaticStreamWorkbench):
@@ -239,19 +262,50 @@ class _Workbench(StaticStreamWorkbench):
                 else:
                     result = await bench.call_tool(name, arguments, cancellation_token, call_id)
             except BaseException as error:
-                await call.afinish(None, error)
+                await call.finish((None, error))
                 raise
             finally:
                 call.leave()
             text = result.to_text()
-            answer = await (call.afinish(None, text) if result.is_error else call.afinish(text))
+            answer = await call.finish((None, next(iter(errors), text)) if result.is_error else (text, None))
         # An agent's turn may end on a tool's result, and the team then picks the next speaker.
-        seat.scope.last = seat
+        await seat.stopped(may_have_ended=True)
+        if answer and answer.refused:
+            self.refused[call_id] = answer
         yield _result(name, answer) if answer else result
 
 
 def _result(name: str, answer: Answer) -> ToolResult:
     return ToolResult(name=name, result=[TextResultContent(content=answer.text)], is_error=answer.refused)
+
+
+def _as_sent(message: LLMMessage) -> LLMMessage:
+    """With the names that the model used."""
+    if isinstance(message.content, str) or not isinstance(message, AssistantMessage | FunctionExecutionResultMessage):
+        return message
+    content = [copy.copy(each) for each in message.content]
+    for each in content:
+        each.name = each.name.removeprefix(_REFUSED)
+    return message.model_copy(update={"content": content})
+
+
+def _for_agent(message: LLMMessage, agent: str) -> LLMMessage:
+    foreign = isinstance(message, AssistantMessage) and message.source != agent
+    return message.model_copy(update={"thought": None}) if foreign else message
+
+
+def _blank(message: LLMMessage, private: IsPrivate) -> LLMMessage:
+    def blank(each: Any) -> Any:
+        if isinstance(each, FunctionCall) and private([each.name, each.arguments]):
+            return FunctionCall(each.id, "{}", each.name)
+        is_private = isinstance(each, FunctionExecutionResult) and private(each.content)
+        return each.model_copy(update={"content": WITHHELD}) if is_private else each
+
+    if not isinstance(message.content, str):
+        return message.model_copy(update={"content": [*map(blank, message.content)]})
+    # Another agent's results arrive as a message from it.
+    is_private = isinstance(message, UserMessage) and message.source != "user" and private(message.content)
+    return message.model_copy(update={"content": WITHHELD}) if is_private else message
 
 
 def _write(text: str, files: Sequence[Artifact]) -> LLMMessage:

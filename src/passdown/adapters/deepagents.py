@@ -7,21 +7,19 @@ agent = guard.create_deep_agent(model, tools, subagents=[...])
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from passdown.adapters import shared
-from passdown.adapters.shared import (
+from passdown.adapters import core
+from passdown.adapters.core import (
     Conversation,
     Coverage,
     CoverageWarning,
     NoConversation,
-    Seat,
-    ToolCall,
     UnsupportedSetup,
 )
 from passdown.contract.extras import needs_extra
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 
-shared.require_version("deepagents", "0.7.32")
+core.require_version("deepagents", "0.7.32")
 
 with needs_extra("deepagents"):
     from deepagents import create_deep_agent
@@ -54,7 +52,8 @@ class Passdown(langchain.Passdown):
         # The built-in sub-agent inherits only the middleware that replaces one of its defaults.
         inherited = [] if _GENERAL in names else [_ForGeneralPurpose(self._router)]
         if inherited and any(each.name == inherited[0].name for each in middleware):
-            raise UnsupportedSetup(f"to replace {inherited[0].name}, also declare a {_GENERAL} sub-agent of your own")
+            self._router.unsupported(f"to replace {inherited[0].name}, also declare a {_GENERAL} sub-agent of your own")
+            inherited = []
         ours = _Middleware(self._router, subagents={*names, _GENERAL} - set(unguarded))
         agent = create_deep_agent(*args, middleware=[*inherited, *middleware, ours], subagents=specs, **options)
         self.check(agent)
@@ -64,7 +63,9 @@ class Passdown(langchain.Passdown):
         if spec["name"] in unguarded:
             self._router.roster.add_unguarded(spec["name"])
         elif "graph_id" in spec or ("runnable" in spec and not hasattr(spec["runnable"], "get_subgraphs")):
-            raise UnsupportedSetup(f"Passdown cannot see inside {spec['name']}: list it in unguarded= to run it anyway")
+            self._router.unsupported(
+                f"Passdown cannot see inside {spec['name']}: list it in unguarded= to run it anyway"
+            )
         elif "runnable" in spec:
             self.check(spec["runnable"])
         else:
@@ -80,11 +81,11 @@ class _Middleware(Middleware):
         super().__init__(router)
         self._subagents = subagents
 
-    def _call(self, seat: Seat, request: ToolCallRequest) -> ToolCall:
+    def _details(self, request: ToolCallRequest) -> dict[str, Any]:
         name, args = request.tool_call["name"], request.tool_call["args"]
         if name == "task" and str(args.get("subagent_type")) in self._subagents:
-            return ToolCall(seat, name, args, delegates=True, task=str(args.get("description", "")))
-        return super()._call(seat, request)
+            return {"delegates": True, "task": str(args.get("description", ""))}
+        return super()._details(request)
 
 
 class _ForGeneralPurpose(_Middleware, PatchToolCallsMiddleware):

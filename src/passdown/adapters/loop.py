@@ -8,27 +8,31 @@ with guard.conversation("ticket-17"):
     messages += step.messages
 """
 
+import asyncio
 import inspect
 import re
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-from passdown.adapters import shared
-from passdown.adapters.shared import (
+from passdown.adapters import core
+from passdown.adapters.core import (
     Answer,
     Conversation,
     Coverage,
     CoverageWarning,
     Guard,
+    Job,
     NoConversation,
+    Request,
     Router,
     Seat,
     ToolCall,
     UnsupportedSetup,
 )
-from passdown.adapters.shared.providers import PROVIDERS, Called, Reply, Stop, name_of
+from passdown.adapters.core.providers import PROVIDERS, Called, Reply, Stop, name_of
 from passdown.contract import Json, UsageError
 
 __all__ = [
@@ -97,7 +101,7 @@ class LoopAgent:
     ) -> None:
         self.name = name
         self._router, self._functions, self._transfers, self._provider = router, functions, transfers, PROVIDERS[api]
-        self._dialect = shared.json_dialect(self._provider.format)
+        self._dialect = core.json_dialect(self._provider.format)
         self._own_tools = [
             *(
                 self._provider.declare(tool, f"Hand the conversation to {to}.", _NO_ARGUMENTS)
@@ -111,56 +115,59 @@ class LoopAgent:
 
     def request(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
         """The messages and tools to pass to the client, as keyword arguments. Your own lists are left as they are."""
-        seat, provider = self._router.seat(self.name), self._provider
-        named = [(name_of(tool), tool) for tool in (*tools, *self._own_tools)]
-        local = {*self._functions, *self._transfers, *self._router.record_tools}
-        self._router.roster.add(self.name, (), [name for name, _ in named if name not in local])
-        return {
-            provider.messages_key: seat.prompt(seat.own_items(messages), self._dialect),
-            "tools": [tool for name, tool in named if seat.offers(name)],
-        }
+        return self._arguments(self._seat().prompt(messages, self._dialect).now(), tools)
 
     async def arequest(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> dict[str, Json]:
-        return await shared.in_thread(lambda: self.request(messages, tools))
+        return self._arguments(await self._seat().prompt(messages, self._dialect), tools)
 
     def respond(self, response: Any) -> LoopStep:
         """Record a whole response, and run its calls through the gate in order. A tool's error goes to the model."""
-        seat, reply = self._read(response)
+        seat, reply = self._seat(), self._read(response)
         for call in filter(self._is_async, reply.calls):
             raise UsageError(f"{call.name} is async, so use arespond")
-        self._record(seat, reply)
+        for job in _recording(seat, reply):
+            job.now()
         return self._step(reply, [_unfinished(reply, call) or self._run(seat, call) for call in reply.calls])
 
     async def arespond(self, response: Any) -> LoopStep:
         """The same, for functions of which any may be async. The others run in a thread."""
-        seat, reply = self._read(response)
-        await shared.in_thread(lambda: self._record(seat, reply))
+        seat, reply = self._seat(), self._read(response)
+        for job in _recording(seat, reply):
+            await job
         return self._step(reply, [_unfinished(reply, call) or await self._arun(seat, call) for call in reply.calls])
 
-    def _record(self, seat: Seat, reply: Reply) -> None:
-        seat.replied(reply.text, final=_ends(reply) and not reply.stop, tokens=reply.tokens)
-        if reply.stop and _ends(reply):
-            seat.fail(f"its reply {_UNFINISHED[reply.stop]}")
+    def _seat(self) -> Seat:
+        """Runs of one agent in parallel are in different tasks or threads."""
+        try:
+            line: object = asyncio.current_task()
+        except RuntimeError:
+            line = threading.current_thread()
+        return Seat(self._router, self.name, line=line)
 
-    def _read(self, response: Any) -> tuple[Seat, Reply]:
-        seat = self._router.seat(self.name)
-        reply = self._provider.read(response if isinstance(response, Mapping) else response.to_dict(mode="json"))
-        seat.scope.reasoning.note(self.name, reply.messages)
-        return seat, reply
+    def _arguments(self, request: Request[Json], tools: Sequence[Json]) -> dict[str, Json]:
+        named = [(name_of(tool), tool) for tool in (*tools, *self._own_tools)]
+        local = {*self._functions, *self._transfers, *self._router.record_tools}
+        self._router.roster.add(self.name, (), [name for name, _ in named if name not in local])
+        offered = [tool for name, tool in named if request.offers(name)]
+        return {self._provider.messages_key: request.messages} | ({"tools": offered} if offered else {})
+
+    def _read(self, response: Any) -> Reply:
+        return self._provider.read(response if isinstance(response, Mapping) else response.to_dict(mode="json"))
 
     def _run(self, seat: Seat, call: Called) -> Answer:
         if receiver := self._transfers.get(call.name):
-            return seat.transfer(receiver, call.name, call.args) or Answer(f"Transferred to {receiver}.")
+            stopped = seat.transfer(receiver, call.name, call.args, passes_history=True).now()
+            return stopped or Answer(f"Transferred to {receiver}.")
         try:
-            return _answer(ToolCall(seat, call.name, call.args).run(partial(self._call, call)))
+            return _answer(ToolCall(seat, call.name, call.args, id=call.id).run(partial(self._call, call)))
         except Exception as error:
             return _failure(error)
 
     async def _arun(self, seat: Seat, call: Called) -> Answer:
         if not self._is_async(call):
-            return await shared.in_thread(lambda: self._run(seat, call))
+            return await core.in_thread(lambda: self._run(seat, call))
         try:
-            return _answer(await ToolCall(seat, call.name, call.args).arun(partial(self._call, call)))
+            return _answer(await ToolCall(seat, call.name, call.args, id=call.id).arun(partial(self._call, call)))
         except Exception as error:
             return _failure(error)
 
@@ -180,6 +187,12 @@ class LoopAgent:
         )
         results = self._provider.results(pairs) if pairs else []
         return LoopStep([*reply.messages, *results], reply.text, _ends(reply), next(sent, self.name), reply.stop)
+
+
+def _recording(seat: Seat, reply: Reply) -> list[Job[None]]:
+    final = _ends(reply) and not reply.stop
+    jobs = [seat.replied(reply.text, final=final, tokens=reply.tokens, items=reply.messages)]
+    return [*jobs, seat.failed(f"its reply {_UNFINISHED[reply.stop]}")] if reply.stop and _ends(reply) else jobs
 
 
 def _ends(reply: Reply) -> bool:

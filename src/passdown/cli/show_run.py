@@ -5,17 +5,26 @@ import time
 from passdown.briefs.whole import rule_text
 from passdown.cli.output import age, table
 from passdown.cli.wording import Hide, entry_row, escalation_text, whole_entry
+from passdown.cli.would_deny import call_text
 from passdown.contract import Json, UnknownEntry
 from passdown.contract.text import clip, count_of, one_line
-from passdown.runs import Delegation, Run, UnknownHandoff
+from passdown.runs import Delegation, Run, UnknownHandoff, internals
+from passdown.runs.record import would_deny
 from passdown.runs.record.ledger import standing
 
 
 def overview(run: Run, hide: Hide) -> tuple[Json, str]:
     summary, waiting, rules = run.summary(), run.escalations(), run.rules()
     ledger, entries = run.ledger(), run.entries()
+    unenforced = internals.read(run, would_deny.in_run)
     sections = {
         "Needs you": "\n".join(escalation_text(each, hide) for each in waiting),
+        "Would have been denied": table(
+            [
+                (each.agent, call_text(each, hide), f"by {', '.join(rule.id for rule in each.rules)}")
+                for each in unenforced
+            ]
+        ),
         "Rules in force": "\n".join(map(rule_text, rules)),
         "Ledger": table([_ledger_row(each, hide) for each in ledger]),
         "Entries": table([entry_row(each, hide) for each in entries]),
@@ -24,6 +33,7 @@ def overview(run: Run, hide: Hide) -> tuple[Json, str]:
     value = {
         "summary": summary.to_json(),
         "escalations": [each.to_json() for each in waiting],
+        "would_deny": [each.to_json() for each in unenforced],
         "rules": [rule.to_json() for rule in rules],
         "ledger": [each.to_json() for each in ledger],
         "entries": [entry.to_json() for entry in entries],

@@ -4,19 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from passdown.calls import Ending
-from passdown.contract import Call, Entry, Outcome, Rule
+from passdown.contract import Call, Outcome
 from passdown.runs.agent import Agent
-from passdown.runs.delivery import Delivery
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import queue
-from passdown.runs.record import ledger
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.view import View
 from passdown.runs.rules import finishing, identity, repeats
 from passdown.runs.rules.asking import Mode, Scrub
 from passdown.runs.store import Store
-from passdown.runs.values import inputs
-from passdown.runs.values.inputs import Names, Ref
+from passdown.runs.values.inputs import Names
 from passdown.runs.values.verdict import Verdict
 from passdown.storage import Database
 
@@ -41,27 +37,6 @@ def state_seen(handle: Handle) -> int:
 def resume_state_seen(handle: Handle, seq: int) -> None:
     """For a handle that lasts for one request, and whose remote owner has remembered `state_seen` for it."""
     handle._seen = seq
-
-
-def take(agent: Agent, handoff: Ref, *, has: Callable[[Entry], bool], lease: float) -> Delivery | None:
-    """Claim a handoff in this run, with a brief that leaves out the ledger and each entry that the agent `has`.
-
-    It is accepted in the same transaction, so call this as the brief goes to the model.
-    This is for a receiver that keeps a history of its own. Show it the ledger from `standing`.
-    """
-    from passdown.runs.handoffs.receipts import accept
-
-    wanted = queue.Claim(agent.name, lease, has=has)
-
-    def claim(journal: Journal) -> Delivery | None:
-        parcel = queue.take(agent._engine, journal, ledger.get(journal, inputs.id_of(handoff)), wanted)
-        if parcel is None:
-            return None
-        delivery = Delivery(agent._engine, parcel, lease)
-        delivery.receipt = accept(journal, delivery._hold, None, None, [parcel.handoff.task[:200]])
-        return delivery
-
-    return agent._write(claim)
 
 
 def write(handle: Handle, work: Callable[[Journal], T]) -> T:
@@ -138,10 +113,3 @@ def record_ending(
         return finishing.finish_started(journal, begun[-1].id, end) if begun else finishing.record(journal, call, end)
 
     return agent._write(record)
-
-
-def standing(agent: Agent) -> tuple[list[Rule], tuple[str, ...]]:
-    """What `Agent.reminder` is made from: the rules that bind the agent, and the ledger's lines."""
-    from passdown.runs.handoffs import notices
-
-    return agent._read(lambda view: notices.standing(view, agent.name))

@@ -1,6 +1,7 @@
+import copy
 from contextlib import AsyncExitStack
 
-from agent_framework import Agent, Content, MCPStdioTool, Message, SlidingWindowStrategy
+from agent_framework import Agent, Content, MCPStdioTool, Message, SlidingWindowStrategy, chat_middleware, tool
 from agent_framework.openai import OpenAIChatCompletionClient
 from agent_framework.orchestrations import HandoffBuilder
 from openai import AsyncOpenAI
@@ -20,10 +21,22 @@ class AgentFramework(Team):
                 [MCPStdioTool("payments", member.mcp[0], args=member.mcp[1:], load_prompts=False)] if member.mcp else []
             )
             self.agents[member.name] = Agent(
-                OpenAIChatCompletionClient(model=member.name, async_client=client),
+                OpenAIChatCompletionClient(
+                    model=member.name,
+                    async_client=client,
+                    function_invocation_configuration={"max_iterations": self.steps},
+                ),
                 name=member.name,
                 instructions=member.instructions,
-                tools=[*member.tools, *servers, *[{"type": "web_search"}] * member.hosted],
+                middleware=[self.filter(member.name)] if self.screen else None,
+                tools=[
+                    *(
+                        tool(each, approval_mode="always_require") if each.__name__ in member.pauses else each
+                        for each in member.tools
+                    ),
+                    *servers,
+                    *[{"type": "web_search"}] * member.hosted,
+                ],
                 require_per_service_call_history_persistence=True,
                 compaction_strategy=SlidingWindowStrategy(keep_last_groups=1) if self.trims else None,
             )
@@ -32,6 +45,21 @@ class AgentFramework(Team):
             self.agents[member.name].default_options["tools"] += asking
         for agent in self.agents.values() if self.guard else ():
             self.guard.attach(agent)
+
+    def filter(self, agent):
+        @chat_middleware
+        async def screen(context, call_next):
+            given = context.messages
+            context.messages = [Message.from_dict(self.screened(agent, each.to_dict())) for each in given]
+            await call_next()
+
+        return screen
+
+    def snapshot(self):
+        return copy.deepcopy(self.chats.get("chat"))
+
+    def restore(self, snapshot):
+        self.chats = {"chat": copy.deepcopy(snapshot)} if snapshot else {}
 
     def transfer(self, receiver):
         return call(f"handoff_to_{receiver}")
@@ -46,8 +74,12 @@ class AgentFramework(Team):
                 running = self.workflow().run([message], stream=stream)
                 result = await (running.get_final_response() if stream else running)
                 return [output.text for output in result.get_outputs() if output.text][-1]
-            running = first.run(message, session=self.chats.setdefault(key, first.create_session()), stream=stream)
-            return (await (running.get_final_response() if stream else running)).text
+            while message.contents:
+                running = first.run(message, session=self.chats.setdefault(key, first.create_session()), stream=stream)
+                response = await (running.get_final_response() if stream else running)
+                waiting = response.user_input_requests
+                message = Message("user", [each.to_function_approval_response(self.decide()) for each in waiting])
+            return response.text
 
     def workflow(self):
         builder = HandoffBuilder(participants=list(self.agents.values())).with_start_agent(self.agents[self.first])

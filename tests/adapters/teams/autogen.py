@@ -6,7 +6,7 @@ from autogen_agentchat.messages import MultiModalMessage
 from autogen_agentchat.teams import Swarm
 from autogen_agentchat.tools import AgentTool
 from autogen_core import Image
-from autogen_core.model_context import BufferedChatCompletionContext
+from autogen_core.model_context import BufferedChatCompletionContext, UnboundedChatCompletionContext
 from autogen_core.tools import TextResultContent, ToolResult, Workbench
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 from mcp import ClientSession, StdioServerParameters, stdio_client
@@ -50,6 +50,17 @@ class McpBench(Workbench):
     start = stop = reset = save_state = load_state = None
 
 
+class Screened(UnboundedChatCompletionContext):
+    def __init__(self, team, agent):
+        super().__init__()
+        self.team, self.agent = team, agent
+
+    async def get_messages(self):
+        return [
+            type(each)(**self.team.screened(self.agent, each.model_dump())) for each in await super().get_messages()
+        ]
+
+
 class AutoGen(Team):
     adapter = Passdown
 
@@ -72,9 +83,13 @@ class AutoGen(Team):
             self.clients[member.name],
             system_message=member.instructions,
             handoffs=member.hands_to,
-            max_tool_iterations=10,
+            max_tool_iterations=self.steps,
             model_client_stream=self.mode == "stream",
-            model_context=BufferedChatCompletionContext(2) if self.trims else None,
+            model_context=BufferedChatCompletionContext(2)
+            if self.trims
+            else Screened(self, member.name)
+            if self.screen
+            else None,
             **tools,
         )
 
@@ -86,6 +101,12 @@ class AutoGen(Team):
         for name in list(self.members)[1:]:
             answered |= TextMessageTermination(name)
         return Swarm(agents, termination_condition=answered | MaxMessageTermination(20))
+
+    def snapshot(self):
+        return self.wait(self.chats["chat"].save_state())
+
+    def restore(self, snapshot):
+        self.wait(self.chats["chat"].load_state(snapshot))
 
     def delegate(self, receiver, task):
         return call(receiver, task=task)

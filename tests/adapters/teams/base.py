@@ -27,6 +27,8 @@ class Member:
     """The command that starts its MCP server."""
     hosted: bool = False
     """Whether it has the provider's web search."""
+    pauses: list[str] = field(default_factory=list)
+    """The tools that wait for a person, in the framework's own way."""
 
     @property
     def instructions(self):
@@ -43,8 +45,14 @@ class Team:
 
     adapter = None
 
-    def __init__(self, model, members, options, mode, *, trims=False):
-        """No `options` means no Passdown. With `trims`, each model call gets only the end of the history."""
+    def __init__(self, model, members, options, mode, *, trims=False, screen=None, steps=20):
+        """No `options` means no Passdown. With `trims`, each model call gets only the end of the history.
+
+        `screen(agent, text)` is the application's filter: it gives what to send in place of each text in a prompt.
+        """
+        self.screen, self.steps = screen, steps
+        self.decide = lambda: True
+        """The person who answers each pause."""
         self.model, self.mode, self.trims = model, mode, trims
         self.members = {member.name: member for member in members}
         self.first = members[0].name
@@ -70,6 +78,21 @@ class Team:
             return await asyncio.to_thread(self.say, text, key, image)
         async with self.guard.conversation(key) if self.guard else nullcontext():
             return await self.arun(text, key, image)
+
+    def snapshot(self):
+        """The chat's history as the framework keeps it, for `restore` here or on another worker."""
+        return list(self.chats.get("chat", ()))
+
+    def restore(self, snapshot):
+        self.chats["chat"] = list(snapshot)
+
+    def screened(self, agent, value):
+        """A copy of some JSON, with each text screened."""
+        if isinstance(value, dict):
+            return {key: self.screened(agent, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.screened(agent, item) for item in value]
+        return self.screen(agent, value) if self.screen and isinstance(value, str) else value
 
     def wait(self, coroutine):
         return self.loop.run(coroutine, context=contextvars.copy_context())

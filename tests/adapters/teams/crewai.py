@@ -1,5 +1,5 @@
 from crewai import LLM, Agent, Crew, Task
-from crewai.hooks import clear_all_hooks, register_before_llm_call_hook
+from crewai.hooks import HookAborted, clear_all_hooks, register_before_llm_call_hook
 from crewai.tools import tool
 
 from examples.frameworks.scripted_model import call
@@ -8,7 +8,7 @@ from tests.adapters.teams.base import TAKE_OVER, Team
 
 
 def keep_the_end(context):
-    context.messages[1:] = [each for each in context.messages[1:] if not str(each["content"]).startswith("[From")][-2:]
+    context.messages[1:] = context.messages[1:][-2:]
 
 
 class CrewAI(Team):
@@ -19,6 +19,14 @@ class CrewAI(Team):
         if self.trims:
             register_before_llm_call_hook(keep_the_end)
         self.crew = self.new_crew()
+        if self.screen:
+            register_before_llm_call_hook(self.filter)
+
+    def filter(self, context):
+        try:
+            context.messages[:] = self.screened(context.agent.role, context.messages)
+        except PermissionError as error:
+            raise HookAborted("stopped") from error
 
     def new_crew(self):
         agents = {member.name: self.agent(member) for member in self.members.values()}
@@ -45,6 +53,7 @@ class CrewAI(Team):
             allow_delegation=bool(member.delegates_to),
             mcps=[MCPServerStdio(command=member.mcp[0], args=member.mcp[1:])] if member.mcp else None,
             max_retry_limit=0,
+            max_iter=self.steps,
         )
 
     def transfer(self, receiver):

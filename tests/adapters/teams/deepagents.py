@@ -3,7 +3,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from examples.frameworks.scripted_model import call
 from passdown.adapters.deepagents import Passdown
-from tests.adapters.teams.langgraph import Application, Swarm
+from tests.adapters.teams.langgraph import Swarm
 
 
 class DeepAgents(Swarm):
@@ -21,7 +21,7 @@ class DeepAgents(Swarm):
             "model": self.chat_model(member.name),
             "tools": [*member.tools, *self.mcp_tools(member), *[{"type": "web_search"}] * member.hosted],
             "system_prompt": member.instructions,
-            "middleware": [Application(self.trims)],
+            "middleware": self.middleware(member),
         }
 
     def delegate(self, receiver, task):

@@ -1,11 +1,12 @@
 from langchain.agents import create_agent
-from langchain.agents.middleware import AgentMiddleware
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
 from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
+from langgraph.types import Command
 from langgraph_supervisor import create_supervisor
 from langgraph_swarm import create_handoff_tool, create_swarm
 
@@ -16,11 +17,11 @@ from tests.adapters.teams.base import PNG_URL, Member, Team
 class Application(AgentMiddleware):
     """It tells the model of a tool's error, which would otherwise end the run, and may trim the history."""
 
-    def __init__(self, trims):
-        self.start = -2 if trims else 0
+    def __init__(self, team, agent):
+        self.team, self.agent = team, agent
 
     def wrap_model_call(self, request, handler):
-        return handler(request.override(messages=request.messages[self.start :]))
+        return handler(request.override(messages=self.team.filtered(self.agent, request.messages)))
 
     async def awrap_model_call(self, request, handler):
         return await self.wrap_model_call(request, handler)
@@ -66,8 +67,26 @@ class Swarm(Team):
             ],
             name=member.name,
             system_prompt=member.instructions,
-            middleware=[Application(self.trims), *([self.guard.middleware()] if self.guard else [])],
+            middleware=[*self.middleware(member), *([self.guard.middleware()] if self.guard else [])],
         )
+
+    def middleware(self, member):
+        pausing = [HumanInTheLoopMiddleware(dict.fromkeys(member.pauses, True))] if member.pauses else []
+        return [Application(self, member.name), *pausing]
+
+    def filtered(self, agent, messages):
+        kept = messages[-2 if self.trims else 0 :]
+        return (
+            [each.model_copy(update={"content": self.screened(agent, each.content)}) for each in kept]
+            if self.screen
+            else kept
+        )
+
+    def snapshot(self):
+        return self.graph.checkpointer, self.graph.get_state({"configurable": {"thread_id": "chat"}}).config
+
+    def restore(self, snapshot):
+        self.graph.checkpointer, self.chats["from"] = snapshot
 
     def tools(self, member):
         def asking(name):
@@ -90,19 +109,36 @@ class Swarm(Team):
         return self.wait(MCPAdapter(member.mcp_transport()).list_tools())
 
     def run(self, text, key, image):
-        return self.graph.invoke(*self.turn(text, key, image))["messages"][-1].text
+        turn = self.turn(text, key, image)
+        while turn:
+            values = self.graph.invoke(*turn)
+            turn = self.resumption(key)
+        return values["messages"][-1].text
 
     async def arun(self, text, key, image):
-        given, config = self.turn(text, key, image)
-        if self.mode == "async":
-            return (await self.graph.ainvoke(given, config))["messages"][-1].text
-        async for _ in self.graph.astream(given, config, stream_mode="messages", subgraphs=True):
-            pass
-        return self.graph.get_state(config).values["messages"][-1].text
+        turn = self.turn(text, key, image)
+        while turn:
+            if self.mode == "async":
+                values = await self.graph.ainvoke(*turn)
+            else:
+                async for _ in self.graph.astream(*turn, stream_mode="messages", subgraphs=True):
+                    pass
+                values = self.state(key).values
+            turn = self.resumption(key)
+        return values["messages"][-1].text
+
+    def state(self, key):
+        return self.graph.get_state({"configurable": {"thread_id": key}})
+
+    def resumption(self, key):
+        if not (any(member.pauses for member in self.members.values()) and self.state(key).interrupts):
+            return None
+        decision = {"type": "approve" if self.decide() else "reject"}
+        return Command(resume={"decisions": [decision]}), {"configurable": {"thread_id": key}}
 
     def turn(self, text, key, image):
         parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": PNG_URL}}]
-        config = {"configurable": {"thread_id": key}, "recursion_limit": 60}
+        config = {"configurable": {"thread_id": key}, "recursion_limit": 3 * self.steps} | self.chats.pop("from", {})
         return {"messages": [HumanMessage(parts if image else text)]}, config
 
 
@@ -140,7 +176,7 @@ class Graph(Swarm):
         model = guard.model(model, agent=name) if guard else model
 
         def prompt(state):
-            return [SystemMessage(member.instructions), *state["messages"][-2 if self.trims else 0 :]]
+            return [SystemMessage(member.instructions), *self.filtered(name, state["messages"])]
 
         def route(state):
             reply = state["messages"][-1]

@@ -1,12 +1,12 @@
 import asyncio
-import json
+from functools import partial
 
 import anthropic
 import openai
 
+from passdown.adapters.core import Answer
+from passdown.adapters.core.providers import PROVIDERS
 from passdown.adapters.loop import LoopStep, Passdown
-from passdown.adapters.shared import Answer
-from passdown.adapters.shared.providers import PROVIDERS
 from passdown.briefs.messages import as_messages
 from passdown.contract import Artifact
 from tests.adapters.teams.base import PNG_URL, Team
@@ -20,11 +20,17 @@ class Unguarded:
     def __init__(self, name, functions, api, handoffs):
         self.name, self.provider = name, PROVIDERS[api]
         self.transfers = {f"transfer_to_{to}": to for to in handoffs}
-        self.functions = functions | dict.fromkeys(self.transfers, lambda: "Transferred.")
+        self.functions = functions | {
+            tool: partial("Transferred to {}.".format, to) for tool, to in self.transfers.items()
+        }
 
     def request(self, messages, tools):
-        transfers = [self.provider.declare(name, "Hand off.", ANY_OBJECT) for name in self.transfers]
-        return {self.provider.messages_key: messages, "tools": [*tools, *transfers]}
+        nothing = {**ANY_OBJECT, "required": [], "additionalProperties": False}
+        tools += [
+            self.provider.declare(name, f"Hand the conversation to {to}.", nothing)
+            for name, to in self.transfers.items()
+        ]
+        return {self.provider.messages_key: messages} | ({"tools": tools} if tools else {})
 
     def respond(self, response):
         reply = self.provider.read(response.to_dict(mode="json"))
@@ -41,9 +47,9 @@ class Unguarded:
 
     def result(self, call):
         try:
-            return Answer(json.dumps(self.functions[call.name](**call.args)))
+            return Answer(self.functions[call.name](**call.args))
         except ConnectionError as error:
-            return Answer(str(error), refused=True)
+            return Answer(f"Error: ConnectionError: {error}", refused=True)
 
 
 class OpenAILoop(Team):
@@ -77,10 +83,13 @@ class OpenAILoop(Team):
 
     def prompt(self, name, messages):
         tools = [PROVIDERS[self.api].declare(tool, "A tool.", ANY_OBJECT) for tool in self.functions[name]]
-        return messages[-2 if self.trims else 0 :], [*tools, *[{"type": "web_search"}] * self.members[name].hosted]
+        return self.screened(name, messages[-2 if self.trims else 0 :]), [
+            *tools,
+            *[{"type": "web_search"}] * self.members[name].hosted,
+        ]
 
     def converse(self, name, messages):
-        for _ in range(20):
+        for _ in range(self.steps):
             agent = self.agents[name]
             step = agent.respond(self.create(name, agent.request(*self.prompt(name, messages))))
             messages += step.messages
@@ -94,7 +103,7 @@ class OpenAILoop(Team):
 
     async def arun(self, text, key, image):
         name, messages = self.first, self.history(text, key, image)
-        for _ in range(20):
+        for _ in range(self.steps):
             agent = self.agents[name]
             request = await agent.arequest(*self.prompt(name, messages))
             step = await agent.arespond(await asyncio.to_thread(self.create, name, request))

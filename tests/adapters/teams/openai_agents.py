@@ -10,10 +10,6 @@ from passdown.adapters.openai_agents import Passdown
 from tests.adapters.teams.base import PNG_URL, Team
 
 
-def keep_the_end(data):
-    return ModelInputData(data.model_data.input[-2:], data.model_data.instructions)
-
-
 class OpenAIAgents(Team):
     adapter = Passdown
 
@@ -24,7 +20,10 @@ class OpenAIAgents(Team):
                 member.name,
                 instructions=member.instructions,
                 model=OpenAIResponsesModel(member.name, client),
-                tools=[*map(function_tool, member.tools), *[WebSearchTool()] * member.hosted],
+                tools=[
+                    *(function_tool(each, needs_approval=each.__name__ in member.pauses) for each in member.tools),
+                    *[WebSearchTool()] * member.hosted,
+                ],
                 mcp_servers=[
                     MCPServerStdio(
                         {"command": member.mcp[0], "args": member.mcp[1:]}, client_session_timeout_seconds=60
@@ -37,27 +36,53 @@ class OpenAIAgents(Team):
             agent = self.agents[member.name]
             agent.handoffs = [self.agents[name] for name in member.hands_to]
             agent.tools += [self.agents[name].as_tool(f"ask_{name}", "Ask.") for name in member.delegates_to]
-        self.config = RunConfig(call_model_input_filter=keep_the_end if self.trims else None)
+        self.config = RunConfig(call_model_input_filter=self.filter if self.trims or self.screen else None)
         if self.guard:
             self.guard.attach(self.agents[self.first])
             self.config = self.guard.run_config(self.config)
+
+    def filter(self, data):
+        kept = data.model_data.input[-2 if self.trims else 0 :]
+        return ModelInputData(self.screened(data.agent.name, kept), data.model_data.instructions)
+
+    def snapshot(self):
+        agent, history = self.chats.get("chat", (self.agents[self.first], []))
+        return agent.name, history
+
+    def restore(self, snapshot):
+        self.chats["chat"] = self.agents[snapshot[0]], snapshot[1]
 
     def delegate(self, receiver, task):
         return call(f"ask_{receiver}", input=task)
 
     def run(self, text, key, image):
-        return self._keep(key, Runner.run_sync(*self._turn(text, key, image), run_config=self.config))
+        agent, given = self._turn(text, key, image)
+        while (result := Runner.run_sync(agent, given, run_config=self.config, max_turns=self.steps)).interruptions:
+            given = self._decided(result)
+        return self._keep(key, result)
 
     async def arun(self, text, key, image):
         async with AsyncExitStack() as servers:
             for server in (server for agent in self.agents.values() for server in agent.mcp_servers):
                 await servers.enter_async_context(server)
-            if self.mode == "async":
-                return self._keep(key, await Runner.run(*self._turn(text, key, image), run_config=self.config))
-            result = Runner.run_streamed(*self._turn(text, key, image), run_config=self.config)
-            async for _ in result.stream_events():
-                pass
+            agent, given = self._turn(text, key, image)
+            while (result := await self._arun(agent, given)).interruptions:
+                given = self._decided(result)
             return self._keep(key, result)
+
+    async def _arun(self, agent, given):
+        if self.mode == "async":
+            return await Runner.run(agent, given, run_config=self.config, max_turns=self.steps)
+        result = Runner.run_streamed(agent, given, run_config=self.config, max_turns=self.steps)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    def _decided(self, result):
+        state = result.to_state()
+        for waiting in result.interruptions:
+            (state.approve if self.decide() else state.reject)(waiting)
+        return state
 
     def _turn(self, text, key, image):
         agent, history = self.chats.get(key, (self.agents[self.first], []))

@@ -1,5 +1,13 @@
 from openai import AsyncOpenAI
-from pydantic_ai import Agent, BinaryContent, Tool, UsageLimits
+from pydantic_ai import (
+    Agent,
+    BinaryContent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelMessagesTypeAdapter,
+    Tool,
+    UsageLimits,
+)
 from pydantic_ai.capabilities import AbstractCapability, WebSearch
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -11,10 +19,13 @@ from tests.adapters.teams.base import PNG, TAKE_OVER, Team
 class Application(AbstractCapability):
     """It tells the model of a tool's error, which would otherwise end the run, and may trim the history."""
 
-    def __init__(self, trims):
-        self.start = -2 if trims else 0
+    def __init__(self, team):
+        self.team, self.start = team, -2 if team.trims else 0
 
     async def process_history(self, ctx, messages):
+        if self.team.screen:
+            plain = ModelMessagesTypeAdapter.dump_python(messages)
+            messages = ModelMessagesTypeAdapter.validate_python(self.team.screened(ctx.agent.name, plain))
         return messages[self.start :]
 
     async def on_tool_execute_error(self, ctx, *, call, tool_def, args, error):
@@ -40,10 +51,14 @@ class PydanticAI(Team):
                 model(member.name, provider=provider),
                 name=member.name,
                 instructions=member.instructions,
-                tools=[*member.tools, *map(self.asking, member.delegates_to)],
+                output_type=[str, DeferredToolRequests] if member.pauses else str,
+                tools=[
+                    *(Tool(each, requires_approval=each.__name__ in member.pauses) for each in member.tools),
+                    *map(self.asking, member.delegates_to),
+                ],
                 toolsets=[mcp_toolset(member)] if member.mcp else [],
                 capabilities=[
-                    Application(self.trims),
+                    Application(self),
                     *[WebSearch()] * member.hosted,
                     *([self.guard.capability()] if self.guard else []),
                 ],
@@ -59,7 +74,7 @@ class PydanticAI(Team):
 
     @property
     def limits(self):
-        return {"usage_limits": UsageLimits(request_limit=15)}
+        return {"usage_limits": UsageLimits(request_limit=self.steps)}
 
     def transfer(self, receiver):
         return f"Over to {receiver}."
@@ -67,7 +82,7 @@ class PydanticAI(Team):
     def run(self, text, key, image):
         turn = self.opening(text, image)
         while turn:
-            result = self.agents[turn[0]].run_sync(turn[1], message_history=self.chats.get(key), **self.limits)
+            result = self.agents[turn[0]].run_sync(**turn[1], message_history=self.chats.get(key), **self.limits)
             self.chats[key], output = result.all_messages(), result.output
             turn = self.following(turn[0], output)
         return output
@@ -77,10 +92,10 @@ class PydanticAI(Team):
         while turn:
             agent, options = self.agents[turn[0]], {"message_history": self.chats.get(key), **self.limits}
             if self.mode == "async":
-                result = await agent.run(turn[1], **options)
+                result = await agent.run(**turn[1], **options)
                 output = result.output
             else:
-                async with agent.run_stream_events(turn[1], **options) as events:
+                async with agent.run_stream_events(**turn[1], **options) as events:
                     result = [event async for event in events][-1].result
                     output = result.output
             self.chats[key] = result.all_messages()
@@ -88,7 +103,10 @@ class PydanticAI(Team):
         return output
 
     def opening(self, text, image):
-        return self.first, [text, BinaryContent(PNG, media_type="image/png")] if image else text
+        return self.first, {"user_prompt": [text, BinaryContent(PNG, media_type="image/png")] if image else text}
 
     def following(self, name, output):
-        return next(((to, TAKE_OVER) for to in self.members[name].hands_to if to in output), None)
+        if isinstance(output, DeferredToolRequests):
+            approvals = {each.tool_call_id: self.decide() for each in output.approvals}
+            return name, {"deferred_tool_results": DeferredToolResults(approvals=approvals)}
+        return next(((to, {"user_prompt": TAKE_OVER}) for to in self.members[name].hands_to if to in output), None)

@@ -7,11 +7,12 @@ from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic_ai import DeferredToolRequests
 from pydantic_ai.output import NativeOutput, OutputContext, PromptedOutput, TextOutput, ToolOutput, _ChoicesActions
 from typing_extensions import is_typeddict
 
-from passdown.adapters import shared
-from passdown.adapters.shared import UnsupportedSetup
+from passdown.adapters import core
+from passdown.adapters.core import Router
 
 AMONG_SEVERAL = (
     "Pydantic AI does not say which of several native or prompted outputs it is about to run, "
@@ -24,14 +25,18 @@ def output_functions(spec: Any) -> list[str]:
     return [*functions, *(_action_name(*pair) for each in _outputs(spec) for pair in _actions(each).items())]
 
 
-def chosen_action(context: OutputContext, pick: Any) -> tuple[str, dict[str, Any]] | None:
+def allows_pauses(spec: Any) -> bool:
+    return DeferredToolRequests in _outputs(spec)
+
+
+def chosen_action(router: Router, context: OutputContext, pick: Any) -> tuple[str, dict[str, Any]] | None:
     """The function that this pick from a `Choices` set is about to call, and the arguments bound to it."""
     # A set may be given to one run alone, and a hook is shown only the type of its keys.
     for choices in _ChoicesActions.__subclasses__() if isinstance(pick, str | int) else ():
         if (action := _actions(choices).get(pick)) is None:
             continue
         if context.output_type is None and context.object_def and repr(pick) in repr(context.object_def.json_schema):
-            raise UnsupportedSetup(AMONG_SEVERAL)
+            router.unsupported(AMONG_SEVERAL)
         if context.output_type is choices.keys_type:
             bound = action if isinstance(action, partial) else partial(action)
             args = inspect.signature(bound.func).bind_partial(*bound.args, **bound.keywords).arguments
@@ -65,7 +70,7 @@ def output_arguments(output: Any, context: OutputContext) -> dict[str, Any]:
     """Hooks get a lone argument without its name."""
     names = list(context.object_def.json_schema.get("properties", ())) if context.object_def else ["text"]
     is_record = isinstance(output, BaseModel) or is_dataclass(output) or is_typeddict(context.output_type)
-    return {names[0]: output} if len(names) == 1 and not is_record else shared.arguments(_fields(output))
+    return {names[0]: output} if len(names) == 1 and not is_record else core.arguments(_fields(output))
 
 
 def as_declared(args: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:

@@ -1,27 +1,23 @@
 """Compiling a handoff's brief as a base, which is stored once and reused, and the changes since, then the task."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
-from passdown.briefs import Brief, ManifestItem
+from passdown.briefs import Brief
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief
 from passdown.briefs.framing import cut_for_size
 from passdown.briefs.size import Size
-from passdown.contract import BriefTooSmall, Entry, Json, Message, Pattern
-from passdown.contract.text import clip
+from passdown.contract import BriefTooSmall, Json, Pattern
 from passdown.runs.handoffs import bases, notices, sizing, working_set
 from passdown.runs.handoffs.bases import READ_WITH
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Delegation
 
 IN_HISTORY = "already in the receiver's history"
 _VITAL = ("rule", "request", "dead_end")
-_TASK_REPEATED = 160
 
 
 class Parts(NamedTuple):
@@ -44,23 +40,6 @@ def compose(journal: Journal, delegation: Delegation) -> Parts:
         room = sizing.beside_changes(limit, task.text)
     stored = bases.store_new(journal, delegation, room)
     return Parts(stored, _changes(journal, delegation, assignment, journal.data_at(stored), limit, stretch=True))
-
-
-def compose_missing(journal: Journal, delegation: Delegation, has: Callable[[Entry], bool]) -> Parts:
-    """A brief for a receiver that has part of the record in its own history. The caller shows it the ledger."""
-    receiver, pattern, task = delegation.receiver, delegation.pattern, delegation.task
-    limit = Size(delegation.max_tokens, delegation.max_chars)
-    assignment = _assignment(journal, delegation, limit)
-    if len(task) > _TASK_REPEATED and has(Message(id="task", author=delegation.sender, text=task)):
-        task = f"{clip(task, _TASK_REPEATED)} (in full above)"
-    others = tuple(notice for notice in assignment.notices if notice.title != notices.LEDGER)
-    assignment = replace(assignment, task=task, notices=others)
-
-    entries = working_set.for_base(journal, receiver, delegation.task, pattern, journal.head.seq)
-    known = {entry.id: entry.kind for entry in entries if readable(entry, receiver) and has(entry)}
-    brief = compile_brief(entries, assignment, pattern=pattern, size=limit, now=journal.now, known=known, stretch=True)
-    kept = (ManifestItem(entry_id, kind, "kept", IN_HISTORY) for entry_id, kind in known.items())
-    return Parts(None, replace(brief, manifest=(*brief.manifest, *kept)))
 
 
 def check_size(view: View, delegation: Delegation) -> None:

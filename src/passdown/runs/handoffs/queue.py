@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from passdown.contract import Entry, PassdownError
+from passdown.contract import PassdownError
 from passdown.runs.errors import UnknownRun
 from passdown.runs.handoffs import lifecycle
 from passdown.runs.handoffs.parcel import Parcel, open_parcel
@@ -32,7 +32,8 @@ class Claim(NamedTuple):
     worker: str = ""
     run_id: str | None = None
     handoff: str | None = None
-    has: Callable[[Entry], bool] | None = None
+    compose: Callable[[Journal, Delegation], tuple[int | None, Any]] | None = None
+    """What compiles the base and the changes, if the receiver is not to get the usual brief."""
 
 
 class _Nothing(Exception):
@@ -113,10 +114,7 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
     if budgets.out_of_time(journal, delegation):
         _too_late(journal, delegation)
         return None
-    if wanted.has:
-        base, changes = briefing.compose_missing(journal, delegation, wanted.has)
-    else:
-        base, changes = briefing.compose(journal, delegation)
+    base, changes = (wanted.compose or briefing.compose)(journal, delegation)
     claimed = {"handoff": delegation.id, "worker": wanted.worker, "until": journal.now + wanted.lease, "base": base}
     journal.append("claimed", claimed | bases.brief_data(changes))
     escalations.resolve(journal, delegation.id, delegation.receiver, "picked up")

@@ -30,6 +30,7 @@ Topic: TypeAlias = Literal[
     "spent",  # A handoff's id, or "" for the run: tokens spent under it.
     "state",  # A field: the entry that last changed it.
     "unmet",  # A handoff's id: its result was declined and no follow-up has been accepted.
+    "withheld",  # "": by entry, the agents that it is kept from.
 ]
 
 _PUT = "INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value"

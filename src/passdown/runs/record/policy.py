@@ -12,6 +12,6 @@ def policy_of(view: View) -> Policy:
         stored = view.facts.get("settings", default={})
         settings = Settings(**{name: stored[name] for name in stored.keys() & Settings.__annotations__.keys()})
         rules = [entry for entry in view.entries_named(view.facts.values("rule")) if isinstance(entry, Rule)]
-        policy = Policy(settings, rules)
+        policy = Policy(settings, [rule for rule in rules if rule.declared or "*" not in rule.withheld_from])
         view.memo.put(key, policy, 100 * len(rules))
     return policy

@@ -77,6 +77,12 @@ def _reused(view: View, event: Event, data: Data) -> None:
         view.facts.put("replayed", data["call"], event.seq)
 
 
+def _withheld(view: View, event: Event, data: Data) -> None:
+    view.withheld = {key: names for key, names in (view.withheld | data["entries"]).items() if names}
+    view.facts.put("withheld", "", view.withheld)
+    view.tally.policy, view.tally.lifted = event.hash, event.seq
+
+
 def _spent(view: View, event: Event, data: Data) -> None:
     for meter in data["meters"]:
         view.facts.put("spent", meter, view.facts.get("spent", meter, 0) + data["tokens"])
@@ -110,6 +116,7 @@ _HANDLERS: dict[str, Callable[[View, Event, Data], None]] = {
     "refused": _refused,
     "reused": _reused,
     "spent": _spent,
+    "withheld": _withheld,
     "base": _base,
     "escalated": _escalated,
     "resolved": _resolved,

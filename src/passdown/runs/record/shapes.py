@@ -62,6 +62,8 @@ _EVENTS: dict[str, Shape] = {
     "approved_in_framework": {**_ABOUT_A_CALL, "by": str, "key": str},
     "refused": {"call": str, "key": str, **_DECIDED},
     "would_deny": _ABOUT_A_CALL,
+    "withheld": {"entries": Mapping[str, _TEXTS]},
+    "attached": {"marks": tuple[Mapping[str, Json], ...]},
     "reused": {"call": str, "agent": str},
     "spent": {"agent": str, "tokens": int, "meters": _TEXTS},
     "escalated": {"kind": escalations.Kind, "subject": str, "text": str, "about": str, "chain": _TEXTS},

@@ -1,7 +1,8 @@
 """One run as one transaction sees it."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 from passdown.contract import ENTRY_TYPES, Entry, Json, Message, Rule, UnknownEntry
@@ -72,7 +73,12 @@ class View:
         if entry is None:
             entry = _build_entry(event, self.data(event))
             self.memo.put("entry" + event.hash, entry, len(event.body))
-        return entry
+        return replace(entry, withheld_from=tuple(self.withheld[entry.id])) if entry.id in self.withheld else entry
+
+    @cached_property
+    def withheld(self) -> dict[str, list[str]]:
+        """By entry, the agents that the application has kept it from."""
+        return dict(self.facts.get("withheld", default={}))
 
     def entries_where(self, condition: str, *params: object) -> list[Entry]:
         return [self.entry_of(event) for event in self._load(condition, *params)]

@@ -8,6 +8,9 @@ from passdown.contract import Json
 
 log = logging.getLogger("passdown")
 
+FOR_THE_USER = "I could not do that."
+"""Stands for a refusal where a tool's result is the agent's answer. The refusal itself may quote internal rules."""
+
 
 class Answer(NamedTuple):
     """A tool result that Passdown gives in the tool's place."""

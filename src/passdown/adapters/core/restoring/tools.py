@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
-from passdown.adapters.shared.answers import Answer, refusal
-from passdown.adapters.shared.errors import UnsupportedSetup
+from passdown.adapters.core.answers import Answer, refusal
+from passdown.adapters.core.errors import UnsupportedSetup
+from passdown.adapters.core.recording.shifts import Shift
 from passdown.briefs import entry_text, redact
 from passdown.contract import Entry, Json
 from passdown.runs import Agent
@@ -33,7 +34,7 @@ class RecordTool(NamedTuple):
         properties = {name: {**_SCHEMAS[kind], "description": text} for name, (kind, text) in self.parameters.items()}
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
-    def answer(self, agent: Agent, args: Mapping[str, Json]) -> Answer:
+    def answer(self, shift: Shift, args: Mapping[str, Json]) -> Answer:
         from pydantic import ValidationError
 
         values = {}
@@ -44,10 +45,13 @@ class RecordTool(NamedTuple):
             except ValidationError as error:
                 return refusal(f"Error: {name}: {error.errors()[0]['msg']}")
         try:
-            done = self.use(agent, **values)
+            done = self.use(shift if self in READING else shift.agent, **values)
         except (LookupError, ValueError) as error:
             return refusal(f"Error: {error}")
-        return Answer(done if isinstance(done, str) else f"Recorded as {done.id}.")
+        if isinstance(done, str):
+            return Answer(done)
+        shift.branch.add(done.id)
+        return Answer(f"Recorded as {done.id}.")
 
 
 def outside_the_gate(*_args: object, **_kwargs: object) -> NoReturn:
@@ -62,13 +66,16 @@ def _validator(kind: Any) -> Callable[[object], Any]:
     return TypeAdapter(kind).validate_python
 
 
-def _search(agent: Agent, query: str) -> str:
-    lines = [f"[{hit.entry.id}] {hit.entry.kind} by {hit.entry.author}: {hit.snippet}" for hit in agent.search(query)]
+def _search(shift: Shift, query: str) -> str:
+    hits = [hit for hit in shift.agent.search(query) if not shift.branch.hides(hit.entry)]
+    lines = [f"[{hit.entry.id}] {hit.entry.kind} by {hit.entry.author}: {hit.snippet}" for hit in hits]
     return redact("\n".join(lines)) or "Nothing in the record matches."
 
 
-def _read(agent: Agent, id: str, start: int) -> str:
-    entry, start = agent.read(id), max(0, start)
+def _read(shift: Shift, id: str, start: int) -> str:
+    entry, start = shift.agent.read(id), max(0, start)
+    if shift.branch.hides(entry):
+        raise LookupError(f"{id} belongs to another line of work")
     text, end = redact(entry_text(entry)), start + _PAGE
     more = f"\n[{len(text) - end:,} more characters: read again with start={end}]" if len(text) > end else ""
     return f"[{entry.id}] {entry.kind} by {entry.author}:\n{text[start:end]}{more}"

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.frameworks.scripted_model import Reply, call
+from passdown.adapters.core import Said, UnsupportedSetup, require_version
+from passdown.adapters.core.history import Visible
 from passdown.adapters.loop import Passdown
-from passdown.adapters.shared import Said, UnsupportedSetup, require_version
-from passdown.adapters.shared.prompts.history import Visible
 from passdown.contract import Call, UsageError
-from passdown.runs import Agent
+from passdown.runs import internals
 from tests.adapters.stage import LIMIT, REQUEST, RULES
 from tests.adapters.teams.base import Member
 
@@ -71,7 +71,7 @@ def test_a_rule_can_stop_a_handoff(stage):
 
 @loop
 def test_a_result_that_cannot_be_recorded_still_reaches_the_model(stage, monkeypatch):
-    monkeypatch.setattr(Agent, "finish_call", lambda *args, **options: 1 / 0)
+    monkeypatch.setattr(internals, "finish", lambda *args, **options: 1 / 0)
     stage.script(triage=[call("issue_refund", amount=20)] * 2)
     stage.team().say(REQUEST)
 

@@ -1,10 +1,10 @@
 """Tools, replies and results in the providers' own formats."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from passdown.adapters.shared.answers import Answer
-from passdown.adapters.shared.calls import arguments
+from passdown.adapters.core.answers import Answer
 from passdown.briefs.messages import Format
 from passdown.contract import Json
 
@@ -47,6 +47,16 @@ class Provider(NamedTuple):
     """A tool, from its name, description and schema."""
     read: Callable[[Mapping[str, Json]], Reply]
     results: Callable[[_Answered], list[Json]]
+
+
+def arguments(given: object) -> dict[str, Json]:
+    """A call's arguments as a mapping. What is not a JSON object meets no rule's condition, so such a rule denies."""
+    if isinstance(given, str):
+        try:
+            given = json.loads(given or "{}")
+        except (ValueError, RecursionError):
+            return {"input": given}
+    return dict(given) if isinstance(given, Mapping) else {"input": given}
 
 
 def name_of(tool: Mapping[str, Json]) -> str:

@@ -1,1 +1,0 @@
-"""Reading a framework's message list, and adding to it."""
