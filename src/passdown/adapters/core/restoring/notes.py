@@ -23,6 +23,7 @@ from passdown.runs.handoffs.notices import LEDGER, listing
 from passdown.runs.record.ledger import describe
 
 HEADING = "[From Passdown, not from the user]"
+_SO_FAR = "## What was said and done so far"
 _TOKENS_AFTER_TRIMMING = 800
 _DELEGATIONS_LISTED = 5
 
@@ -155,8 +156,10 @@ def _note(scope: Scope, shift: Shift, anchor: str, told: list[Note], brief: Brie
         *news,
         ("Notices", shift.notices),
     )
+    # A short brief has no heading of its own, and would put what a customer said under the operator's rules.
+    told_of = brief.text if brief.text.startswith("#") or not brief.text.strip() else f"{_SO_FAR}\n{brief.text}"
     # The brief ends with the task, which should be the last thing that the model reads.
-    text = "\n\n".join(filter(None, [HEADING, sections, brief.text])) if sections or brief.text.strip() else ""
+    text = "\n\n".join(filter(None, [HEADING, sections, told_of])) if sections or brief.text.strip() else ""
     files, lines = [each.id for each in brief.attachments], [line for _, each in news for line in each]
     return Note(shift.name, anchor, text, files, in_force, briefed, lines, tools=False, replaces_history=False)
 
