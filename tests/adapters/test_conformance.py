@@ -157,7 +157,7 @@ def test_one_option_replaces_the_history_with_a_brief_of_a_given_size(stage, how
     team.say(REQUEST)
 
     first, second = stage.requests("refunds")
-    if stage.adds("Clause 1:" in first.text and "Clause 250:" not in first.text):
+    if stage.adds("Clause 1:" in first.text and first.text.count("Clause ") < 50):
         assert estimate_tokens(stage.run.shown(stage.run.ledger()[0]).text) <= 500
         assert "You are refunds" in first.text
         assert len([each for each in first.messages if each.get("role") not in ("system", "developer")]) == 1

@@ -12,13 +12,13 @@ from passdown.briefs.size import Size
 from passdown.contract import Entry, Message
 from passdown.contract.text import clip
 from passdown.runs.handoffs import working_set
-from passdown.runs.handoffs.bases import READ_WITH
 from passdown.runs.handoffs.briefing import IN_HISTORY, Parts
 from passdown.runs.record.journal import Journal
 from passdown.runs.values.delegation import Delegation
 
 NOTHING = Brief(text="", manifest=())
 _TASK_REPEATED = 160
+_READ_WITH = "passdown_read, or passdown_search to find one"
 
 
 class Reader(NamedTuple):
@@ -50,7 +50,7 @@ def brief(journal: Journal, reader: Reader, reason: str = "") -> Brief:
     if reader.has_task and len(task) > _TASK_REPEATED:
         task = f"{clip(task, _TASK_REPEATED)} (in full above)"
     if len(known) < len(entries) or (task and not reader.has_task):
-        assignment = Assignment(task=task, receiver=reader.name, reason=reason, read_with=READ_WITH)
+        assignment = Assignment(task=task, receiver=reader.name, reason=reason, read_with=_READ_WITH)
         form: Form = "brief" if task else "base"
         size = Size(reader.max_tokens)
         compiled = compile_brief(entries, assignment, size=size, form=form, now=journal.now, known=known, stretch=True)
