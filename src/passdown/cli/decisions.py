@@ -4,10 +4,9 @@ from typing import Literal
 
 import click
 
-from passdown.briefs.redaction import Redactor
 from passdown.calls import call_label
 from passdown.cli.options import json_option, text_argument
-from passdown.cli.output import report
+from passdown.cli.output import hide, report
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
 from passdown.contract import USER, Call
@@ -15,6 +14,9 @@ from passdown.contract import USER, Call
 _authority_option = click.option("--by", required=True, metavar="WHO", help="The authority that you act as.")
 _actor_option = click.option("--by", default=USER, show_default=True, metavar="WHO", help="Who acts, for the record.")
 _reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the record.")
+_seen_option = click.option(
+    "--seen", type=click.IntRange(0), metavar="N", help="Refuse if it has changed since the run's event N."
+)
 
 
 @click.command("approve")
@@ -22,15 +24,18 @@ _reason_option = click.option("--reason", default="", metavar="TEXT", help="Why,
 @click.argument("call_id", metavar="CALL")
 @_authority_option
 @_reason_option
+@_seen_option
 @store_option
 @json_option
-def approve_command(run_id: str, call_id: str, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
+def approve_command(
+    run_id: str, call_id: str, by: str, reason: str, seen: int | None, store_url: str | None, as_json: bool
+) -> None:
     """Let one denied call through, once, with exactly the same arguments. --by must be the rule's authority."""
     run = open_store(store_url).run(run_id)
-    call = run.approve(call_id, by=by, reason=reason)
+    call = run.approve(call_id, by=by, reason=reason, seen=seen)
     pending = any(each.about == call.id for each in run.escalations())
     effect = "still needs another authority's approval" if pending else "may now run once"
-    report(as_json, Redactor().value(call.to_json()), f"{by} approved {call.id}: {_label(call)} {effect}")
+    report(as_json, call.to_json(), f"{by} approved {call.id}: {_label(call)} {effect}")
 
 
 @click.command("lift")
@@ -38,11 +43,14 @@ def approve_command(run_id: str, call_id: str, by: str, reason: str, store_url: 
 @click.argument("rule_id", metavar="RULE")
 @_authority_option
 @_reason_option
+@_seen_option
 @store_option
 @json_option
-def lift_command(run_id: str, rule_id: str, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
+def lift_command(
+    run_id: str, rule_id: str, by: str, reason: str, seen: int | None, store_url: str | None, as_json: bool
+) -> None:
     """Lift a rule for the rest of the run. --by must be its authority."""
-    rule = open_store(store_url).run(run_id).lift(rule_id, by=by, reason=reason)
+    rule = open_store(store_url).run(run_id).lift(rule_id, by=by, reason=reason, seen=seen)
     report(as_json, rule.to_json(), f"{by} lifted {rule.id}: {rule.text}")
 
 
@@ -52,6 +60,7 @@ def lift_command(run_id: str, rule_id: str, by: str, reason: str, store_url: str
 @click.argument("outcome", type=click.Choice(["ok", "failed"]))
 @click.option("--by", required=True, metavar="WHO", help="Who found out, for the record.")
 @click.option("--result", metavar="TEXT", help="What the call returned, if that is known.")
+@_seen_option
 @store_option
 @json_option
 def settle_command(
@@ -60,12 +69,13 @@ def settle_command(
     outcome: Literal["ok", "failed"],
     by: str,
     result: str | None,
+    seen: int | None,
     store_url: str | None,
     as_json: bool,
 ) -> None:
     """Say whether an interrupted call took effect (ok) or not (failed). Until then, a retry is held."""
-    call = open_store(store_url).run(run_id).settle(call_id, outcome, by=by, result=result)
-    report(as_json, Redactor().value(call.to_json()), f"{by} settled {call.id}: {_label(call)} → {call.outcome}")
+    call = open_store(store_url).run(run_id).settle(call_id, outcome, by=by, result=result, seen=seen)
+    report(as_json, call.to_json(), f"{by} settled {call.id}: {_label(call)} → {call.outcome}")
 
 
 @click.command("dismiss")
@@ -73,14 +83,17 @@ def settle_command(
 @click.argument("seq", type=click.IntRange(1), metavar="ESCALATION")
 @_actor_option
 @_reason_option
+@_seen_option
 @store_option
 @json_option
-def dismiss_command(run_id: str, seq: int, by: str, reason: str, store_url: str | None, as_json: bool) -> None:
+def dismiss_command(
+    run_id: str, seq: int, by: str, reason: str, seen: int | None, store_url: str | None, as_json: bool
+) -> None:
     """Close an escalation without granting anything. This is how a denied call is refused.
 
     ESCALATION is the number that `passdown escalations` shows.
     """
-    open_store(store_url).run(run_id).dismiss(seq, by=by, reason=reason)
+    open_store(store_url).run(run_id).dismiss(seq, by=by, reason=reason, seen=seen)
     report(as_json, {"dismissed": seq}, f"{by} dismissed escalation {seq}")
 
 
@@ -89,11 +102,14 @@ def dismiss_command(run_id: str, seq: int, by: str, reason: str, store_url: str 
 @click.argument("question", metavar="ID")
 @click.argument("text")
 @_actor_option
+@_seen_option
 @store_option
 @json_option
-def answer_command(run_id: str, question: str, text: str, by: str, store_url: str | None, as_json: bool) -> None:
+def answer_command(
+    run_id: str, question: str, text: str, by: str, seen: int | None, store_url: str | None, as_json: bool
+) -> None:
     """Answer a question. A handoff that was waiting on it is queued again."""
-    reply = open_store(store_url).run(run_id).answer(question, text_argument(text), by=by)
+    reply = open_store(store_url).run(run_id).answer(question, text_argument(text), by=by, seen=seen)
     report(as_json, reply.to_json(), f"{question} is answered in {reply.id}")
 
 
@@ -101,11 +117,17 @@ def answer_command(run_id: str, question: str, text: str, by: str, store_url: st
 @click.argument("handoff")
 @click.option("--to", metavar="AGENT", help="Give it to this agent instead.")
 @_actor_option
+@_seen_option
 @store_option
 @json_option
-def retry_command(handoff: str, to: str | None, by: str, store_url: str | None, as_json: bool) -> None:
-    """Queue a stuck handoff again with fresh attempts, or give it to another agent."""
-    after = open_store(store_url).run_of(handoff).retry(handoff, to=to, by=by)
+def retry_command(
+    handoff: str, to: str | None, by: str, seen: int | None, store_url: str | None, as_json: bool
+) -> None:
+    """Queue a stuck handoff again with fresh attempts, or give it to another agent.
+
+    If a rule binds its receiver and not the new one, --by must be that rule's authority.
+    """
+    after = open_store(store_url).run_of(handoff).retry(handoff, to=to, by=by, seen=seen)
     report(as_json, after.to_json(), standing_text(after))
 
 
@@ -113,13 +135,14 @@ def retry_command(handoff: str, to: str | None, by: str, store_url: str | None, 
 @click.argument("handoff")
 @_reason_option
 @_actor_option
+@_seen_option
 @store_option
 @json_option
-def cancel_command(handoff: str, reason: str, by: str, store_url: str | None, as_json: bool) -> None:
+def cancel_command(handoff: str, reason: str, by: str, seen: int | None, store_url: str | None, as_json: bool) -> None:
     """Withdraw a handoff, and whatever was delegated for it."""
-    after = open_store(store_url).run_of(handoff).cancel(handoff, by=by, reason=reason)
+    after = open_store(store_url).run_of(handoff).cancel(handoff, by=by, reason=reason, seen=seen)
     report(as_json, after.to_json(), standing_text(after))
 
 
 def _label(call: Call) -> str:
-    return call_label(call.tool, Redactor().value(call.args), 200)
+    return call_label(call.tool, hide(call.args), 200)

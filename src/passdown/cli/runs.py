@@ -7,10 +7,11 @@ from passdown.cli.output import age, hide, note, report, short, table
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import escalation_text, kind_of
 
-_STATUSES = ("open", "sent", "delivered", "processing", "waiting", "done")
+_STATUSES = ("open", "sent", "delivered", "processing", "expired", "waiting", "done", "failed")
 
 
 @click.command("runs")
+@click.argument("words", nargs=-1)
 @click.option("--status", type=click.Choice(_STATUSES), help="Only the runs with this status.")
 @click.option("--owner", metavar="AGENT", help="Only the runs that this agent owns now.")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, metavar="N", help="The most to list.")
@@ -18,15 +19,23 @@ _STATUSES = ("open", "sent", "delivered", "processing", "waiting", "done")
 @store_option
 @json_option
 def runs_command(
-    status: str | None, owner: str | None, limit: int, before: str | None, store_url: str | None, as_json: bool
+    words: tuple[str, ...],
+    status: str | None,
+    owner: str | None,
+    limit: int,
+    before: str | None,
+    store_url: str | None,
+    as_json: bool,
 ) -> None:
-    """List the runs and who owns each one now, the newest first."""
+    """List the runs and who owns each one now, the newest first. With WORDS, those that hold them all, anywhere."""
     store = open_store(store_url)
-    runs = store.runs(status=status, owner=owner, limit=limit, before=before and store.run(before).id)
+    runs = store.runs(
+        query=" ".join(words), status=status, owner=owner, limit=limit, before=before and store.run(before).id
+    )
     rows = [
         (
             short(run.id),
-            run.owner,
+            ", ".join(run.owners),
             run.status,
             run.escalations or "",
             run.handoffs,
@@ -38,7 +47,7 @@ def runs_command(
     heading = ("RUN", "OWNER", "STATUS", "NEEDS YOU", "HANDOFFS", "IDLE", "REQUEST")
     report(as_json, [run.to_json() for run in runs], table([heading, *rows]) if rows else "")
     if not runs:
-        note("no runs" + (" match" if status or owner or before else " yet: `passdown send` starts one"))
+        note("no runs" + (" match" if words or status or owner or before else " yet: `passdown send` starts one"))
     elif any(run.escalations for run in runs) and not as_json:
         note("`passdown escalations` lists what is waiting for you")
 

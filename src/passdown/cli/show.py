@@ -3,6 +3,7 @@
 import base64
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,9 +11,12 @@ from passdown.briefs import entry_text
 from passdown.cli.inputs import load_transcript, redact_option, transcript_options
 from passdown.cli.output import hide, redact_with, report, say, say_json, table
 from passdown.cli.stores import open_store, store_option
-from passdown.cli.wording import entry_row, whole_entry
-from passdown.contract import Artifact, Entry, UnknownEntry, UsageError
+from passdown.cli.wording import entry_row, trail_text, whole_entry
+from passdown.contract import Artifact, Entry, Json, UnknownEntry, UsageError
 from passdown.extract import extract
+
+if TYPE_CHECKING:
+    from passdown.runs import Run
 
 
 @click.command("show")
@@ -36,7 +40,7 @@ def show_command(
     """List the entries of a transcript or run, or print one whole.
 
     ID is what a brief shows in brackets, such as c12. In a run it can also be a handoff's id, for what its
-    receiver was shown.
+    receiver was shown. A run's entry comes with what became of it in each handoff.
     """
     wanted = entry_id and entry_id.strip("[] ").lower()
     if _names_a_run(source, store_url):
@@ -49,6 +53,8 @@ def show_command(
             return
         redact_with(redactor_for(run))
         value, text = show_run.entry_or_handoff(run, wanted, hide) if wanted else show_run.overview(run, hide)
+        if wanted and "kind" in value:
+            value, text = _with_trail(run, wanted, value, text)
         report(as_json, hide(value), hide(text))
         return
     entries = extract(load_transcript(source, source_format, conversation))
@@ -65,6 +71,16 @@ def show_command(
         say_json([hide(entry.to_json()) for entry in entries])
     else:
         say(table([entry_row(entry, hide) for entry in entries]))
+
+
+def _with_trail(run: "Run", entry_id: str, value: Json, text: str) -> tuple[Json, str]:
+    """Add what followed from an entry, and what became of it in each handoff."""
+    from passdown.runs.overview import links_of
+
+    stops, links = run.trail(entry_id), links_of(run, run.read(entry_id))
+    blocks = [text, *(f"{said} [{each.id}]: {entry_text(each)}" for said, each in links)]
+    blocks += [f"In the handoffs that followed:\n{trail_text(stops)}"] if stops else []
+    return value | ({"trail": [stop.to_json() for stop in stops]} if stops else {}), "\n\n".join(blocks)
 
 
 def _names_a_run(source: str, store_url: str | None) -> bool:

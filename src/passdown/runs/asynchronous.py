@@ -135,6 +135,7 @@ class AsyncRun(_AsyncHandle[Run]):
     handoff = threaded(Run.handoff)
     shown = threaded(Run.shown)
     receipt = threaded(Run.receipt)
+    trail = threaded(Run.trail)
     events = threaded(Run.events)
     export = threaded(Run.export)
 

@@ -4,19 +4,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.contract import Budget, Entry, Rule
+from passdown.contract import Budget, Entry, Rule, UnknownEntry
 from passdown.runs.handle import Handle
-from passdown.runs.record import budgets, escalations, ledger, members
+from passdown.runs.handoffs import trails
+from passdown.runs.handoffs.trails import Stop
+from passdown.runs.record import budgets, decided, escalations, ledger, listing, members
 from passdown.runs.record import head as heads
 from passdown.runs.record.catalog import RunSummary, summarise, title_of
 from passdown.runs.record.escalations import Escalation
+from passdown.runs.record.listing import Filter
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.secrets import redactor_of
 from passdown.runs.record.view import View, readable
 from passdown.runs.rules import rulebook
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store
-from passdown.runs.values.delegation import Delegation
+from passdown.runs.values.delegation import Attempt, Delegation
 from passdown.storage import Event, Transaction, events
 
 if TYPE_CHECKING:
@@ -42,6 +45,8 @@ class Need(NamedTuple):
     rules: list[Rule]
     """For a denied call, those that still stop it."""
     handoff: Delegation | None
+    seen: int
+    """The run's last event, for the decision to name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,43 +58,26 @@ class Window:
     has_earlier: bool
     decisions: list[RunEvent]
     log_only: bool
+    losses: dict[str, list[Stop]]
+    """For each handoff, the facts that its last attempt was not shown whole."""
 
 
-def find_runs(
-    store: Store,
-    *,
-    words: str = "",
-    status: str = "",
-    owner: str = "",
-    key: str = "",
-    only: str | None = None,
-    member: str | None = None,
-    needing: bool = False,
-    before: str = "",
-    limit: int = 50,
-) -> list[Standing]:
-    """The newest first. Each of `words` must be in the title or the owner, or start the id."""
+class Found(NamedTuple):
+    runs: list[Standing]
+    total: int | None
+    """How many match, for a search."""
+    not_searched: int
+    """How many runs have news that is still being indexed."""
 
-    def find(tx: Transaction) -> list[Standing]:
-        equal = {"status": status, "owner": owner, "conversation": key, "runs.id": only}
-        conditions = [f"{column} = ?" for column, value in equal.items() if value]
-        params: list[object] = [value for value in equal.values() if value]
-        for word in words.split()[:8]:
-            literal = word.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-            conditions.append("(lower(title || ' ' || owner) LIKE lower(?) ESCAPE '!' OR runs.id LIKE ? ESCAPE '!')")
-            params += [f"%{literal}%", f"{literal}%"]
-        if member:
-            conditions.append(f"key IN ({members.RUNS_OF})")
-            params.append(member)
-        if needing:
-            conditions.append("key IN (SELECT run FROM escalations)")
-        if before:
-            conditions.append("key < ?")
-            params.append(heads.load(tx, before).key)
-        query = (
-            f"SELECT {heads.COLUMNS} FROM runs WHERE {' AND '.join(conditions) or '1 = 1'} ORDER BY key DESC LIMIT ?"
-        )
-        return [_standing(View(tx, heads.from_row(row), store._engine.memo)) for row in tx.all(query, *params, limit)]
+
+def find_runs(store: Store, wanted: Filter, *, before: str = "", limit: int = 50) -> Found:
+    """The newest first."""
+    searches = bool(wanted.words.strip())
+    behind = listing.update_index(store._database, seconds=2) if searches and not wanted.titles_only else 0
+
+    def find(tx: Transaction) -> Found:
+        views = listing.newest(tx, store._engine.memo, wanted, before, limit)
+        return Found(list(map(_standing, views)), listing.count(tx, wanted) if searches else None, behind)
 
     return store._database.read(find)
 
@@ -127,11 +115,82 @@ def need_in(store: Store, tx: Transaction, run_key: int, seq: int) -> Need | Non
 
 def _need_at(view: View, seq: int) -> Need:
     event = events.get(view.tx, view.key, seq)
-    escalation = escalations.of_event(view, event)
+    escalation = decided.with_history(view, escalations.of_event(view, event))
     entry = next(iter(view.entries_named([escalation.about])), None)
     handoffs = ledger.where(view, "id IN (?, ?)", escalation.about, view.data(event)["subject"])
     rules = rulebook.still_stopping(view, escalation.about) if escalation.kind == "denied" else []
-    return Need(escalation, title_of(view.head), entry, rules, next(iter(handoffs), None))
+    return Need(escalation, title_of(view.head), entry, rules, next(iter(handoffs), None), view.head.seq)
+
+
+def outcome_of_need(run: Run, seq: int) -> str:
+    """What closed an escalation. Empty while it is open."""
+
+    def read(view: View) -> str:
+        if not 0 < seq <= view.head.seq or view.event(seq).type != "escalated":
+            raise UnknownEntry(f"this run has no escalation {seq}")
+        if seq in (each.seq for each in escalations.of_run(view)):
+            return ""
+        raised = view.data_at(seq)
+        about = (decided.changes(view, each, seq) for each in (raised["about"], raised["subject"]))
+        return next((changes[-1].text for changes in map(list, about) if changes), "it no longer needs anyone")
+
+    return run._read(read)
+
+
+class Crossing(NamedTuple):
+    """What one attempt at a handoff was given, and its place in the run."""
+
+    losses: list[Stop]
+    updates: list[tuple[float, str]]
+    """What was added to its brief later, and when."""
+    earlier: Delegation | None
+    later: Delegation | None
+
+
+def crossing(run: Run, handoff: Delegation, attempt: Attempt | None) -> Crossing:
+    def read(view: View) -> Crossing:
+        earlier = ledger.where(view, "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT 1", handoff.seq)
+        return Crossing(
+            trails.losses_at(view, trails.facts_of(view), handoff, attempt) if attempt else [],
+            [(view.event(seq).at, view.data_at(seq)["text"]) for seq in (attempt.shown[1:] if attempt else ())],
+            next(iter(earlier), None),
+            next(iter(ledger.page(view, handoff.seq, 1)), None),
+        )
+
+    return run._read(read)
+
+
+def links_of(handle: Handle, entry: Entry) -> list[tuple[str, Entry]]:
+    """What it answers or replaces, and what has answered or replaced it, each with the words for that."""
+
+    def words(earlier: Entry, later: Entry) -> tuple[str, str]:
+        if earlier.id not in later.settles:
+            return "Replaces", "Replaced by"
+        return ("Answers", "Answered by") if earlier.kind == "question" else ("Settles", "Settled by")
+
+    def read(view: View) -> list[tuple[str, Entry]]:
+        named = view.entries_named([entry.id, *entry.settles, getattr(entry, "replaces", None) or entry.id])
+        links = [(words(each, entry)[0], each) for each in named if each.id != entry.id]
+        links += [(words(entry, each)[1], each) for each in view.entries_named([view.closers.get(entry.id, "")])]
+        return [(said, each) for said, each in links if readable(each, handle._reader)]
+
+    return handle._read(read)
+
+
+def newest_answers(run: Run, most: int) -> list[tuple[Entry, Entry]]:
+    """Questions with their answers, the newest first."""
+
+    def read(view: View) -> list[tuple[Entry, Entry]]:
+        asked = view.entries_where(
+            "kind = 'question' AND closed_by IS NOT NULL ORDER BY entries.seq DESC LIMIT ?", most
+        )
+        return [(each, view.entry(view.closers[each.id])) for each in asked]
+
+    return run._read(read)
+
+
+def known_agents(run: Run) -> list[str]:
+    return run._read(lambda view: list(policy_of(view).settings.agents) or members.known_near(view))
 
 
 def rules_stopping(run: Run, call_id: str) -> list[Rule]:
@@ -154,7 +213,9 @@ def window(run: Run, *, before: int | None, handoffs: int, decisions: int) -> Wi
             " AND body LIKE '%\"by\":%' ORDER BY seq DESC LIMIT ?",
             *(view.key, shown[0].seq if has_earlier else 0, end, decisions),
         )
+        facts = trails.facts_of(view) if shown else []
         return Window(
+            losses={each.id: trails.losses_at(view, facts, each, each.attempts[-1]) for each in shown if each.attempts},
             standing=_standing(view),
             handoffs=shown,
             has_earlier=has_earlier,
@@ -218,7 +279,7 @@ def _standing(view: View) -> Standing:
         limit = (assignment and assignment.hop_limit) or budget.hops
         used = ledger.hop_reached(view, view.head.owner, view.tally.last_request)
         budget = Budget(**{**vars(budget), "hops": max(0, min(budget.hops, limit - used))})
-    return Standing(summarise(view.head), budget)
+    return Standing(summarise(view), budget)
 
 
 def _with_subject(view: View, event: Event) -> RunEvent:

@@ -1,20 +1,21 @@
 """A run, as its operator sees it. Only this handle can lift, approve and settle, so never give it to a model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Unpack
 
 from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError
 from passdown.rules.fields import RuleTerms, checked_fields
-from passdown.rules.rules_file import read_rules
-from passdown.runs import notes, starting
+from passdown.rules.rules_file import RulesFile, read_rules
+from passdown.runs import deciding, notes, starting
 from passdown.runs.agent import Agent
 from passdown.runs.errors import IllegalTransition
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import lifecycle, queue
+from passdown.runs.handoffs import lifecycle, queue, trails
 from passdown.runs.handoffs.parcel import attempt_of, contract_of
-from passdown.runs.record import archive, catalog, escalations, ledger
+from passdown.runs.handoffs.trails import Stop
+from passdown.runs.record import archive, catalog, decided, escalations, ledger
 from passdown.runs.record.catalog import RunSummary
 from passdown.runs.record.engine import Engine
 from passdown.runs.record.escalations import Escalation
@@ -23,11 +24,13 @@ from passdown.runs.record.view import View
 from passdown.runs.rules import finishing, rulebook
 from passdown.runs.values import inputs
 from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Ref
+from passdown.runs.values.inputs import Names, Ref
 from passdown.storage import events
 
 if TYPE_CHECKING:
     from passdown.briefs import Brief
+
+T = TypeVar("T")
 
 
 class RunEvent(NamedTuple):
@@ -64,7 +67,7 @@ class Run(Handle):
     def configure(
         self,
         *,
-        rules: str | os.PathLike[str] | None = None,
+        rules: str | os.PathLike[str] | RulesFile | None = None,
         replace: bool = False,
         log_only: bool | None = None,
         context: Mapping[str, object] | None = None,
@@ -73,48 +76,57 @@ class Run(Handle):
         loaded = None if rules is None else read_rules(rules)
         self._write(lambda journal: starting.configure(journal, loaded, replace, log_only, context))
 
-    def lift(self, rule: Ref, *, by: str, reason: str = "", person: str = "") -> Rule:
+    # Each decision takes `seen`: the number of the run's last event, `summary().events`, when the person looked.
+    # It is refused if what it is about has changed since.
+
+    def lift(self, rule: Ref, *, by: str, reason: str = "", person: str = "", seen: int | None = None) -> Rule:
         """End a rule. `by` must be its authority, and `person` records who acted as that."""
-        rule_id = inputs.id_of(rule)
+        rule_id, by = inputs.id_of(rule), inputs.name(by, "by")
         inputs.optional_texts(reason=reason, person=person)
-        return self._write(lambda journal: rulebook.lift(journal, rule_id, inputs.name(by, "by"), reason, person))
+        return self._decide(rule_id, seen, lambda journal: rulebook.lift(journal, rule_id, by, reason, person))
 
-    def approve(self, call: Ref, *, by: str, reason: str = "", person: str = "") -> Call:
+    def approve(self, call: Ref, *, by: str, reason: str = "", person: str = "", seen: int | None = None) -> Call:
         """Let a denied call through once, with exactly its arguments. `call` is its id, verdict or `Denied` error."""
-        call_id = inputs.id_of(call)
+        call_id, by = inputs.id_of(call), inputs.name(by, "by")
         inputs.optional_texts(reason=reason, person=person)
-        return self._write(lambda journal: rulebook.approve(journal, call_id, inputs.name(by, "by"), reason, person))
+        return self._decide(call_id, seen, lambda journal: deciding.approve(journal, call_id, by, reason, person))
 
-    def settle(self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None) -> Call:
+    def settle(
+        self, call: Ref, outcome: Literal["ok", "failed"], *, by: str, result: object = None, seen: int | None = None
+    ) -> Call:
         """Say how a call of unknown outcome ended, so that a retry runs or is given its result."""
         if outcome not in ("ok", "failed"):
             raise UsageError(f"a call is settled as ok or failed, not {outcome!r}")
+        call_id, by = inputs.id_of(call), inputs.name(by, "by")
         end = finishing.ending(result, f"{by} found that it had not taken effect", outcome)
-        return self._write(
-            lambda journal: finishing.finish_started(journal, inputs.id_of(call), end, inputs.name(by, "by"))
-        )
+        return self._decide(call_id, seen, lambda journal: finishing.finish_started(journal, call_id, end, by))
 
-    def answer(self, question: Ref, text: str, *, by: str = USER, person: str = "") -> Finding:
+    def answer(self, question: Ref, text: str, *, by: str = USER, person: str = "", seen: int | None = None) -> Finding:
         """Answer a question. A handoff that was waiting on it is queued again."""
+        asked, by = inputs.id_of(question), inputs.name(by, "by")
         inputs.text(text, "the answer")
         inputs.optional_texts(person=person)
-        return self._write(
-            lambda journal: lifecycle.answer(journal, inputs.id_of(question), text, inputs.name(by, "by"), person)
-        )
+        return self._decide(asked, seen, lambda journal: lifecycle.answer(journal, asked, text, by, person))
 
-    def retry(self, handoff: Ref, *, to: str | None = None, by: str = USER) -> Delegation:
-        """Queue a stuck handoff again with fresh attempts, or give any open one `to` another agent."""
+    def retry(
+        self, handoff: Ref, *, to: str | None = None, by: Names = USER, person: str = "", seen: int | None = None
+    ) -> Delegation:
+        """Queue a stuck handoff again with fresh attempts, or give any open one `to` another agent.
+
+        If a rule binds its receiver and not the new one, `by` must name that rule's authority.
+        """
+        handoff_id, authorities = inputs.id_of(handoff), inputs.names(by, "by") or (USER,)
         receiver = None if to is None else inputs.name(to, "the receiver")
-        return self._write(
-            lambda journal: lifecycle.retry(journal, inputs.id_of(handoff), inputs.name(by, "by"), receiver)
+        inputs.optional_texts(person=person)
+        return self._decide(
+            handoff_id, seen, lambda journal: lifecycle.retry(journal, handoff_id, receiver, authorities, person)
         )
 
-    def cancel(self, handoff: Ref, *, by: str = USER, reason: str = "") -> Delegation:
+    def cancel(self, handoff: Ref, *, by: str = USER, reason: str = "", seen: int | None = None) -> Delegation:
         """Withdraw a handoff and whatever was delegated for it."""
+        handoff_id, by = inputs.id_of(handoff), inputs.name(by, "by")
         inputs.optional_texts(reason=reason)
-        return self._write(
-            lambda journal: lifecycle.cancel(journal, inputs.id_of(handoff), inputs.name(by, "by"), reason)
-        )
+        return self._decide(handoff_id, seen, lambda journal: lifecycle.cancel(journal, handoff_id, by, reason))
 
     def finish(self) -> None:
         """Mark the run done. The user's next request opens it again."""
@@ -129,32 +141,21 @@ class Run(Handle):
     def summary(self) -> RunSummary:
         """Who owns it now, and how it stands."""
         queue.sweep(self._engine, self.id)
-        return self._read(lambda view: catalog.summarise(view.head))
+        return self._read(catalog.summarise)
 
     def escalations(self) -> list[Escalation]:
         """What is waiting for a person."""
         queue.sweep(self._engine, self.id)
-        return self._read(escalations.of_run)
+        return self._read(lambda view: [decided.with_history(view, each) for each in escalations.of_run(view)])
 
-    def dismiss(self, escalation: Escalation | int, *, by: str, reason: str = "", person: str = "") -> None:
+    def dismiss(
+        self, escalation: Escalation | int, *, by: str, reason: str = "", person: str = "", seen: int | None = None
+    ) -> None:
         """Close an escalation without granting anything. This is how a rule's authority refuses a denied call."""
         seq, by = escalation if isinstance(escalation, int) else escalation.seq, inputs.name(by, "by")
         inputs.optional_texts(reason=reason, person=person)
-
-        def dismiss(journal: Journal) -> None:
-            found = next((each for each in escalations.of_run(journal) if each.seq == seq), None)
-            if found is None:
-                raise IllegalTransition(f"escalation {seq} is not open")
-            if found.kind == "exhausted":  # Nobody else owns that handoff, so it cannot just be left.
-                lifecycle.move(
-                    journal, ledger.get(journal, found.about), "failed", None, reason or f"{by} gave up", by=by
-                )
-            else:
-                if found.kind == "denied":
-                    rulebook.refuse(journal, found.about, by, reason, person)
-                escalations.close(journal, seq, person or by, reason, dismissed=True)
-
-        self._write(dismiss)
+        inputs.optional_count(seen, "seen", least=0)
+        self._write(lambda journal: deciding.dismiss(journal, seq, by, reason, person, seen))
 
     def handoff(self, handoff: Ref) -> Handoff:
         """A handoff's contract, with the rules in force and the budget left now."""
@@ -179,6 +180,10 @@ class Run(Handle):
 
         return self._read(recall)
 
+    def trail(self, entry: Ref) -> list[Stop]:
+        """Where an entry was kept, shortened, left out or withheld in the handoffs that followed it, and why."""
+        return self._read(lambda view: trails.of_entry(view, view.entry(inputs.id_of(entry))))
+
     def events(self, *, after: int = 0, limit: int = 1000) -> list[RunEvent]:
         """The log itself. Numbers have no gaps, so a reader can resume from the last one that it saw."""
         inputs.count(after, "after", least=0)
@@ -196,3 +201,12 @@ class Run(Handle):
         if path is not None:
             archive.write(Path(path), lines, overwrite)
         return lines
+
+    def _decide(self, about: str, seen: int | None, work: Callable[[Journal], T]) -> T:
+        inputs.optional_count(seen, "seen", least=0)
+
+        def decide(journal: Journal) -> T:
+            with deciding.as_seen(journal, about, seen):
+                return work(journal)
+
+        return self._write(decide)

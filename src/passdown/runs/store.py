@@ -12,7 +12,7 @@ from passdown.runs.delivery import DEFAULT_LEASE, Delivery
 from passdown.runs.errors import UnknownRun
 from passdown.runs.handoffs import queue
 from passdown.runs.handoffs.parcel import open_parcel
-from passdown.runs.record import archive, catalog, escalations, ledger, rebuilding, verification
+from passdown.runs.record import archive, catalog, decided, escalations, ledger, listing, rebuilding, verification
 from passdown.runs.record import head as heads
 from passdown.runs.record import state as typed_state
 from passdown.runs.record.catalog import RunSummary
@@ -106,14 +106,28 @@ class Store:
         return self._run(self._database.read(lambda tx: heads.load(tx, ledger.run_of(tx, inputs.id_of(handoff)))))
 
     def runs(
-        self, *, status: str | None = None, owner: str | None = None, before: str | None = None, limit: int = 50
+        self,
+        *,
+        query: str = "",
+        status: str | None = None,
+        owner: str | None = None,
+        before: str | None = None,
+        limit: int = 50,
     ) -> list[RunSummary]:
-        """The newest first. For the next page, pass the last id as `before`."""
-        for what, value in {"status": status, "owner": owner, "before": before}.items():
+        """The newest first. For the next page, pass the last id as `before`.
+
+        Each word of `query` must be somewhere in the run: in an entry, a task, its key or an id.
+        """
+        for what, value in {"query": query or None, "status": status, "owner": owner, "before": before}.items():
             if value is not None:
                 inputs.name(value, what)
+        wanted, most = listing.Filter(query, status=status or "", owner=owner or ""), inputs.count(limit, "limit")
         self.sweep()
-        return self._database.read(lambda tx: catalog.newest(tx, status, owner, before, inputs.count(limit, "limit")))
+        if query:
+            listing.update_index(self._database)
+        return self._database.read(
+            lambda tx: list(map(catalog.summarise, listing.newest(tx, self._engine.memo, wanted, before, most)))
+        )
 
     def claim(
         self,
@@ -154,7 +168,10 @@ class Store:
     def escalations(self, *, limit: int = 100) -> list[Escalation]:
         """What is waiting for a person in any run, the oldest first."""
         self.sweep()
-        return self._database.read(lambda tx: escalations.of_store(tx, self._engine.memo, inputs.count(limit, "limit")))
+        most, memo = inputs.count(limit, "limit"), self._engine.memo
+        return self._database.read(
+            lambda tx: [decided.with_history(*each) for each in escalations.of_store(tx, memo, most)]
+        )
 
     def sweep(self) -> int:
         """Flag overdue handoffs now. Listings and idle workers do this too."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
@@ -10,6 +11,8 @@ from passdown.contract import PassdownError
 from passdown.contract.extras import needs_extra
 from passdown.rules.rules_file import read_rules
 from passdown.runs import Store
+from passdown.runs.internals import database_of
+from passdown.runs.record.listing import update_index
 from passdown.server.settings import Settings
 
 with needs_extra("server"):
@@ -31,6 +34,7 @@ with needs_extra("server"):
     from passdown.server.web.waiting import Waiting
 
 _CHORES_EVERY = 0.5
+_INDEX_EVERY = 10
 
 
 def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
@@ -47,7 +51,7 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
         async with AsyncExitStack() as stack:
             for mounted in protocols.values():
                 await stack.enter_async_context(mounted.router.lifespan_context(mounted))
-            chores = [store.sweep, *([webhook.send_next] if webhook else [])]
+            chores = [store.sweep, _Indexing(store), *([webhook.send_next] if webhook else [])]
             tasks = [asyncio.create_task(each) for each in (waiting.keep_looking(), *map(_repeat, chores))]
             try:
                 yield
@@ -96,6 +100,18 @@ def _explain(request: Request, error: Exception) -> Response:
     if is_for_programs(request) or "text/html" not in request.headers.get("accept", ""):
         return refusal.response()
     return board.refusal_page(request, refusal)
+
+
+class _Indexing:
+    """Keeps a search of all runs from having much to catch up on."""
+
+    def __init__(self, store: Store) -> None:
+        self._database, self._next = database_of(store), 0.0
+
+    def __call__(self) -> bool:
+        if time.monotonic() >= self._next and not update_index(self._database, seconds=0.3, idle_for=_INDEX_EVERY):
+            self._next = time.monotonic() + _INDEX_EVERY
+        return False  # The pause between turns lets other writers in.
 
 
 async def _repeat(chore: Callable[[], object]) -> None:

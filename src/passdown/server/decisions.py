@@ -12,11 +12,13 @@ from passdown.server.principal import Principal
 
 
 class Decisions:
-    def __init__(self, run: Run, principal: Principal) -> None:
+    def __init__(self, run: Run, principal: Principal, seen: int | None = None) -> None:
+        """`seen` is the run's last event when the person looked."""
         require_person(principal)
         self._run = run
         self._principal = principal
         self._name = principal.name
+        self._seen = seen
 
     def approve(self, call: str, reason: str = "") -> Call:
         """Approve under each authority that the call needs and this person holds."""
@@ -29,14 +31,17 @@ class Decisions:
         held = [each for each in needed if self._principal.holds(each)] if needed else [self._name]
         if not held:
             require_authority(self._principal, needed[0])
-        return [self._run.approve(call, by=each, reason=reason, person=self._name) for each in held][-1]
+        approved = self._run.approve(call, by=held[0], reason=reason, person=self._name, seen=self._seen)
+        for each in held[1:]:
+            self._run.approve(call, by=each, reason=reason, person=self._name)
+        return approved
 
     def lift(self, rule: str, reason: str = "") -> Rule:
         found = self._run.read(rule)
         if not isinstance(found, Rule):
             raise UsageError(f"{found.id} is a {found.kind}, not a rule")
         require_authority(self._principal, authority_of(found))
-        return self._run.lift(found, by=authority_of(found), reason=reason, person=self._name)
+        return self._run.lift(found, by=authority_of(found), reason=reason, person=self._name, seen=self._seen)
 
     def dismiss(self, escalation: int, reason: str = "") -> None:
         denied = [each.about for each in self._run.escalations() if (each.seq, each.kind) == (escalation, "denied")]
@@ -44,19 +49,21 @@ class Decisions:
         by = next(filter(self._principal.holds, needed), None)
         if needed and by is None:
             require_authority(self._principal, needed[0])
-        self._run.dismiss(escalation, by=by or self._name, reason=reason, person=self._name)
+        self._run.dismiss(escalation, by=by or self._name, reason=reason, person=self._name, seen=self._seen)
 
     def answer(self, question: str, text: str) -> Finding:
-        return self._run.answer(question, text, person=self._name)
+        return self._run.answer(question, text, person=self._name, seen=self._seen)
 
     def settle(self, call: str, outcome: Literal["ok", "failed"], result: object = None) -> Call:
-        return self._run.settle(call, outcome, by=self._name, result=result)
+        return self._run.settle(call, outcome, by=self._name, result=result, seen=self._seen)
 
     def retry(self, handoff: str, to: str | None = None) -> Delegation:
-        return self._run.retry(handoff, to=to, by=self._name)
+        held = [each for each in map(authority_of, self._run.rules()) if self._principal.holds(each)]
+        # Not the person's own name, which might happen to be an authority's.
+        return self._run.retry(handoff, to=to, by=held or "no authority", person=self._name, seen=self._seen)
 
     def cancel(self, handoff: str, reason: str = "") -> Delegation:
-        return self._run.cancel(handoff, by=self._name, reason=reason)
+        return self._run.cancel(handoff, by=self._name, reason=reason, seen=self._seen)
 
     def request(self, text: str) -> Request:
         require_authority(self._principal, USER)

@@ -16,7 +16,7 @@ def add(tx: Transaction, run: int, seq: int, terms: Sequence[str]) -> None:
         tx.run("INSERT INTO search (rowid, terms) VALUES (?, ?)", _rowid(run, seq), _joined(terms))
     else:
         insert = "INSERT INTO search VALUES (?, ?, array_to_tsvector(string_to_array(?, ' ')))"
-        tx.later(("search", seq), insert, run, seq, _joined(terms))
+        tx.later(("search", run, seq), insert, run, seq, _joined(terms))
 
 
 def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, most: int) -> list[int]:
@@ -35,6 +35,15 @@ def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, 
         " ORDER BY seq DESC LIMIT ?",
         *(run, " & ".join(f"'{term}'" for term in terms), *readers, most),
     )
+
+
+def runs_with_all(tx: Transaction, terms: Sequence[str]) -> tuple[str, list[str]]:
+    """A query for the keys of the runs that hold every term, each anywhere, and its parameters."""
+    if tx.dialect.name == "sqlite":
+        one, quote = f"SELECT rowid >> {_SEQ_BITS} FROM search WHERE search MATCH ?", '"'
+    else:
+        one, quote = "SELECT run FROM search WHERE terms @@ ?::tsquery", "'"
+    return " INTERSECT ".join([one] * len(terms)) or "SELECT 0", [f"{quote}{term}{quote}" for term in terms]
 
 
 def rows_of(runs: Sequence[int], tx: Transaction) -> list[Row]:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from passdown.contract import Finding, Json, Message, Question, UsageError
+from passdown.contract import Finding, Json, Message, Question, Rule, UsageError
 from passdown.contract.text import clip, count_of, one_line
 from passdown.runs import notes
 from passdown.runs.errors import HandoffRefused, IllegalTransition, LeaseLost, NotAuthorized
-from passdown.runs.handoffs import sending
-from passdown.runs.record import budgets, escalations, ledger
+from passdown.runs.handoffs import cards, sending
+from passdown.runs.record import budgets, escalations, ledger, members
 from passdown.runs.record.journal import Journal
+from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
+from passdown.runs.rules.rulebook import authority_of, same_words
 from passdown.runs.values.delegation import HELD, Delegation, Ending, Status
 
 _LONGEST_BACKOFF = 300.0
@@ -158,29 +160,59 @@ def resume_answered(journal: Journal, settled: Sequence[str], by: str) -> None:
             move(journal, waiting, "sent", None, due=journal.now, by=by)
 
 
-def retry(journal: Journal, handoff_id: str, by: str, receiver: str | None) -> Delegation:
+def retry(
+    journal: Journal, handoff_id: str, receiver: str | None, authorities: Sequence[str], person: str
+) -> Delegation:
     """Queue it again with fresh attempts. Given to another receiver, it is taken from whoever holds it."""
-    delegation = ledger.get(journal, handoff_id)
+    delegation, by = ledger.get(journal, handoff_id), person or authorities[0]
     if delegation.status in HELD and receiver is None and (delegation.due or 0) > journal.now:
         raise IllegalTransition(f"{delegation.receiver} is working on {handoff_id}: name another receiver, or cancel")
     if delegation.open and budgets.out_of_time(journal, delegation):
-        raise IllegalTransition(
-            f"the deadline of {handoff_id} has passed: cancel it, and send the task again if need be"
-        )
+        raise IllegalTransition(f"the deadline of {handoff_id} has passed: cancel it, and send the task again")
     receiver = receiver or delegation.receiver
-    sending.check_agent(journal, receiver)
+    if delegation.open and receiver != delegation.receiver:
+        _check_new_receiver(journal, delegation, receiver, authorities)
+        cards.withdraw_denials(journal, delegation, by, f"{by} gave its handoff to {receiver}")
     changes = {"due": journal.now, "receiver": receiver, "tries": 0, "by": by}
-    return move(journal, delegation, "sent", "reassigned", f"queued again by {by}", **changes)
+    queued = move(journal, delegation, "sent", "reassigned", f"queued again by {by}", **changes)
+    cards.keep_question(journal, delegation)
+    return queued
+
+
+def rules_left_behind(view: View, delegation: Delegation, receiver: str) -> list[Rule]:
+    return [rule for rule in policy_of(view).binding(delegation.receiver) if not rule.binds(receiver)]
+
+
+def _check_new_receiver(view: View, delegation: Delegation, receiver: str, authorities: Sequence[str]) -> None:
+    sending.check_agent(view, receiver)
+    known = members.known_near(view)
+    if receiver not in known and (meant := [each for each in known if each.casefold() == receiver.casefold()]):
+        raise UsageError(f"no agent is called {receiver!r}, so nobody would claim it: did you mean {meant[0]!r}?")
+    for rule in rules_left_behind(view, delegation, receiver):
+        if not any(same_words(each, authority_of(rule)) for each in authorities):
+            raise NotAuthorized(
+                f"rule {rule.id} binds {delegation.receiver} and would not bind {receiver}, so only "
+                f"{authority_of(rule)} can give this work to it: {gist(rule.text)}"
+            )
 
 
 def cancel(journal: Journal, handoff_id: str, by: str, reason: str) -> Delegation:
     """Whatever its receiver delegated for it is canceled too."""
-    canceled = move(journal, ledger.get(journal, handoff_id), "canceled", "canceled", reason, by=by)
+    canceled = end(journal, ledger.get(journal, handoff_id), "canceled", by, reason)
     gone = {handoff_id}
     for each in ledger.where(journal, "open = 1 ORDER BY handoffs.seq"):
         if each.parent in gone:
-            gone.add(move(journal, each, "canceled", "canceled", f"{handoff_id} was canceled", by=by).id)
+            gone.add(end(journal, each, "canceled", by, f"{handoff_id} was canceled").id)
     return canceled
+
+
+def end(journal: Journal, delegation: Delegation, status: Status, by: str, reason: str) -> Delegation:
+    """End a handoff from outside, with the requests and questions that it left open."""
+    if delegation.open:
+        why = f"{by} {'canceled' if status == 'canceled' else 'gave up on'} its handoff"
+        cards.withdraw_denials(journal, delegation, by, why)
+        cards.withdraw_questions(journal, delegation, by, why)
+    return move(journal, delegation, status, "canceled" if status == "canceled" else None, reason, by=by)
 
 
 def review(journal: Journal, delegation: Delegation, by: str, unmet: Sequence[str]) -> Delegation:

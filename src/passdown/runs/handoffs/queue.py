@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from passdown.contract import PassdownError
 from passdown.runs.errors import UnknownRun
-from passdown.runs.handoffs import lifecycle
+from passdown.runs.handoffs import cards, lifecycle
 from passdown.runs.handoffs.parcel import Parcel, open_parcel
 from passdown.runs.record import budgets, escalations, ledger
 from passdown.runs.record import head as heads
@@ -154,6 +154,10 @@ def _answer_alarm(handoff_id: str, journal: Journal) -> bool:
         _expire(journal, delegation)
     elif late:
         _too_late(journal, delegation)
+    elif delegation.status in HELD and not delegation.lapsed:
+        journal.append("lapsed", {"handoff": handoff_id})
+        cards.ask_about_unknown_calls(journal, delegation)
+        _answer_alarm(handoff_id, journal)  # It may be overdue as well by now.
     else:
         journal.append("overdue", {"handoff": handoff_id})
         text = (
@@ -172,6 +176,7 @@ def _claimable(journal: Journal, delegation: Delegation, wanted: Claim) -> bool:
 
 
 def _expire(journal: Journal, delegation: Delegation) -> Delegation:
+    cards.ask_about_unknown_calls(journal, delegation)
     return lifecycle.fail(journal, delegation, "its worker stopped renewing the lease", "expired")
 
 

@@ -4,12 +4,14 @@ from dataclasses import asdict, dataclass
 
 from passdown.contract import Call, Json, UsageError
 from passdown.runs.record import head as heads
+from passdown.runs.record import ledger
 from passdown.runs.record.head import Head
 from passdown.runs.record.view import Memo, View
 from passdown.storage import Transaction, erasing
 
 DERIVED_TABLES = ("entries", "calls", "facts", "handoffs", "escalations")
 _SHORTEST_PREFIX = 4
+_OWNERS_SOUGHT = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,8 +20,10 @@ class RunSummary:
     title: str
     owner: str
     """Who has to act next."""
+    owners: tuple[str, ...] = ()
+    """Everyone who holds open work, as after a fan-out, the newest first."""
     status: str
-    """That of its newest open handoff. With none, `open` or `done`."""
+    """That of its newest open handoff, or `expired` if its lease has. With none, `open`, `done` or `failed`."""
     started_at: float
     updated_at: float
     events: int
@@ -39,11 +43,14 @@ def title_of(head: Head) -> str:
     return redact(head.title)
 
 
-def summarise(head: Head) -> RunSummary:
+def summarise(view: View) -> RunSummary:
+    head = view.head
+    held = ledger.newest_open(view, _OWNERS_SOUGHT) if head.tally.open_handoffs > 1 else []
     return RunSummary(
         id=head.id,
         title=title_of(head),
         owner=head.owner,
+        owners=tuple(dict.fromkeys([head.owner, *(each.owner for each in held)])),
         status=head.status,
         started_at=head.created_at,
         updated_at=head.updated_at,
@@ -53,13 +60,6 @@ def summarise(head: Head) -> RunSummary:
         open_handoffs=head.tally.open_handoffs,
         escalations=head.tally.escalations,
     )
-
-
-def newest(tx: Transaction, status: str | None, owner: str | None, before: str | None, most: int) -> list[RunSummary]:
-    filters = {"status = ?": status, "owner = ?": owner, "key < ?": before and heads.load(tx, before).key}
-    used = {condition: value for condition, value in filters.items() if value is not None}
-    query = f"SELECT {heads.COLUMNS} FROM runs WHERE {' AND '.join(used) or '1 = 1'} ORDER BY key DESC LIMIT ?"
-    return [summarise(heads.from_row(row)) for row in tx.all(query, *used.values(), most)]
 
 
 def full_id(tx: Transaction, given: str) -> str:

@@ -110,5 +110,5 @@ def _requested(view: View, request: Request) -> None:
     if not view.tally.first_request:
         view.tally.first_request = request.seq
         view.head.title = clip(one_line(request.text[:1000]), 120)
-    if view.head.status == "done":
+    if view.head.status in ("done", "failed"):
         view.head.status = "open"

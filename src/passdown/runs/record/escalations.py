@@ -22,6 +22,8 @@ class Escalation:
     about: str = ""
     """The id of the call, question or handoff."""
     chain: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    """For a denied call in a listing, what was decided about the same call before, and how it ended."""
 
     def to_json(self) -> dict[str, Json]:
         return asdict(self)
@@ -52,11 +54,11 @@ def of_run(view: View) -> list[Escalation]:
     return [of_event(view, view.event(seq)) for seq in numbers]
 
 
-def of_store(tx: Transaction, memo: Memo, most: int) -> list[Escalation]:
-    """The oldest first."""
+def of_store(tx: Transaction, memo: Memo, most: int) -> list[tuple[View, Escalation]]:
+    """The oldest first, each with its run."""
     query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
     views = [(row[0], View(tx, heads.from_row(row[1:]), memo)) for row in tx.all(query, most)]
-    return [of_event(view, view.event(seq)) for seq, view in views]
+    return [(view, of_event(view, view.event(seq))) for seq, view in views]
 
 
 def _open_on(view: View, subject: str) -> list[int]:

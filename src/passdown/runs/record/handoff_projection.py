@@ -53,7 +53,7 @@ def apply_progress(view: View, event: Event, data: dict[str, Json]) -> None:
         view.tx.topics.add(inbox_topic(after.receiver))
     if event.type in ("moved", "overdue"):
         view.tx.topics.add(view.head.id)
-    if (after.status, after.owner) != (before.status, before.owner):
+    if (after.status, after.owner, after.lapsed) != (before.status, before.owner, before.lapsed):
         _find_owner(view, after)
 
 
@@ -91,8 +91,8 @@ def _find_owner(view: View, changed: Delegation) -> None:
     """The newest open handoff names the owner. With none open, the work is back with whoever asked for it."""
     head = view.head
     if newest := ledger.newest_open(view, 1):
-        head.owner, head.status = newest[0].owner, newest[0].status
+        head.owner, head.status = newest[0].owner, "expired" if newest[0].lapsed else newest[0].status
     elif changed.status == "done" and changed.then == "finish":
         head.owner, head.status = USER, "done"
     else:
-        head.owner, head.status = changed.requester, "open"
+        head.owner, head.status = changed.requester, "failed" if changed.status == "failed" else "open"

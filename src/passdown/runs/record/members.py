@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from passdown.contract import Json
+from passdown.contract import USER, Json
 from passdown.runs.record.view import View
 
 RUNS_OF = "SELECT run FROM facts WHERE topic = 'member' AND name = ?"
+_RUNS_NEAR = 200
 _NAMING_FIELDS = {"entry": ("author",), "joined": ("agent",), "sent": ("sender", "receiver"), "moved": ("receiver",)}
 
 
@@ -17,6 +18,14 @@ def apply(view: View, type: str, data: dict[str, Json]) -> None:
 
 def of_run(view: View) -> list[str]:
     return view.facts.values("member")
+
+
+def known_near(view: View) -> list[str]:
+    """This run's agents, then those of the newest runs."""
+    newest = "SELECT key FROM runs ORDER BY key DESC LIMIT ?"
+    query = f"SELECT name FROM facts WHERE topic = 'member' AND run IN ({newest})"
+    names = (*of_run(view), *sorted(view.tx.column(query, _RUNS_NEAR)))
+    return [name for name in dict.fromkeys(names) if name != USER]
 
 
 def has(view: View, agent: str) -> bool:

@@ -63,7 +63,7 @@ def _approval_returned(view: View, event: Event, data: Data) -> None:
     view.facts.put("granted", data["key"], data["granted"])
 
 
-def _approved_in_framework(view: View, event: Event, data: Data) -> None:
+def _no_longer_denied(view: View, event: Event, data: Data) -> None:
     view.facts.drop("denial", data["key"])
 
 
@@ -112,7 +112,8 @@ _HANDLERS: dict[str, Callable[[View, Event, Data], None]] = {
     "approved": _approved,
     "approval_used": _approval_used,
     "approval_returned": _approval_returned,
-    "approved_in_framework": _approved_in_framework,
+    "approved_in_framework": _no_longer_denied,
+    "withdrawn": _no_longer_denied,
     "refused": _refused,
     "reused": _reused,
     "spent": _spent,
@@ -121,5 +122,7 @@ _HANDLERS: dict[str, Callable[[View, Event, Data], None]] = {
     "escalated": _escalated,
     "resolved": _resolved,
     "sent": apply_sent,
-    **dict.fromkeys(("claimed", "shown", "accepted", "renewed", "moved", "overdue", "reviewed"), apply_progress),
+    **dict.fromkeys(
+        ("claimed", "shown", "accepted", "renewed", "moved", "lapsed", "overdue", "reviewed"), apply_progress
+    ),
 }

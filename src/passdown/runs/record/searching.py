@@ -10,6 +10,7 @@ from passdown.contract.text import clip, one_line, printable
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.secrets import redactor_of
 from passdown.runs.record.view import View, readable
+from passdown.storage import Event, events
 from passdown.storage import search as index
 from passdown.storage.events import compact_json
 from passdown.storage.terms import stem, terms, words
@@ -21,6 +22,8 @@ _RARE = 8
 _MOST_QUERY_TERMS = 16
 _LONGEST_RANKED = 50_000
 _SEARCHED_FIELDS = ("text", "because", "tool", "args", "error", "result", "changes", "name", "uri", "fallback")
+_SEARCHED_EVENTS = ("started", "sent", "moved", "approved", "refused", "lifted")
+_SEARCHED_IN_EVENTS = ("id", "key", "sender", "receiver", "task", "done_when", "reason", "note", "person")
 _COMMON = frozenset(terms("a an and are as at be by do for from in is it of on or that the this to was what with"))
 
 
@@ -55,14 +58,22 @@ def behind(view: View) -> bool:
 
 
 def catch_up(journal: Journal) -> None:
-    for entry in journal.entries_between(journal.head.indexed, journal.head.seq):
-        index.add(journal.tx, journal.key, entry.seq, terms(text_of(entry)))
-    journal.head.indexed = journal.head.seq
+    head = journal.head
+    texts = [(entry.seq, text_of(entry)) for entry in journal.entries_between(head.indexed, head.seq)]
+    # These are no entries, so only a search of the whole store finds them.
+    query = f"SELECT {events.COLUMNS} FROM events WHERE run = ? AND seq > ? AND type IN {_SEARCHED_EVENTS}"
+    for event in map(Event._make, journal.tx.all(query, journal.key, head.indexed)):
+        said = (value for name in _SEARCHED_IN_EVENTS if isinstance(value := journal.data(event).get(name), str))
+        texts.append((event.seq, " ".join([head.id] * (event.seq == 1) + list(said))))
+    for seq, text in sorted(texts):
+        if found := terms(text):
+            index.add(journal.tx, journal.key, seq, found)
+    head.indexed = head.seq
 
 
 def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
     redact = redactor_of(view).text
-    wanted = _query_terms(query)
+    wanted = query_terms(query)
     cap = max(_CANDIDATES, most)
     matches = {term: _newest(view, [term], reader, cap) for term in wanted}
     weights = {term: math.log(1 + view.tally.entries / _frequency(view, seqs, cap)) for term, seqs in matches.items()}
@@ -85,7 +96,7 @@ def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
 def recall(journal: Journal, task: str, reader: str, through: int) -> list[Entry]:
     """Old entries that share a rare term with the task, such as an order's number or a file's name."""
     catch_up(journal)
-    found = [_newest(journal, [term], reader, _RARE + 1) for term in _query_terms(task)]
+    found = [_newest(journal, [term], reader, _RARE + 1) for term in query_terms(task)]
     best = Counter(seq for seqs in found if len(seqs) <= _RARE for seq in seqs if seq <= through).most_common(_RARE)
     return [entry for seq, _ in best for entry in journal.entries_between(seq - 1, seq)]
 
@@ -111,7 +122,7 @@ def _strings(value: Json) -> Iterator[str]:
         yield str(value)
 
 
-def _query_terms(query: str) -> list[str]:
+def query_terms(query: str) -> list[str]:
     every = terms(query[:4000])
     return ([term for term in every if term not in _COMMON] or every)[:_MOST_QUERY_TERMS]
 

@@ -84,6 +84,9 @@ _EVENTS: dict[str, Shape] = {
     "accepted": {"handoff": str, "digest": str, "rules": _TEXTS, "first_actions": _TEXTS},
     "renewed": {"handoff": str, "until": float},
     "overdue": {"handoff": str},
+    "lapsed": {"handoff": str},
+    "joined": {"agent": str},
+    "withdrawn": {"call": str, "key": str, "why": str},
     "reviewed": {"handoff": str, "by": str, "accepted": bool | None, "unmet": _TEXTS},
     "moved": {
         **{f"{each.name}?": each.type for each in fields(Progress)},
@@ -94,7 +97,13 @@ _EVENTS: dict[str, Shape] = {
         "by?": str,
     },
 }
-_NAMES_AN_ENTRY = {"lifted": ("rule",), "approved": ("call",), "refused": ("call",), "moved": ("result", "question")}
+_NAMES_AN_ENTRY = {
+    "lifted": ("rule",),
+    "approved": ("call",),
+    "withdrawn": ("call",),
+    "refused": ("call",),
+    "moved": ("result", "question"),
+}
 _NAMES_A_BASE = {"base": "seed", "claimed": "base"}
 
 

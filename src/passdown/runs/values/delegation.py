@@ -81,6 +81,8 @@ class Progress:
     due: float | None = None
     """When it can next be claimed: the end of the back-off or of the lease."""
     overdue: bool = False
+    lapsed: bool = False
+    """Whether its holder's lease has been seen to run out."""
     question: str | None = None
     """The id of the receiver's open question."""
     result: str | None = None
@@ -135,7 +137,7 @@ class Delegation(Terms, Progress):
         """When it needs looking at even if no worker asks for it."""
         if self.due is None:
             return None
-        if self.status in HELD and self.tries >= self.max_attempts:
+        if self.status in HELD and not self.lapsed:
             return self.due
         times = [] if self.overdue else [self.due + self.pickup_within]
         if self.deadline is not None:
@@ -146,6 +148,7 @@ class Delegation(Terms, Progress):
         return {**asdict(self), "owner": self.owner}
 
 
+_UNFLAGGED = {"overdue": False, "lapsed": False}
 _TERMS = frozenset(each.name for each in fields(Terms))
 _PROGRESS = {each.name: each.default for each in fields(Progress)}
 
@@ -176,23 +179,23 @@ def advance(before: Delegation, type: str, data: Mapping[str, Json], seq: int, a
             number=len(attempts) + 1, receiver=before.receiver, worker=data["worker"], started_at=at, shown=(seq,)
         )
         attempts = (*attempts, attempt)
-        changes = {"status": "delivered", "tries": before.tries + 1, "due": data["until"], "overdue": False, "note": ""}
+        changes = {"status": "delivered", "tries": before.tries + 1, "due": data["until"], "note": "", **_UNFLAGGED}
     elif type == "shown":
         attempts = (*attempts[:-1], _with(attempts[-1], shown=(*attempts[-1].shown, seq)))
     elif type == "accepted":
         attempts = (*attempts[:-1], _with(attempts[-1], receipt=seq))
         changes = {"status": "processing"}
     elif type == "renewed":
-        changes = {"due": data["until"], "overdue": False}
-    elif type == "overdue":
-        changes = {"overdue": True}
+        changes = {"due": data["until"], **_UNFLAGGED}
+    elif type in _UNFLAGGED:
+        changes = {type: True}
     elif type == "reviewed":
         changes = {"seen": True, "accepted": data["accepted"], "unmet": tuple(data["unmet"])}
     elif type == "moved":
         if before.status in HELD:
             ended = _with(attempts[-1], ended_at=at, ending=data["ending"], reason=data["note"])
             attempts = (*attempts[:-1], ended)
-        changes = {"due": None, "overdue": False, "question": None}
+        changes = {"due": None, "question": None, **_UNFLAGGED}
         changes |= {name: value for name, value in data.items() if name in _PROGRESS}
         changes["ended_seq"] = None if data["status"] in OPEN else seq
     return _with(before, attempts=attempts, **changes)

@@ -27,7 +27,12 @@ class Body(BaseModel):
         }
 
 
-class Reason(Body):
+class Deciding(Body):
+    seen: Count | None = None
+    """The run's `events` when you looked. The decision is refused if what it is about has changed since."""
+
+
+class Reason(Deciding):
     reason: str = ""
 
 

@@ -8,19 +8,23 @@ from passdown.contract import Call, Finding, Request, Rule
 from passdown.runs import Delegation, Escalation
 from passdown.runs.overview import NEEDS_CURSOR, find_needs
 from passdown.server.access import require_person
-from passdown.server.api.bodies import Body, Name, Reason, Statement
+from passdown.server.api.bodies import Deciding, Name, Reason, Statement
 from passdown.server.api.routing import Limit, Page, Routes, Words, page_of
 from passdown.server.web.caller import Calling
 
 routes = Routes("decisions")
 
 
-class Settlement(Body):
+class Settlement(Deciding):
     outcome: Literal["ok", "failed"]
     result: Any = None
 
 
-class Retry(Body):
+class Answer(Deciding, Statement):
+    pass
+
+
+class Retry(Deciding):
     to: Name | None = None
     """Another agent to give it to."""
 
@@ -39,37 +43,39 @@ def list_escalations(
 @routes.post("/runs/{run}/calls/{call}/approve")
 def approve(caller: Calling, run: str, call: str, body: Reason | None = None) -> Call:
     """Let a denied call through once, with exactly its arguments. It takes the rule's authority."""
-    return caller.decisions(caller.run(run)).approve(call, body.reason if body else "")
+    return caller.decisions(caller.run(run), body.seen if body else None).approve(call, body.reason if body else "")
 
 
 @routes.post("/runs/{run}/rules/{rule}/lift")
 def lift(caller: Calling, run: str, rule: str, body: Reason | None = None) -> Rule:
     """End a rule. It takes the rule's authority."""
-    return caller.decisions(caller.run(run)).lift(rule, body.reason if body else "")
+    return caller.decisions(caller.run(run), body.seen if body else None).lift(rule, body.reason if body else "")
 
 
 @routes.post("/runs/{run}/escalations/{seq}/dismiss", 204)
 def dismiss(caller: Calling, run: str, seq: Annotated[int, Path(ge=1)], body: Reason | None = None) -> None:
     """Close an escalation without granting anything. This is how a denied call is refused."""
-    caller.decisions(caller.run(run)).dismiss(seq, body.reason if body else "")
+    caller.decisions(caller.run(run), body.seen if body else None).dismiss(seq, body.reason if body else "")
 
 
 @routes.post("/runs/{run}/questions/{question}/answer")
-def answer(caller: Calling, run: str, question: str, body: Statement) -> Finding:
-    """Answer for the user. An agent answers by recording a finding that `settles` the question."""
-    return caller.decisions(caller.run(run)).answer(question, body.text)
+def answer(caller: Calling, run: str, question: str, body: Answer) -> Finding:
+    """Answer for the user. An agent answers another agent by recording a finding that `settles` the question."""
+    return caller.decisions(caller.run(run), body.seen).answer(question, body.text)
 
 
 @routes.post("/runs/{run}/calls/{call}/settle")
 def settle(caller: Calling, run: str, call: str, body: Settlement) -> Call:
     """Say how a call of unknown outcome ended, so that a retry is no longer held."""
-    return caller.decisions(caller.run(run)).settle(call, body.outcome, body.result)
+    return caller.decisions(caller.run(run), body.seen).settle(call, body.outcome, body.result)
 
 
 @routes.post("/handoffs/{handoff}/retry")
 def retry(caller: Calling, handoff: str, body: Retry | None = None) -> Delegation:
     """Queue a stuck handoff again, or give any open one to another agent."""
-    return caller.decisions(caller.run_of(handoff)).retry(handoff, body.to if body else None)
+    return caller.decisions(caller.run_of(handoff), body.seen if body else None).retry(
+        handoff, body.to if body else None
+    )
 
 
 @routes.post("/runs/{run}/request", 201)

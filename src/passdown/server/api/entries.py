@@ -7,7 +7,9 @@ from fastapi import Query, Response
 
 from passdown.contract import USER, Budget, Pattern, Rule, StateChange
 from passdown.runs import Agent, internals
+from passdown.runs.handoffs.trails import Stop
 from passdown.runs.overview import entry_page
+from passdown.server.access import require_person
 from passdown.server.api.acting import Under, agent_in, writer_in
 from passdown.server.api.bodies import Body, Count
 from passdown.server.api.new_entries import NewCall, NewEntry, NewRule
@@ -75,6 +77,13 @@ def read_entry(caller: Calling, run: str, entry: str) -> AnyEntry:
 def read_content(caller: Calling, run: str, entry: str) -> Response:
     """An artifact's bytes, always as a download."""
     return Response(caller.reader(caller.run(run)).content(entry), 200, {"content-disposition": "attachment"}, _BYTES)
+
+
+@routes.get("/runs/{run}/entries/{entry}/trail")
+def read_trail(caller: Calling, run: str, entry: str) -> list[Stop]:
+    """Where it was kept, shortened, left out or withheld in the handoffs that followed, and why. For a person."""
+    require_person(caller.principal)
+    return caller.run(run).trail(entry)
 
 
 @routes.get("/runs/{run}/search")

@@ -30,6 +30,7 @@ _FOR_AGENTS = {
     "renewed": ("handoff", "until"),
     "moved": ("handoff", "status", "ending", "note", "receiver", "result", "question", "passed_to", "by"),
     "overdue": ("handoff",),
+    "lapsed": ("handoff",),
     "reviewed": ("handoff", "by", "accepted", "unmet"),
     "approved": ("call", "rules", "by", "person"),
     "lifted": ("rule", "by", "person"),

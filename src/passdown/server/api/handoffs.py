@@ -128,5 +128,6 @@ def review(caller: Calling, handoff: str, body: Review) -> Delegation:
 def cancel(caller: Calling, handoff: str, body: Reason | None = None) -> Delegation:
     """Withdraw it and whatever was delegated for it, as its sender or a person."""
     run = caller.run_of(handoff)
-    acting = caller.decisions(run) if caller.is_person else run.agent(caller.name)
-    return acting.cancel(handoff, reason=body.reason if body else "")
+    given = body or Reason()
+    acting = caller.decisions(run, given.seen) if caller.is_person else run.agent(caller.name)
+    return acting.cancel(handoff, reason=given.reason)

@@ -1,16 +1,14 @@
 """Starting, finding, ending and moving runs."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from fastapi import Response
 
-from passdown.runs import ArchiveError, Damage, RuleError, RunSummary
+from passdown.rules.rules_file import parse_rules
+from passdown.runs import ArchiveError, Damage, RunSummary
 from passdown.runs.overview import find_runs
+from passdown.runs.record.listing import Filter
 from passdown.server import access
 from passdown.server.access import require_authority, require_person, require_whole_store
 from passdown.server.api.bodies import Body, Count, Moment, Name, Text
@@ -52,6 +50,14 @@ class RunSettings(Body):
 
 
 @dataclass(frozen=True)
+class Runs(Page[RunSummary]):
+    total: int | None
+    """How many runs match, if there is a `query`."""
+    not_searched: int
+    """How many runs have news that is still being indexed. Ask again for a whole answer."""
+
+
+@dataclass(frozen=True)
 class Verification:
     damage: list[Damage]
 
@@ -68,10 +74,8 @@ def start_run(caller: Calling, body: NewRun) -> RunSummary:
     standing = caller.request.app.state.settings.rules
     if standing and (body.rules is not None or body.log_only):
         require_authority(caller.principal, "*")
-    with _as_file(body.rules) as rules:
-        return access.start_run(
-            caller.store, caller.principal, **body.given("rules"), rules=rules or standing
-        ).summary()
+    rules = None if body.rules is None else parse_rules(body.rules)
+    return access.start_run(caller.store, caller.principal, **body.given("rules"), rules=rules or standing).summary()
 
 
 @routes.get("/runs")
@@ -83,12 +87,13 @@ def list_runs(
     key: Words = "",
     cursor: Words = "",
     limit: Limit = 50,
-) -> Page[RunSummary]:
-    """The newest first. Each word of `query` must be in the title or the owner, or start the id."""
-    before, only = cursor and caller.run(cursor).id, caller.principal.run_id
-    filters: dict[str, Any] = {"words": query, "status": status, "owner": owner, "key": key, "before": before}
-    found = find_runs(caller.store, only=only, member=caller.principal.only_runs_of, limit=limit + 1, **filters)
-    return page_of([each.summary for each in found], limit, lambda summary: summary.id)
+) -> Runs:
+    """The newest first. Each word of `query` must be somewhere in the run or, for an agent, in its title or owner."""
+    reach: dict[str, Any] = {"only": caller.principal.run_id, "member": caller.principal.only_runs_of}
+    wanted = Filter(query, titles_only=not caller.is_person, status=status, owner=owner, key=key, **reach)
+    found = find_runs(caller.store, wanted, before=cursor and caller.run(cursor).id, limit=limit + 1)
+    page = page_of([each.summary for each in found.runs], limit, lambda summary: summary.id)
+    return Runs(page.items, page.next_cursor, found.total, found.not_searched)
 
 
 @routes.get("/runs/{run}")
@@ -102,8 +107,7 @@ def configure_run(caller: Calling, run: str, body: RunSettings) -> RunSummary:
     """Load rules or switch log-only mode. Either can open the gate, so it takes a person with every authority."""
     require_authority(caller.principal, "*")
     opened = caller.run(run)
-    with _as_file(body.rules) as rules:
-        opened.configure(rules=rules, **body.given("rules"))
+    opened.configure(rules=None if body.rules is None else parse_rules(body.rules), **body.given("rules"))
     return opened.summary()
 
 
@@ -147,18 +151,3 @@ async def import_run(caller: Calling) -> RunSummary:
         raise ArchiveError("an exported run is UTF-8 text, and this is not") from None
     summary: RunSummary = await perform(caller, lambda: caller.store.import_run(lines).summary())
     return summary
-
-
-@contextmanager
-def _as_file(rules: str | None) -> Iterator[Path | None]:
-    """A caller sends the text, and never names a file on the server."""
-    if rules is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory(prefix="passdown-") as folder:
-        path = Path(folder, "rules")
-        path.write_bytes(rules.encode(errors="replace"))
-        try:
-            yield path
-        except RuleError as error:
-            raise RuleError(str(error).replace(str(path), "rules")) from None

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Response
 
 from passdown.runs import overview
+from passdown.runs.record.listing import Filter
 from passdown.server.api.routing import Cursor, Words
 from passdown.server.board.lanes import lay_out
 from passdown.server.board.rendering import render
@@ -29,29 +30,23 @@ def needs_page(caller: Calling, after: Annotated[str, Query(pattern=overview.NEE
         "needs",
         needs=[need for _, need in found[:NEEDS_SHOWN]],
         later=found[NEEDS_SHOWN - 1][0] if len(found) > NEEDS_SHOWN else None,
-        has_runs=bool(found or overview.find_runs(caller.store, only=only, limit=1)),
+        has_runs=bool(found or overview.find_runs(caller.store, Filter(only=only), limit=1).runs),
     )
 
 
 @router.get("/runs")
 def runs_page(caller: Calling, q: Words = "", status: Words = "", owner: Words = "", before: Words = "") -> Response:
-    found = overview.find_runs(
-        caller.store,
-        words=q,
-        status="" if status == "needs" else status,
-        needing=status == "needs",
-        owner=owner,
-        only=caller.principal.run_id,
-        before=before and caller.run(before).id,
-        limit=RUNS_SHOWN + 1,
-    )
+    needing = status == "needs"
+    wanted = Filter(q, status="" if needing else status, needing=needing, owner=owner, only=caller.principal.run_id)
+    found = overview.find_runs(caller.store, wanted, before=before and caller.run(before).id, limit=RUNS_SHOWN + 1)
     filters = {"q": q, "status": status, "owner": owner}
 
     def link(**changed: str) -> str:
         return f"/runs?{urlencode({name: value for name, value in (filters | changed).items() if value})}".rstrip("?")
 
-    older = found[RUNS_SHOWN - 1].summary.id if len(found) > RUNS_SHOWN else None
-    return render(caller, "runs", runs=found[:RUNS_SHOWN], older=older, before=before, link=link, **filters)
+    runs = found.runs[:RUNS_SHOWN]
+    older = runs[-1].summary.id if len(found.runs) > RUNS_SHOWN else None
+    return render(caller, "runs", runs=runs, found=found, older=older, before=before, link=link, **filters)
 
 
 @router.get("/runs/{run_id}")

@@ -8,7 +8,7 @@ from passdown.briefs import entry_text, redact
 from passdown.contract import USER, Artifact, Entry, Finding, Question
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs import Agent, Delegation
-from passdown.runs.overview import redactor_for
+from passdown.runs.overview import links_of, redactor_for
 from passdown.server.claim_ids import claim_id
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import InRun, Name, Reply, page
@@ -38,7 +38,7 @@ class Status(InRun):
         held = [each for each in run.ledger() if each.open and each.receiver == caller.name]
         inbox = [f"{each.id} is {each.status}: {_short(each.text)}" for each in agent.inbox()]
         blocks = [
-            f"You are {caller.name}. Run {run.id} is {summary.status}, and with {summary.owner}.",
+            f"You are {caller.name}. Run {run.id} is {summary.status}, and with {', '.join(summary.owners)}.",
             agent.reminder(),
             _section("Your tasks", [_line(each, caller.name) for each in held]),
             _section("Awaiting you (call `report` on each)", inbox),
@@ -87,6 +87,7 @@ class Read(InRun):
         agent = caller.reader(self.run, self.claim)
         entry = agent.read(self.id)
         text = f"[{entry.id}] {_label(entry)}:\n{entry_text(entry)}{_content(agent, entry)}"
+        text += "".join(f"\n{said} [{each.id}]: {entry_text(each)}" for said, each in links_of(agent, entry))
         return page(
             redactor_for(agent).text(printable(text)), self.offset, f'read(run="{agent.run_id}", id="{entry.id}"'
         )
@@ -119,12 +120,12 @@ def _line(handoff: Delegation, reader: str) -> str:
 def _questions(agent: Agent) -> list[str]:
     entries = agent.entries()
     answers = {
-        settled: f"{entry.author} answered in {entry.id}: {_short(entry_text(entry))}"
+        settled: f"{entry.author} answered in {entry.id}: {one_line(entry_text(entry))}"
         for entry in entries
         for settled in entry.settles
     }
     mine = [each for each in entries if isinstance(each, Question) and (each.author, each.to) == (agent.name, USER)]
-    return [f"[{each.id}] {_short(each.text)} → {answers.get(each.id, 'no answer yet')}" for each in mine[-_LISTED:]]
+    return [f"[{each.id}] {one_line(each.text)} → {answers.get(each.id, 'no answer yet')}" for each in mine[-_LISTED:]]
 
 
 def _label(entry: Entry) -> str:

@@ -43,8 +43,8 @@ class Caller:
     def may_read(self, entry: Entry) -> bool:
         return self.is_person or readable(entry, self.name)
 
-    def decisions(self, run: Run) -> Decisions:
-        return Decisions(run, self.principal)
+    def decisions(self, run: Run, seen: int | None = None) -> Decisions:
+        return Decisions(run, self.principal, seen)
 
     async def check_still_there(self) -> None:
         """For a request that has been waiting. Work given to a caller that has gone would sit out its lease."""
