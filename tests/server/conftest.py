@@ -2,6 +2,7 @@ import pytest
 
 import passdown
 from tests.postgres import cluster, url  # noqa: F401
+from tests.server.browsing import browser, page  # noqa: F401
 from tests.server.serving import RULE, serving
 
 

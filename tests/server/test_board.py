@@ -68,9 +68,10 @@ def test_work_that_nobody_picks_up_is_flagged_without_a_worker(board, run):
 def test_a_person_without_the_authority_is_told_who_has_it(site, run):
     run.agent("refunds").check(**REFUND)
     page = words(site.person(path="").get("/"))
-    assert "Only manager can approve this." in page
+    assert "Only manager can approve or refuse this." in page
     assert "Approve once" not in page
     assert "Lift" not in page
+    assert "Refuse" not in page
 
 
 def test_hidden_characters_in_arguments_are_spelt_out(board, run):

@@ -1,44 +1,14 @@
 import json
-import os
 import re
-import shutil
 from contextlib import suppress
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from passdown.runs import HandoffRefused
+from tests.server.browsing import sign_in
 from tests.server.serving import REFUND, RULE, command, ok
 
-expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=alert(1)>\"'</pre></title><marquee>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed: apt-get install chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """A test fails if a script throws, the policy blocks something, or anything is asked of another host."""
-    faults = []
-    with browser.new_context() as context:
-        opened = context.new_page()
-        opened.set_default_timeout(60_000)
-        opened.on("pageerror", faults.append)
-        opened.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        opened.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-        yield opened
-    assert not faults
-
-
-def sign_in(page, site, *authorities):
-    page.goto(f"{site.url}/signin?token={site.persons_token(*authorities)}")
 
 
 def test_a_person_approves_a_denied_call_and_sees_the_owner_change(page, site, run):
@@ -84,13 +54,14 @@ def test_the_keyboard_is_enough_and_updates_keep_what_was_typed(page, site, run)
     run.answer(earlier, "The first")
     agent.check(**REFUND)
     expect(page.get_by_text("Approve once")).to_be_visible()
-    page.keyboard.type("Lane\n")
-    expect(page.locator(".need")).to_have_count(1)
-    assert run.entries()[-1].text == "Mill Lane"
+    page.keyboard.type("Lane\nBergen")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".need:not(.resolved)")).to_have_count(1)
+    assert run.entries()[-1].text == "Mill Lane\nBergen"
 
     page.get_by_label("Reason", exact=True).press_sequentially("far too much\n")
     page.get_by_role("button", name="Refuse").press("Enter")
-    expect(page.locator("#toast")).to_have_text("Refused c1.")
+    expect(page.locator("#toast")).to_have_text('Refused issue_refund {"amount": 450}.')
     assert not agent.check(**REFUND)
 
 
@@ -128,7 +99,7 @@ def test_markup_in_any_text_shows_as_text(page, site):
     check()
     page.get_by_text("Reassign…").click()
     page.get_by_label("Agent's name").press_sequentially(MARKUP + "\n")
-    expect(page.locator("#toast")).to_have_text(f"Queued for {MARKUP}.")
+    expect(page.locator("#toast")).to_contain_text(f"for {MARKUP}.")
     page.goto(f"{site.url}/runs/{MARKUP[:28]}!")
     expect(page.locator("main")).to_contain_text(MARKUP[:28])
     assert page.locator("img").count() == 0

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.contract import Budget, Entry, Rule, UnknownEntry
+from passdown.contract import USER, Budget, Entry, Rule, UnknownEntry
 from passdown.runs.handle import Handle
 from passdown.runs.handoffs import trails
 from passdown.runs.handoffs.trails import Stop
@@ -189,8 +189,13 @@ def newest_answers(run: Run, most: int) -> list[tuple[Entry, Entry]]:
     return run._read(read)
 
 
-def known_agents(run: Run) -> list[str]:
-    return run._read(lambda view: list(policy_of(view).settings.agents) or members.known_near(view))
+def known_agents(run: Run, *, elsewhere: bool) -> list[str]:
+    """Those that work can be given to. `elsewhere` adds the agents of other recent runs."""
+
+    def read(view: View) -> list[str]:
+        return list(policy_of(view).settings.agents) or (members.known_near if elsewhere else members.of_run)(view)
+
+    return [name for name in run._read(read) if name != USER]
 
 
 def rules_stopping(run: Run, call_id: str) -> list[Rule]:

@@ -18,7 +18,7 @@ _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xm
 @router.api_route(sessions.SIGN_IN, methods=["GET", "POST"])
 def sign_in(caller: Calling) -> Response:
     """The guard has checked the token in the link or the form. The redirect takes it out of the address bar."""
-    response = RedirectResponse("/", 303)
+    response = RedirectResponse(sessions.wanted_page(caller.request), 303)
     secret = tokens.start_session(caller.store, caller.token)
     sessions.set_cookie(caller.request, response, secret, caller.request.app.state.settings.public_url)
     return response

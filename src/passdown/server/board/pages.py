@@ -1,5 +1,6 @@
-"""Needs you, the runs, one run and one entry."""
+"""Needs you, the runs, one run and its record."""
 
+from collections import Counter
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -65,6 +66,8 @@ def run_page(caller: Calling, run_id: str, before: Cursor = 0) -> Response:
         needs=[need for _, need in overview.find_needs(caller.store, only=run.id, limit=NEEDS_SHOWN)],
         rules=run.rules(),
         entries={kind: overview.newest_entries(run, kind, ENTRIES_SHOWN + 1) for kind in kinds},
+        answers=overview.newest_answers(run, ENTRIES_SHOWN + 1),
+        lost_at=Counter(stop.entry for stops in window.losses.values() for stop in stops),
         most=ENTRIES_SHOWN,
     )
 
@@ -77,9 +80,3 @@ def entries_page(caller: Calling, run_id: str, q: Words = "", kind: Words = "", 
     else:
         entries, later = overview.entry_page(run, kind, after, _ENTRIES_LISTED)
     return render(caller, "entries", run=run.summary(), entries=entries, later=later, q=q, kind=kind)
-
-
-@router.get("/runs/{run_id}/entries/{entry_id}")
-def entry_page(caller: Calling, run_id: str, entry_id: str) -> Response:
-    run = caller.run(run_id)
-    return render(caller, "entry", run=run.summary(), entry=run.read(entry_id))

@@ -2,6 +2,7 @@
 
 import base64
 import time
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -12,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from passdown.contract.text import count_of, printable
-from passdown.runs.overview import count_needs
+from passdown.runs.overview import count_needs, known_agents
 from passdown.server.board import wording
 from passdown.server.web import sessions
 from passdown.server.web.caller import Caller
@@ -53,6 +54,7 @@ def render(caller: Caller, template: str, status: int = 200, /, **values: Any) -
         need_count=count_needs(caller.store, caller.principal.run_id),
         here=request.scope["raw_path"].decode("latin-1"),
         now=time.time(),
+        agents_in=cache(lambda run_id: _agents_in(caller, run_id)),
         **values,
     )
     # An open page asks again and again, and is sent nothing while it would look the same.
@@ -62,8 +64,14 @@ def render(caller: Caller, template: str, status: int = 200, /, **values: Any) -
     return HTMLResponse(html, status, {"etag": tag})
 
 
+def _agents_in(caller: Caller, run_id: str) -> list[str]:
+    return known_agents(caller.run(run_id), elsewhere=caller.principal.run_id is None)
+
+
 def refusal_page(request: Request, refusal: Refusal) -> Response:
     """It carries its own styles and reads nothing, as its reader may not be signed in and the store may be down."""
-    html = _templates.get_template("refusal.html").render(problem=refusal.problem, style=Markup(ASSETS["board.css"]))
+    html = _templates.get_template("refusal.html").render(
+        problem=refusal.problem, style=Markup(ASSETS["board.css"]), back=sessions.wanted_page(request)
+    )
     policy = POLICY.replace("style-src 'self'", f"style-src 'sha256-{_STYLE_HASH}'")
     return HTMLResponse(html, refusal.problem.status, {**refusal.headers, "content-security-policy": policy})

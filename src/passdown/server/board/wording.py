@@ -27,13 +27,13 @@ STATUSES = {
     "sent": Label("Queued", "plain"),
     "delivered": Label("Delivered", "busy"),
     "processing": Label("In progress", "busy"),
+    "expired": Label("Lease expired", "bad"),
     "waiting": Label("Waiting", "warn"),
     "done": Label("Done", "good"),
+    "failed": Label("Failed", "bad"),
 }
 _ENDINGS = {
-    "failed": Label("Failed", "bad"),
     "rejected": Label("Rejected", "bad"),
-    "expired": Label("Lease expired", "bad"),
     "canceled": Label("Canceled", "plain"),
     "reassigned": Label("Reassigned", "plain"),
     "asked": Label("Asked a question", "warn"),
@@ -44,7 +44,7 @@ NEEDS = {
     "unknown_call": Label("Outcome unknown", "warn"),
     "question": Label("Question", "busy"),
     "overdue": Label("Not picked up", "warn"),
-    "exhausted": Label("Out of attempts", "warn"),
+    "exhausted": Label("Stuck", "warn"),
     "budget": Label("Over budget", "warn"),
     "loop": Label("Loop stopped", "warn"),
 }
@@ -60,7 +60,7 @@ def standing(handoff: Delegation, now: float) -> Label:
     if handoff.overdue:
         return Label("Overdue", "warn")
     if handoff.status in HELD and (handoff.due or 0) <= now:
-        return _ENDINGS["expired"]
+        return STATUSES["expired"]
     if handoff.accepted is not None:
         return Label("Accepted", "good") if handoff.accepted else Label("Done, declined", "bad")
     return Label("Passed on", "good") if handoff.passed_to else status(handoff.status)
@@ -121,11 +121,20 @@ def gist(entry: Entry) -> str:
     return clip(one_line(redact(text[:2000])), 140)
 
 
+def sentence(text: str) -> str:
+    """With a capital, unless it starts with something that may be a name from a program."""
+    first = text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if first.isalpha() and first.islower() else text
+
+
 def run_url(run_id: str) -> str:
     return f"/runs/{quote(run_id, safe='')}"
 
 
 FILTERS = {
     each.__name__: each
-    for each in (status, standing, source, decision, duration, date, value, pretty, gist, run_url, clip, redact)
+    for each in (
+        *(status, standing, source, decision, duration, date),
+        *(value, pretty, gist, sentence, run_url, clip, redact),
+    )
 }

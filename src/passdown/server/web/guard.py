@@ -23,6 +23,9 @@ TOKEN_KEY = "passdown.token"
 FAILURES_A_MINUTE = 120
 SLASH = "\x1f"
 """Stands for `%2F` in a path, so that a run whose id has a slash can be routed to. No id holds this character."""
+AUDIT = "/audit"
+_LARGEST_LOG = 64 * 2**20
+_USE_THE_COMMAND = ". Compress the file with gzip, or run `passdown audit FILE` where it is"
 _HEALTH = "/healthz"
 _SCHEMA = "/openapi.json"
 _FOR_PROGRAMS = ("api", "mcp", "a2a", "metrics", "healthz", "openapi.json")
@@ -39,6 +42,11 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "no-store",
 }
+
+
+def largest_upload(settings: Settings) -> int:
+    """A session's log is often larger than any request of an agent's. An operator who lowered the limit meant it."""
+    return settings.max_body if settings.max_body < Settings.max_body else max(settings.max_body, _LARGEST_LOG)
 
 
 def is_for_programs(request: Request) -> bool:
@@ -103,7 +111,8 @@ class Guard:
         request.scope[TOKEN_KEY], request.scope[SCOPE_KEY] = token, token.principal
         if token.principal.kind != "person" and not is_for_programs(request):
             raise Refusal(403, "not_authorized", "the board is for people, and this is an agent's token")
-        return await read_body(request, self._settings.max_body) if body is None else body
+        most = largest_upload(self._settings) if path == AUDIT else self._settings.max_body
+        return await read_body(request, most, _USE_THE_COMMAND * (path == AUDIT)) if body is None else body
 
     def _check_address(self, request: Request) -> None:
         host = request.headers.get("host", "")
@@ -119,7 +128,7 @@ class Guard:
         session = False
         if sign_in_form is not None:
             fields = parse_qs((sign_in_form or request.scope["query_string"]).decode("latin-1"))
-            secret = fields.get("token", [""])[0]
+            secret, request.scope[sessions.BACK_KEY] = (fields.get(name, [""])[0] for name in ("token", "back"))
         elif "authorization" in request.headers or is_for_programs(request):
             scheme, _, secret = request.headers.get("authorization", "").partition(" ")
             secret = secret if scheme.lower() == "bearer" else ""

@@ -30,9 +30,9 @@ class RateLimit:
             raise Refusal(429, "rate_limited", detail, {"Retry-After": str(wait)})
 
 
-async def read_body(request: Request, most: int) -> bytes:
+async def read_body(request: Request, most: int, advice: str = "") -> bytes:
     """The whole body. One that is too large is refused as soon as that is known, whether or not it gave its length."""
-    too_large = Refusal(413, "too_large", f"a request's body can be at most {most:,} bytes")
+    too_large = Refusal(413, "too_large", f"a request's body can be at most {most:,} bytes{advice}")
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and (len(declared) > 18 or int(declared) > most):
         raise too_large

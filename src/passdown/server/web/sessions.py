@@ -10,6 +10,21 @@ from passdown.server.tokens import SESSION_LASTS
 from passdown.server.web.problems import Refusal
 
 SIGN_IN = "/signin"
+BACK_KEY = "passdown.back"
+_PAGE = r"/(audit|runs(/[\w%.~-]+(/entries(/[\w%.~-]+)?)?)?|handoffs/[\w%.~-]+)?(\?[\w%.~=&+*-]{0,1000})?"
+
+
+def page_on_board(address: str) -> str:
+    """The address if it is one of the board's own pages, and else the first page. No other may be redirected to."""
+    return address if re.fullmatch(_PAGE, address, re.ASCII) else "/"
+
+
+def wanted_page(request: Request) -> str:
+    """Where someone who has to sign in first was going."""
+    if request.scope["path"] == SIGN_IN:
+        return page_on_board(request.scope.get(BACK_KEY, ""))
+    query = request.scope["query_string"].decode("latin-1")
+    return page_on_board(request.scope["raw_path"].decode("latin-1") + f"?{query}" * bool(query))
 
 
 def cookie_name(request: Request) -> str:

@@ -4,6 +4,7 @@
 // It asks, and holds no stream open, because a browser allows one server only six connections across all its tabs.
 const VISIBLE_EVERY = 1500;
 const HIDDEN_EVERY = 15000;
+const SLOW_AFTER = 4000;
 const byId = (id) => document.getElementById(id);
 
 let etag = "";
@@ -14,6 +15,7 @@ async function refresh() {
   clearTimeout(timer);
   const mine = ++latest;
   let fault = "";
+  const slow = setTimeout(() => mine === latest && showConnection("Not answering"), SLOW_AFTER);
   try {
     const headers = etag ? { "If-None-Match": etag } : {};
     const reply = await fetch(location.href, { headers, signal: AbortSignal.timeout(60000) });
@@ -31,6 +33,8 @@ async function refresh() {
   } catch {
     if (mine !== latest) return;
     fault = "Reconnecting";
+  } finally {
+    clearTimeout(slow);
   }
   showConnection(fault);
   timer = setTimeout(refresh, document.hidden ? HIDDEN_EVERY : VISIBLE_EVERY);
@@ -48,6 +52,9 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
+  if (old.id === "needs") return morphCards(old, fresh);
+  // Someone who has begun to decide is deciding on what they saw then.
+  if (old.matches("input[name=seen]") && isBegun(old.form)) return;
   for (const name of old.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
@@ -67,13 +74,38 @@ function morph(old, fresh) {
   });
 }
 
+const isBegun = (form) => !form.refused && Boolean(form.closest("details.fold[open]") || form.elements.text?.value);
+
+// No card moves: a resolved one stays and says so, and a new one goes to the end.
+function morphCards(list, fresh) {
+  const waiting = new Map([...fresh.children].map((card) => [card.id, card]));
+  for (const card of list.children) {
+    if (waiting.has(card.id)) morph(card, waiting.get(card.id));
+    else if (!card.classList.contains("resolved")) markResolved(card);
+    waiting.delete(card.id);
+  }
+  list.append(...waiting.values());
+}
+
+async function markResolved(card) {
+  card.classList.add("resolved");
+  for (const button of card.querySelectorAll("button")) button.disabled = true;
+  for (const field of card.querySelectorAll("input, textarea")) field.readOnly = true;
+  const label = card.querySelector(".pill");
+  label.className = "pill plain outcome";
+  label.setAttribute("role", "status");
+  label.textContent = "Resolved";
+  const reply = await fetch(card.dataset.outcome, { headers: { Accept: "application/json" } }).catch(() => null);
+  if (reply?.ok) label.textContent = label.title = `Resolved: ${(await reply.json()).detail}`;
+}
+
 let toastTimer;
 function toast(text, tone) {
   const box = byId("toast");
   box.textContent = text;
   box.className = tone;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.textContent = ""), tone === "bad" ? 12000 : 4000);
+  toastTimer = setTimeout(() => (box.textContent = ""), tone === "bad" ? 12000 : 8000);
 }
 
 let sending = false;
@@ -88,6 +120,7 @@ document.addEventListener("submit", async (event) => {
     // Not `form.action`, which is the button of that name.
     const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "application/json" } });
     toast((await reply.json()).detail, reply.ok ? "good" : "bad");
+    form.refused = !reply.ok;
     if (reply.ok) {
       form.reset();
       form.closest("details")?.removeAttribute("open");
@@ -96,25 +129,62 @@ document.addEventListener("submit", async (event) => {
     toast("The server did not answer. Check whether it took effect before you try again.", "bad");
   }
   sending = false;
+  etag = "";
   await refresh();
-  if (!form.isConnected) byId("main").focus({ preventScroll: true });
+  form.refused = false;
+  if (!form.isConnected || form.closest(".resolved")) byId("main").focus({ preventScroll: true });
 });
 
-document.addEventListener("change", (event) => {
-  if (event.target.hasAttribute("data-submits") && event.target.value) event.target.form.requestSubmit();
+// The file is kept here and not in its field, so that another choice needs no second drop and the same file can be dropped again.
+let transcript;
+let audits = 0;
+byId("upload")?.addEventListener("submit", (event) => event.preventDefault());
+byId("upload")?.addEventListener("change", async ({ target, currentTarget: form }) => {
+  const body = new FormData(form);
+  if (target.type === "file") {
+    transcript = target.files[0] ?? transcript;
+    target.value = "";
+    target.required = false;
+    body.delete("conversation");
+  }
+  if (!transcript) return;
+  const mine = ++audits;
+  const say = (text, tone) => {
+    const notice = Object.assign(document.createElement("p"), { className: `notice ${tone}`, textContent: text, role: "status" });
+    byId("result").replaceChildren(notice);
+  };
+  if (transcript.size > form.dataset.most) {
+    return say(`${transcript.name} is too large for this form. Compress it with gzip, or run passdown audit on it.`, "bad");
+  }
+  say(`Reading ${transcript.name}…`, "plain");
+  body.set("file", transcript);
+  try {
+    const html = await (await fetch(form.action, { method: "POST", body, headers: { Accept: "text/html" } })).text();
+    if (mine !== audits) return;
+    const page = new DOMParser().parseFromString(html, "text/html");
+    if (!page.getElementById("result")) return say(page.querySelector(".alone .quiet").textContent, "bad");
+    for (const id of ["chosen", "conversations", "result"]) byId(id).replaceWith(page.getElementById(id));
+    offerCopying();
+  } catch {
+    say("The file could not be sent. Choose it again.", "bad");
+  }
 });
 
 document.addEventListener("click", (event) => {
-  // The second half of a double click would land on the card that has moved into the first one's place.
   if (event.detail > 1 && event.target.matches("[data-action] button")) event.preventDefault();
+  const copied = event.target.dataset.copy;
+  if (copied) navigator.clipboard.writeText(byId(copied).textContent).then(() => toast("Copied.", "good"));
   for (const panel of document.querySelectorAll("details[name=panel][open]")) panel.open = panel.contains(event.target);
 });
 
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input")) {
+  if (event.key === "/" && search && !event.target.matches("input, textarea")) {
     event.preventDefault();
     search.focus();
+  }
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
+    event.target.form.querySelector("button").click();
   }
   const panel = event.key === "Escape" && event.target.closest("details[open]");
   if (panel) {
@@ -123,10 +193,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-for (const button of document.querySelectorAll("[data-copy]")) {
-  button.hidden = !navigator.clipboard;
-  button.onclick = () => navigator.clipboard.writeText(byId(button.dataset.copy).textContent).then(() => toast("Copied.", "good"));
+function offerCopying() {
+  for (const button of document.querySelectorAll("[data-copy]")) button.hidden = !navigator.clipboard;
 }
+offerCopying();
 
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem("theme") ?? "";
