@@ -38,6 +38,8 @@ def fill(store: Store, runs: int, hops: int) -> dict[str, str]:
         "Runs": "/runs",
         "One run": f"/runs/{run.id}",
         "Runs, searching for a word that none has": "/runs?q=zebra",
+        "Runs, searching for one order": "/runs?q=A-777",
+        "Runs, searching for a word that all have": "/runs?q=refund",
         "One handoff": f"/handoffs/{delivery.id}",
     }
 
@@ -55,6 +57,7 @@ def main() -> None:
         for url, share in zip(sys.argv[1:] or (folder / "small.db", folder / "large.db"), (100, 1), strict=True):
             with passdown.connect(url) as store:
                 pages = fill(store, RUNS // share, HOPS // share)
+                store.runs(query="parcel")  # A server would have indexed them in the meantime.
             store = stack.enter_context(passdown.connect(url))  # It remembers nothing of the filling.
             secret = tokens.create(store, "reader", kind="person")[1]
             app = create_app(store, Settings())

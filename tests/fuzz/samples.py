@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import passdown
 from passdown.interchange import export_files, export_handoff, open_handoff
+from passdown.rules.rules_file import parse_rules
 from tests.transcripts.samples import (
     EVERY_FORMAT,
     assistant,
@@ -103,8 +104,7 @@ def exports():
         passdown.connect(":memory:", clock=lambda: NOW) as store,
     ):
         folder = Path(name)
-        (folder / "passdown.toml").write_bytes(RULES)
-        run = store.start(ASKED, rules=folder / "passdown.toml", state={"order": "A-1001"}, key="chat")
+        run = store.start(ASKED, rules=parse_rules(RULES.decode()), state={"order": "A-1001"}, key="chat")
         triage = run.agent("triage")
         triage.find("The total is $450", evidence=triage.record_call("get_order", {"id": 1}, "450 " * 200))
         triage.find("The carrier probably dropped it", confidence=0.6, verify=True)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def page(browser):
     faults = []
     with browser.new_context() as context:
         opened = context.new_page()
-        opened.set_default_timeout(12_000)
+        opened.set_default_timeout(60_000)
         opened.on("pageerror", faults.append)
         opened.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         opened.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))

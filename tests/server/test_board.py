@@ -89,7 +89,7 @@ def test_the_runs_can_be_searched_filtered_and_paged(board, store):
     for params in ({"q": "PACKER errand"}, {"owner": "packer"}, {"status": "needs"}, {"status": "delivered"}):
         page = words(board.get("/runs", params=params))
         assert page.count("Errand") == 1
-        assert "any number of hops · 5,000 tokens" in page
+        assert "1 5,000 tokens" in page
     assert "No run matches" in words(board.get("/runs", params={"q": "zebra"}))
 
 

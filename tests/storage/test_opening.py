@@ -163,7 +163,7 @@ def test_a_gate_check_loads_no_heavy_module(tmp_path):
     code = """
         import sys, passdown
         passdown.connect(sys.argv[1]).start().agent("a").check("ls")
-        print(sorted({"pydantic", "psycopg", "asyncio", "cel_expr_python", "passdown.briefs"} & set(sys.modules)))
+        print(sorted({"pydantic", "psycopg", "asyncio", "tree_sitter", "regex", "passdown.briefs"} & set(sys.modules)))
         """
     assert run_python(code, tmp_path / "store.db") == "[]"
 

@@ -8,7 +8,7 @@ from passdown.runs.record.view import View
 if TYPE_CHECKING:
     from passdown.briefs.redaction import Redactor
 
-_ENTRIES_SCANNED = 1000
+_ENTRIES_SCANNED = 250
 _FIELDS = ("text", "because", "args", "result", "error", "changes", "uri")
 
 

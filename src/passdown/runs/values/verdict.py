@@ -65,7 +65,12 @@ def denial_text(tool: str, agent: str, objections: Sequence[Objection], call_id:
         ]
     if refusal:
         why = f": {refusal['reason'].rstrip('.')}" if refusal["reason"] else ""
-        lines.append(f"{refusal['by']} has already refused this call{why}. Do not ask again.")
+        who = (
+            f"{refusal['person']}, as {refusal['by']},"
+            if refusal["person"] not in ("", refusal["by"])
+            else refusal["by"]
+        )
+        lines.append(f"{who} has already refused this call{why}. Do not ask again.")
     return "\n".join(lines)
 
 
