@@ -237,13 +237,13 @@ def _in_transcript(file: str) -> Iterator[_Work]:
 
 
 def _in_store(url: str | None) -> Iterator[_Work]:
-    from passdown.runs import internals
-    from passdown.runs.record import catalog
+    from passdown.runs import internals, overview
+    from passdown.runs.record.listing import Filter
     from passdown.runs.record.policy import policy_of
 
-    store, before = open_store(url), None
+    store, before = open_store(url), ""
     # Not `store.runs()`, which also ends the leases that have run out.
-    while page := internals.database_of(store).read(lambda tx, last=before: catalog.newest(tx, None, None, last, 200)):  # type: ignore[misc]
+    while page := [each.summary for each in overview.find_runs(store, Filter(), before=before, limit=200).runs]:
         for summary in page:
             run = store.run(summary.id)
             yield _Work(store.location, run.id, run.entries(), internals.read(run, policy_of).settings.context)

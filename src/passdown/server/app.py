@@ -51,7 +51,11 @@ def create_app(store: Store, settings: Settings | None = None) -> FastAPI:
         async with AsyncExitStack() as stack:
             for mounted in protocols.values():
                 await stack.enter_async_context(mounted.router.lifespan_context(mounted))
-            chores = [store.sweep, _Indexing(store), *([webhook.send_next] if webhook else [])]
+            chores: list[Callable[[], object]] = [
+                store.sweep,
+                _Indexing(store),
+                *([webhook.send_next] if webhook else []),
+            ]
             tasks = [asyncio.create_task(each) for each in (waiting.keep_looking(), *map(_repeat, chores))]
             try:
                 yield
