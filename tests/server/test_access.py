@@ -36,6 +36,7 @@ API = [
     ("GET /runs/{run}/entries", None, ALL),
     ("GET /runs/{run}/entries/{entry}", None, PEOPLE | RECEIVER),
     ("GET /runs/{run}/entries/{entry}/content", None, PEOPLE | RECEIVER),
+    ("GET /runs/{run}/entries/{entry}/trail", None, PEOPLE),
     ("GET /runs/{run}/search", None, ALL),
     ("GET /runs/{run}/rules", None, ALL),
     ("GET /runs/{run}/state", None, ALL),
@@ -65,7 +66,7 @@ API = [
     ("GET /handoffs/{handoff}/report", None, ALL),
     ("POST /handoffs/{handoff}/review", {}, {"sender"}),
     ("POST /handoffs/{handoff}/cancel", None, PEOPLE | {"sender"}),
-    ("POST /handoffs/{handoff}/retry", {"to": "x"}, PEOPLE),
+    ("POST /handoffs/{handoff}/retry", {"to": "x"}, OPERATOR | {"manager"}),
     ("GET /claims/{claim}", None, RECEIVER),
     *((f"POST /claims/{{claim}}/{verb}", None, RECEIVER) for verb in ("accept", "renew", "changes")),
     ("POST /claims/{claim}/done", {"result": "Done"}, RECEIVER),
@@ -83,6 +84,8 @@ OTHERS = [
     ("GET /runs/{run_id}", None, PEOPLE),
     ("GET /runs/{run_id}/entries", None, PEOPLE),
     ("GET /runs/{run_id}/entries/{entry_id}", None, PEOPLE),
+    ("GET /runs/{run_id}/entries/{entry_id}/content", None, PEOPLE),
+    ("GET /runs/{run_id}/needs/{seq}", None, PEOPLE),
     ("GET /handoffs/{handoff_id}", None, PEOPLE),
     ("POST /runs/{run_id}/actions", None, OPERATOR | {"manager"}),
 ]
@@ -115,7 +118,7 @@ def secret_for(store, kind, run):
 
 def test_the_table_has_every_route(site):
     served = {f"{method.upper()} {path}" for path, each in site.app.openapi()["paths"].items() for method in each}
-    for module in (board.pages, board.audit_pages, board.actions, board.entrance):
+    for module in (board.pages, board.entry_pages, board.audit_pages, board.actions, board.entrance):
         served |= {f"{method} {route.path}" for route in module.router.routes for method in route.methods}
     assert served | {"GET /metrics", "GET /openapi.json"} == {route for route, _, _ in TABLE}
 
