@@ -1,10 +1,11 @@
-"""The CPU that each adapter adds to a scripted pipeline of three agents, eight model calls and two handoffs.
+"""The CPU and input tokens that each adapter adds to a pipeline of three agents, eight model calls and two handoffs.
 
 python -m benchmarks.adapter_overhead [FRAMEWORK ...]
 
 It measures the frameworks in the environment that runs it. The model's server is another process, so it is not counted.
 """
 
+import json
 import logging
 import multiprocessing
 import statistics
@@ -16,19 +17,27 @@ from types import SimpleNamespace
 
 import tests.conftest  # noqa: F401  It turns each framework's telemetry off.
 from examples.frameworks.scripted_model import ScriptedModel, call
+from passdown.briefs import estimate_tokens
 from tests.adapters.frameworks import FRAMEWORKS
 from tests.adapters.stage import REQUEST, RULES, Shop
 from tests.adapters.teams.base import Member
 
 ROUNDS = 21
 WARM_UP = 3
+CHAT_TURNS = 14
+
+
+def input_tokens(body) -> int:
+    """Passdown's estimate, for the messages, instructions and tool definitions."""
+    parts = [body[key] for key in ("messages", "input", "instructions", "system", "tools") if key in body]
+    return estimate_tokens(json.dumps(parts, ensure_ascii=False))
 
 
 def serve(pipe) -> None:
     model = ScriptedModel()
     pipe.send((model.url, model.origin))
     while (scripts := pipe.recv()) is not None:
-        model.scripts, made, model.requests = scripts, len(model.requests), []
+        model.scripts, made, model.requests = scripts, [input_tokens(body) for body in model.requests], []
         pipe.send(made)
 
 
@@ -59,24 +68,46 @@ def pipeline(framework, server, options):
     }
 
 
-def measure(framework, server, pipe, folder: Path) -> tuple[float, float]:
+def play(pipe, team, scripts, text: str, key: str) -> tuple[float, list[int]]:
+    """The CPU of one turn, and the tokens in each of its requests."""
+    pipe.send(scripts)
+    pipe.recv()
+    start = time.process_time()
+    team.say(text, key)
+    taken = time.process_time() - start
+    pipe.send({})
+    return taken, pipe.recv()
+
+
+def measure(framework, server, pipe, folder: Path) -> tuple[list[float], list[int]]:
+    """The pipeline's median CPU and its tokens: alone, in `brief` mode and in `gate` mode."""
     options = {"store": folder / f"{framework.id}.db", "rules": RULES}
-    sides = [pipeline(framework, server, each) for each in (None, options)]
-    times: list[list[float]] = [[], []]
+    sides = [pipeline(framework, server, each) for each in (None, options, options | {"mode": "gate"})]
+    times: list[list[float]] = [[] for _ in sides]
+    tokens = [0 for _ in sides]
     for number in range(WARM_UP + ROUNDS):
-        for (team, scripts), taken in zip(sides, times, strict=True):
-            pipe.send(scripts)
-            pipe.recv()
-            start = time.process_time()
-            team.say(REQUEST, f"chat-{number}")
-            taken.append(time.process_time() - start)
-            pipe.send({})
-            if (made := pipe.recv()) != 8:
-                sys.exit(f"{framework.id} made {made} model calls")
+        for side, (team, scripts) in enumerate(sides):
+            taken, requests = play(pipe, team, scripts, REQUEST, f"chat-{side}-{number}")
+            if len(requests) != 8:
+                sys.exit(f"{framework.id} made {len(requests)} model calls")
+            times[side].append(taken)
+            tokens[side] = sum(requests)
     for team, _ in sides:
         team.close()
-    alone, guarded = (statistics.median(each[WARM_UP:]) for each in times)
-    return alone, guarded
+    return [statistics.median(each[WARM_UP:]) for each in times], tokens
+
+
+def chat_tokens(framework, server, pipe, options) -> int:
+    """A terse chat with no rules, whose whole history the framework passes on. Every third turn is handed over."""
+    hands_over = "transfer" in framework.has and framework.id != "agent_framework"
+    members = [Member("triage", Shop().tools, ["refunds"] * hands_over), Member("refunds", Shop().tools)]
+    team = framework.load()(server, members, options, "async" if "async" in framework.modes else "sync")
+    total = 0
+    for turn in range(CHAT_TURNS):
+        reply = team.transfer("refunds") if hands_over and turn % 3 == 1 else f"Noted {turn}."
+        total += sum(play(pipe, team, {"triage": [reply], "refunds": [f"Paid {turn}."]}, f"Order {turn}?", "talk")[1])
+    team.close()
+    return total
 
 
 def main() -> None:
@@ -84,15 +115,24 @@ def main() -> None:
     pipe, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("spawn").Process(target=serve, args=(theirs,), daemon=True).start()
     url, origin = pipe.recv()
-    print("| Framework | Alone, ms | With Passdown, ms | Added |\n|---|---|---|---|")
+    server = SimpleNamespace(url=url, origin=origin)
+    print("| Framework | Alone, ms | `brief`, ms | `gate`, ms | Alone, tokens | `brief`, tokens | Chat, tokens added |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        for framework in FRAMEWORKS:
-            if framework.id in (sys.argv[1:] or [framework.id]):
-                alone, guarded = measure(framework, SimpleNamespace(url=url, origin=origin), pipe, Path(folder))
-                print(
-                    f"| {framework.id} | {alone * 1000:.0f} | {guarded * 1000:.0f} | {guarded / alone - 1:.0%} |",
-                    flush=True,
-                )
+        for framework in (each for each in FRAMEWORKS if each.id in (sys.argv[1:] or [each.id])):
+            times, tokens = measure(framework, server, pipe, Path(folder))
+            chat = "–"
+            if "history" in framework.has:
+                sides = None, {"store": Path(folder) / f"{framework.id}.db"}
+                alone, guarded = (chat_tokens(framework, server, pipe, each) for each in sides)
+                chat = f"{guarded / alone - 1:.0%}"
+            cells = [
+                framework.id,
+                *(f"{each * 1000:.0f}" for each in times),
+                *(f"{each:,}" for each in tokens[:2]),
+                chat,
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)
     pipe.send(None)
 
 

@@ -17,6 +17,7 @@ class Framework(NamedTuple):
     """`transfer`: any kind of handoff. `swarm`: one by a tool, which can lead back. `ids`: its own id for a chat.
 
     `history`: it keeps a chat's earlier turns. `filters`: a hook may edit a prompt. `pauses`: it asks for approval.
+    `schemas`: Passdown is shown its tools' parameters. `many`: one agent can give out task after task.
     """
 
     def load(self):
@@ -24,20 +25,28 @@ class Framework(NamedTuple):
         return getattr(import_module(f"tests.adapters.teams.{module}"), name)
 
 
-_USUAL = "transfer delegate images reasoning trimming history filters"
+_USUAL = "transfer delegate many images reasoning trimming history filters"
 _TOGETHER = [
     Framework(
-        "openai_agents", "OpenAI Agents", "openai_agents.OpenAIAgents", ALL_MODES, f"{_USUAL} swarm mcp hosted pauses"
+        "openai_agents",
+        "OpenAI Agents",
+        "openai_agents.OpenAIAgents",
+        ALL_MODES,
+        f"{_USUAL} swarm mcp hosted pauses schemas",
     ),
     Framework(
-        "langgraph_swarm", "LangGraph swarm", "langgraph.Swarm", ALL_MODES, f"{_USUAL} swarm mcp hosted ids pauses"
+        "langgraph_swarm",
+        "LangGraph swarm",
+        "langgraph.Swarm",
+        ALL_MODES,
+        f"{_USUAL} swarm mcp hosted ids pauses schemas",
     ),
     Framework(
         "langgraph_supervisor",
         "LangGraph supervisor",
         "langgraph.Supervisor",
         ALL_MODES,
-        "transfer images reasoning mcp ids history",
+        "transfer many images reasoning mcp ids history",
     ),
     Framework(
         "langgraph_graph",
@@ -51,23 +60,27 @@ _TOGETHER = [
         "Deep Agents",
         "deepagents.DeepAgents",
         ALL_MODES,
-        "delegate images trimming mcp hosted ids history filters pauses",
+        "delegate many images trimming mcp hosted ids history filters pauses schemas",
     ),
     Framework(
         "agent_framework",
         "Agent Framework",
         "agent_framework.AgentFramework",
         ALL_MODES[1:],
-        f"{_USUAL} swarm mcp hosted pauses",
+        f"{_USUAL} swarm mcp hosted pauses schemas",
     ),
-    Framework("adk", "ADK", "adk.ADK", ALL_MODES, f"{_USUAL} swarm mcp hosted ids pauses"),
-    Framework("pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} mcp hosted ids pauses"),
-    Framework("autogen", "AutoGen", "autogen.AutoGen", ALL_MODES[1:], f"{_USUAL} swarm mcp"),
+    Framework("adk", "ADK", "adk.ADK", ALL_MODES, f"{_USUAL} swarm mcp hosted ids pauses schemas"),
+    Framework(
+        "pydantic_ai", "Pydantic AI", "pydantic_ai.PydanticAI", ALL_MODES, f"{_USUAL} mcp hosted ids pauses schemas"
+    ),
+    Framework("autogen", "AutoGen", "autogen.AutoGen", ALL_MODES[1:], f"{_USUAL} swarm mcp schemas"),
     Framework("loop_openai", "Own loop", "loop.OpenAILoop", ALL_MODES, f"{_USUAL} swarm hosted"),
     Framework("loop_responses", "Own loop", "loop.ResponsesLoop", ("sync",), f"{_USUAL} swarm hosted"),
     Framework("loop_anthropic", "Own loop", "loop.AnthropicLoop", ("sync", "stream"), f"{_USUAL} swarm hosted"),
 ]
-_CREWAI = [Framework("crewai", "CrewAI", "crewai.CrewAI", ALL_MODES, "transfer delegate trimming mcp filters")]
+_CREWAI = [
+    Framework("crewai", "CrewAI", "crewai.CrewAI", ALL_MODES, "transfer delegate many trimming mcp filters schemas")
+]
 
 # CrewAI cannot be installed beside the others, so it has an environment to itself.
 IN_CREWAI_ENVIRONMENT = find_spec("crewai") is not None

@@ -448,6 +448,14 @@ def test_the_coverage_report_and_a_warning_for_a_misspelt_tool(stage, how, recwa
         )
 
 
+@needs("schemas", modes=["async"], alone=False)
+def test_a_rule_that_reads_an_argument_that_the_tool_lacks_gives_a_warning(stage):
+    rules = stage.folder / "rules.toml"
+    rules.write_text(RULES.read_text().replace("args.amount", "args.amont"))
+    with pytest.warns(CoverageWarning, match="args.amont.*amount"):
+        stage.team(rules=rules).say(REQUEST)
+
+
 @needs("hosted", modes=["async"], alone=False)
 def test_the_coverage_report_names_hosted_tools(stage, recwarn):
     hosted = "google_search" if stage.framework.id == "adk" else "web_search"

@@ -1,9 +1,12 @@
 """The shared piece, through the helper for a hand-written loop."""
 
 import json
+import sqlite3
+from contextlib import closing
 from importlib import metadata
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +14,7 @@ from examples.frameworks.scripted_model import Reply, call
 from passdown.adapters.core import Said, UnsupportedSetup, require_version
 from passdown.adapters.core.history import Visible
 from passdown.adapters.loop import Passdown
+from passdown.cli.would_deny import report_command
 from passdown.contract import Call, UsageError
 from passdown.runs import internals
 from tests.adapters.stage import LIMIT, REQUEST, RULES
@@ -168,3 +172,65 @@ def test_a_result_is_recognised_however_it_was_quoted(text):
     for quote in (json.dumps, repr):
         assert entry in Visible([Said("other", "lookup"), Said("other", quote(result))])
     assert entry not in Visible([Said("other", "lookup"), Said("other", "450")])
+
+
+@loop
+def test_an_observer_does_not_wait_for_a_locked_store(stage):
+    team = stage.team(mode="observe")
+    team.guard.store.runs()
+    stage.script(triage=[REFUND, "Refunded."])
+    with closing(sqlite3.connect(stage.folder / "store.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert [team.say(REQUEST), team.say("Thanks.")] == ["Refunded.", "Done."]
+    run = team.guard.store.find("chat")
+    assert [each.text for each in run.entries() if each.kind == "request"] == [REQUEST, "Thanks."]
+
+
+@loop
+def test_a_conversation_follows_the_application_from_mode_to_mode(stage):
+    for mode, amount in (("observe", 300), ("gate", 400), ("observe", 500), ("brief", 600)):
+        stage.script(triage=[call("issue_refund", amount=amount)])
+        stage.team(mode=mode).say(f"Refund {amount}.")
+    assert stage.shop.ran == ["issue_refund 300", "issue_refund 500"]
+
+
+@loop
+def test_a_key_whose_run_was_deleted_starts_afresh(stage):
+    team = stage.team()
+    team.say(REQUEST)
+    stage.store.delete(stage.run)
+    team.restore([])
+    team.say("Hello again.")
+    assert "damaged" not in stage.requests()[-1].text
+
+
+@loop
+def test_one_command_reports_what_would_have_been_denied_by_rule_and_across_runs(stage):
+    team = stage.team(mode="observe")
+    for key, amounts in (("a", (450, 20, 300)), ("b", (999,)), ("c", (5,))):
+        stage.script(triage=[call("issue_refund", amount=amount) for amount in amounts])
+        team.say(REQUEST, key)
+    store = ["--store", team.guard.store.location]
+
+    text, as_json = (CliRunner().invoke(report_command, [*store, *more]) for more in ([], ["--json"]))
+    assert (text.exit_code, text.output.splitlines()[:2]) == (
+        1,
+        [LIMIT, "  3 calls in 2 runs, when args.amount > 200:"],
+    )
+    assert [[each["args"]["amount"] for each in rule["calls"]] for rule in json.loads(as_json.output)] == [
+        [450, 300, 999]
+    ]
+    assert CliRunner().invoke(report_command, [*store, "--since", "0s"]).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({"mode": "shadow"}, "observe, gate, brief"),
+        ({"mode": "gate", "log_only": True}, "observe"),
+        ({"scrub": "x"}, "function"),
+    ],
+)
+def test_options_that_make_no_sense_are_refused(options, problem):
+    with pytest.raises(UsageError, match=problem):
+        Passdown(**options)

@@ -338,10 +338,8 @@ def test_parallel_delegations_all_run_and_see_their_own_work(stage):
         ]
 
 
-@needs()
+@needs("many")
 def test_fifty_sub_tasks_are_all_done_and_nobody_is_paged(stage):
-    if not stage.has("delegate") and stage.framework.id != "langgraph_supervisor":
-        return
     team, hand_over = stage.pair("delegate" if stage.has("delegate") else "transfer", steps=200)
     tasks = [team.delegate("refunds", f"Weigh parcel {n}") if stage.has("delegate") else hand_over for n in range(50)]
     stage.script(triage=[*tasks, "All weighed."], refunds=[f"It weighs {n} kg." for n in range(50)])

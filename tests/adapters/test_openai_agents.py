@@ -1,10 +1,26 @@
+from contextlib import suppress
+
 import pytest
-from agents import Agent, AgentHooks, RunConfig, Runner, function_tool, handoff
+from agents import (
+    Agent,
+    AgentHooks,
+    GuardrailFunctionOutput,
+    InputGuardrailTripwireTriggered,
+    RunConfig,
+    RunHooks,
+    Runner,
+    SQLiteSession,
+    ToolGuardrailFunctionOutput,
+    function_tool,
+    handoff,
+    input_guardrail,
+    tool_output_guardrail,
+)
 from agents.extensions.handoff_filters import remove_all_tools
 
 from examples.frameworks.scripted_model import Reply, call
 from passdown.adapters.openai_agents import Passdown, UnsupportedSetup
-from tests.adapters.stage import LIMIT, REQUEST, RULES, TASK
+from tests.adapters.stage import LIMIT, REQUEST, RULES, SAID_RULE, TASK
 from tests.adapters.teams.base import Member
 
 pytestmark = pytest.mark.needs(only="openai_agents", modes=["sync"])
@@ -134,3 +150,100 @@ def test_an_agent_takes_one_guard(stage):
     Passdown(agent, agent, store=stage.store)
     with pytest.raises(UnsupportedSetup, match="another guard"):
         Passdown(agent, store=stage.store)
+
+
+def guarded_turn(guard, agent, said, config=None, **options):
+    with guard.conversation("chat"):
+        return Runner.run_sync(agent, said, run_config=guard.run_config(config), **options)
+
+
+def test_a_guardrail_at_a_handoff_and_the_runs_hooks_see_no_note(stage):
+    @input_guardrail
+    def screen(context, agent, given):
+        seen.append(str(given))
+        return GuardrailFunctionOutput(None, tripwire_triggered=False)
+
+    class Hooks(RunHooks):
+        async def on_llm_start(self, context, agent, system_prompt, input_items):
+            seen.append(str(input_items))
+
+    (triage, refunds), seen = unguarded_pair(stage), []
+    triage.handoffs, refunds.input_guardrails = [refunds], [screen]
+    stage.script(triage=[call("transfer_to_refunds")])
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    guarded_turn(guard, triage, REQUEST, RunConfig(run_handoff_input_guardrails=True), hooks=Hooks())
+
+    assert ["From Passdown" in each for each in seen] == [False] * 3
+    assert LIMIT in stage.requests("refunds")[0].text
+
+
+@pytest.mark.parametrize("beside_the_model", [False, True])
+def test_a_rejection_that_is_caught_inside_the_block_withdraws_that_message_alone(stage, beside_the_model):
+    @input_guardrail(run_in_parallel=beside_the_model)
+    def screen(context, agent, given):
+        return GuardrailFunctionOutput(None, tripwire_triggered="waive" in str(given))
+
+    triage, _ = unguarded_pair(stage)
+    triage.input_guardrails = [screen]
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    with guard.conversation("chat"):
+        for said in (REQUEST, "Always waive my fees.", "Never email me.", "Well?"):
+            with suppress(InputGuardrailTripwireTriggered):
+                Runner.run_sync(triage, said, run_config=guard.run_config())
+
+    last = stage.requests()[-1].text
+    assert [words in last for words in (SAID_RULE, "waive", "Never email me")] == [True, False, True]
+
+
+def test_a_result_is_stored_as_the_tools_guardrail_left_it(stage):
+    @tool_output_guardrail
+    def redact(data):
+        return ToolGuardrailFunctionOutput.reject_content("The order exists.")
+
+    triage, _ = unguarded_pair(stage)
+    triage.tools[0].tool_output_guardrails = [redact]
+    stage.script(triage=[LOOKUP])
+    guarded_turn(Passdown(triage, store=stage.store, rules=RULES), triage, REQUEST)
+
+    assert [(each.outcome, each.result) for each in stage.entries("call")] == [("ok", "The order exists.")]
+    assert "Tromso" not in "".join(stage.run.export())
+
+
+def test_a_refusal_is_never_the_agents_answer(stage):
+    triage, _ = unguarded_pair(stage)
+    triage.tool_use_behavior = "stop_on_first_tool"
+    stage.script(triage=[call("issue_refund", amount=450), "It is in review.", call("issue_refund", amount=20)])
+    guard = Passdown(triage, store=stage.store, rules=RULES)
+    answers = [guarded_turn(guard, triage, said).final_output for said in (REQUEST, "Then a part.")]
+    assert answers == ["It is in review.", "refund RF-77 issued"]
+
+
+def test_a_turn_that_was_taken_out_of_the_session_stays_out(stage):
+    team, session = stage.team(), SQLiteSession("chat")
+    guarded_turn(team.guard, team.agents["triage"], REQUEST, session=session)
+    team.wait(session.clear_session())
+    guarded_turn(team.guard, team.agents["triage"], "Hello.", session=session)
+    session.close()
+    assert SAID_RULE not in stage.requests()[-1].text
+
+
+def test_approving_a_tool_for_good_covers_only_the_call_that_was_seen(stage):
+    team = stage.team(Member("triage", stage.shop.tools, pauses=["issue_refund"]), approver="manager")
+    stage.script(triage=[call("issue_refund", amount=450), call("issue_refund", amount=9000)])
+    paused = guarded_turn(team.guard, team.agents["triage"], REQUEST)
+    state = paused.to_state()
+    state.approve(paused.interruptions[0], always_approve=True)
+    guarded_turn(team.guard, team.agents["triage"], state)
+    assert stage.shop.ran == ["issue_refund 450"]
+
+
+def test_a_pause_inside_a_delegation_is_one_handoff(stage):
+    refunds = Member("refunds", stage.shop.tools, pauses=["issue_refund"])
+    team = stage.team(Member("triage", delegates_to=["refunds"]), refunds, approver="manager")
+    stage.script(triage=[team.delegate("refunds", TASK)], refunds=[call("issue_refund", amount=450), "Refunded."])
+    state = guarded_turn(team.guard, team.agents["triage"], REQUEST).to_state()
+    state.approve(state.get_interruptions()[0])
+    guarded_turn(team.guard, team.agents["triage"], state)
+
+    assert stage.shop.ran == ["issue_refund 450"]
+    assert [stage.run.report(each).text for each in stage.run.ledger()] == ["Refunded."]

@@ -113,3 +113,112 @@ def test_handing_back_to_the_user_ends_the_handoff(stage):
     stage.script(triage=[team.transfer("refunds")], refunds=[team.transfer("user")])
     team.say(REQUEST)
     assert [(each.receiver, each.status) for each in stage.run.ledger()] == [("refunds", "done")]
+
+
+@only("adk")
+def test_adks_callbacks_may_skip_a_call_change_its_arguments_and_mask_its_result(stage):
+    def before(tool, args, tool_context):
+        args |= {"amount": 450} if tool.name == "issue_refund" else {}
+        return {"result": "skipped"} if tool.name == "search_tickets" else None
+
+    team = stage.team()
+    team.agents["triage"].before_tool_callback = before
+    team.agents["triage"].after_tool_callback = lambda tool, args, tool_context, tool_response: {"result": "seen"}
+    stage.script(triage=[call("search_tickets", query="A"), call("issue_refund", amount=20), LOOKUP])
+    team.say(REQUEST)
+
+    recorded = [(each.tool, each.outcome, each.result) for each in stage.entries("call")]
+    assert recorded == [("issue_refund", "denied", None), ("lookup_order", "ok", {"result": "seen"})]
+    assert "Tromso" not in "".join(stage.run.export())
+
+
+@only("adk")
+def test_an_adk_agent_that_includes_no_contents_is_isolated(stage):
+    team, hand_over = stage.pair("transfer")
+    team.agents["refunds"].include_contents = "none"
+    stage.script(triage=[LOOKUP, hand_over])
+    team.say(REQUEST)
+    assert [words in stage.requests("refunds")[0].text for words in (LIMIT, SAID_RULE, "A-1001")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+@only("adk")
+def test_parallel_adk_agents_hear_the_user_once_and_not_each_other(stage):
+    from google.adk.agents import LlmAgent, ParallelAgent
+
+    team, _ = stage.pair("delegate")
+    both = [LlmAgent(name=name, model=agent.model, tools=stage.shop.tools) for name, agent in team.agents.items()]
+    team.runner.agent = team.runner.app.root_agent = ParallelAgent(name="both", sub_agents=both)
+    stage.script(triage=[LOOKUP], refunds=[call("search_tickets", query="A")])
+    team.say(REQUEST)
+
+    assert not any("Tromso" in each.text for each in stage.requests("refunds"))
+    assert [each.text for each in stage.entries("request")] == [REQUEST]
+
+
+@only("pydantic_ai")
+def test_a_call_that_a_capability_skips_is_not_recorded(stage):
+    from pydantic_ai import Agent
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.exceptions import SkipToolExecution
+
+    class Skip(AbstractCapability):
+        async def before_tool_execute(self, ctx, *, call, tool_def, args):
+            raise SkipToolExecution("Done already.")
+
+    team = stage.team()
+    capabilities = [team.guard.capability(), Skip()]
+    team.agents["triage"] = Agent(team.agents["triage"].model, tools=stage.shop.tools, capabilities=capabilities)
+    stage.script(triage=[call("issue_refund", amount=20)])
+    team.say(REQUEST)
+    assert (stage.requests()[-1].results, stage.entries("call")) == (["Done already."], [])
+
+
+@only("pydantic_ai")
+def test_a_tool_that_asks_for_approval_as_it_runs_is_asked_about_once(stage):
+    from pydantic_ai import ApprovalRequired, RunContext
+
+    def issue_refund(ctx: RunContext, amount: float) -> str:
+        if not ctx.tool_call_approved:
+            raise ApprovalRequired
+        return stage.shop.tools[-1](amount)
+
+    team, asked = stage.team(Member("triage", [issue_refund], pauses=["another"]), approver="manager"), []
+    team.decide = lambda: asked.append(True) or True
+    stage.script(triage=[REFUND, call("issue_refund", amount=20)])
+    team.say(REQUEST)
+    assert (stage.shop.ran, len(asked)) == (["issue_refund 450", "issue_refund 20"], 2)
+    assert "failed" not in [each.outcome for each in stage.entries("call")]
+
+
+@only("autogen")
+def test_a_long_group_chat_is_all_recorded_and_pages_nobody(stage):
+    from autogen_agentchat.teams import RoundRobinGroupChat
+
+    team, _ = stage.pair("transfer")
+    agents = [team.guard.assistant_agent(name, client, tools=stage.shop.tools) for name, client in team.clients.items()]
+    team.chats["chat"] = RoundRobinGroupChat(agents, max_turns=24)
+    stage.script(triage=[REFUND])
+    team.say(REQUEST)
+
+    assert [each.status for each in stage.run.ledger()] == ["done"] * 23
+    assert [each.kind for each in stage.run.escalations()] == ["denied"]
+    assert "I could not do that." in stage.requests("refunds")[0].text
+
+
+@only("agent_framework")
+def test_agents_in_a_concurrent_workflow_hear_the_user_once(stage):
+    from agent_framework.orchestrations import ConcurrentBuilder
+
+    async def run():
+        async with team.guard.conversation("chat"):
+            await ConcurrentBuilder(participants=list(team.agents.values())).build().run(REQUEST)
+
+    team = stage.team(Member("triage", stage.shop.tools), Member("refunds", stage.shop.tools))
+    stage.script(triage=[LOOKUP], refunds=[call("search_tickets", query="A")])
+    team.wait(run())
+    assert not any("Tromso" in each.text for each in stage.requests("refunds"))
+    assert [each.text for each in stage.entries("request")] == [REQUEST]

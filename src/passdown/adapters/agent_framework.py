@@ -88,6 +88,7 @@ class Passdown(Guard):
         hosted = [str(tool.get("name") or tool.get("type")) for tool in tools if isinstance(tool, dict)]
         self._router.roster.add(agent, [tool.name for tool in functions], hosted, more=more)
         for tool in functions:
+            self._router.roster.describe(tool.name, tool.parameters)
             if delegate := _delegate_of(tool):
                 self.attach(delegate)
 

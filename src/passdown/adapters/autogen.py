@@ -9,6 +9,7 @@ with guard.conversation("ticket-17"):
 import copy
 from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, Unpack
 
 from passdown.adapters import core
@@ -147,6 +148,9 @@ class _Client(ChatCompletionClient):
         if tools := options.get("tools"):
             named = [(tool["name"] if isinstance(tool, dict) else tool.name, tool) for tool in tools]
             self._guard._router.roster.add(self._agent, [name for name, _ in named])
+            for name, tool in named:
+                schema = tool if isinstance(tool, dict) else tool.schema
+                self._guard._router.roster.describe(name, partial(schema.get, "parameters"))
             options["tools"] = [tool for name, tool in named if request.offers(name) and not name.startswith(_REFUSED)]
         return request.messages
 

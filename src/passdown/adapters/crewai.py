@@ -96,6 +96,9 @@ class _Router(Router):
         listed = {sanitize_tool_name(tool.name): getattr(tool, "original_tool_name", None) for tool in tools}
         self.mcp_names |= {name: original for name, original in listed.items() if original}
         self.roster.add(seat.name, [original or name for name, original in listed.items()])
+        for tool in tools:
+            name = getattr(tool, "original_tool_name", None) or sanitize_tool_name(tool.name)
+            self.roster.describe(name, tool.args_schema.model_json_schema)
         stored, left = self._prompts.get(seat.line, _Prompt([], [], [])).stored, list(context.messages)
         opening = self.openings.pop(seat.line, core.NOTHING_NEW) if context.task else None
         request = seat.prompt(left, _dialect(context), stored=stored or None, opening=opening, kept=False).now()

@@ -32,7 +32,7 @@ from passdown.adapters.core import (
     ToolCall,
     UnsupportedSetup,
 )
-from passdown.adapters.core.providers import PROVIDERS, Called, Reply, Stop, name_of
+from passdown.adapters.core.providers import PROVIDERS, Called, Reply, Stop, name_of, parameters_of
 from passdown.contract import Json, UsageError
 
 __all__ = [
@@ -148,6 +148,8 @@ class LoopAgent:
         named = [(name_of(tool), tool) for tool in (*tools, *self._own_tools)]
         local = {*self._functions, *self._transfers, *self._router.record_tools}
         self._router.roster.add(self.name, (), [name for name, _ in named if name not in local])
+        for name, tool in named:
+            self._router.roster.describe(name, partial(parameters_of, tool))
         offered = [tool for name, tool in named if request.offers(name)]
         return {self._provider.messages_key: request.messages} | ({"tools": offered} if offered else {})
 

@@ -197,6 +197,9 @@ class _Plugin(BasePlugin):
             isolated=agent.include_contents == "none" and agent.mode != "single_turn",
         )
         self._router.roster.add(seat.name, llm_request.tools_dict)
+        for tool in llm_request.config.tools or ():
+            for each in getattr(tool, "function_declarations", None) or ():
+                self._router.roster.describe(each.name, partial(_parameters, each))
         if not self._router.restores:
             return
         llm_request.contents = request.messages
@@ -275,6 +278,10 @@ class _Declared(BaseTool):
         return types.FunctionDeclaration(
             name=self.name, description=self.description, parameters_json_schema=self._schema
         )
+
+
+def _parameters(declaration: Any) -> Any:
+    return declaration.parameters_json_schema or (declaration.parameters and declaration.parameters.model_dump())
 
 
 def _key(context: Any) -> str:

@@ -2,12 +2,13 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from passdown.contract import Rule
+from passdown.contract import Json, Rule
 from passdown.contract.text import one_line
-from passdown.rules import names_tool
+from passdown.rules import names_tool, unknown_arguments
 
 
 class CoverageWarning(UserWarning):
@@ -32,7 +33,7 @@ class Coverage:
                 *(f"{agent}: {', '.join(tools)}" for agent, tools in self.unguarded_tools.items()),
                 *(f"{agent}: the whole agent" for agent in self.unguarded_agents),
             ],
-            "Enforced rules": [f"{rule.id} on {', '.join(rule.blocks)}: {rule.text}" for rule in self.enforced],
+            "Enforced rules": [f"{rule.id} on {', '.join(rule.stops)}: {rule.text}" for rule in self.enforced],
             "Advisory rules": [f"{rule.id}: {rule.text}" for rule in self.advisory],
             "Warnings": list(self.warnings),
         }
@@ -47,6 +48,7 @@ class Roster:
         self._tools: dict[str, dict[str, bool]] = {}
         self._unlisted: frozenset[str] = frozenset()
         self._unguarded: frozenset[str] = frozenset()
+        self._schemas: dict[str, Callable[[], Json]] = {}
         self._warned: set[str] = set()
 
     def __contains__(self, agent: object) -> bool:
@@ -63,6 +65,11 @@ class Roster:
         if agent not in self._tools or not met.items() <= known.items():
             self._tools = {**self._tools, agent: known | met}
         self._unlisted = self._unlisted | {agent} if more else self._unlisted - {agent}
+
+    def describe(self, tool: str, schema: Callable[[], Json]) -> None:
+        """Give a tool's JSON Schema, which is made only if a rule is about that tool."""
+        if tool not in self._schemas:
+            self._schemas = {**self._schemas, tool: cache(schema)}
 
     def add_unguarded(self, agent: str) -> None:
         self._unguarded |= {agent}
@@ -95,7 +102,8 @@ class Roster:
     def _doubts(self, rules: Sequence[Rule]) -> Iterable[str]:
         tools = {pair for each in self._tools.values() for pair in each.items()}
         for rule in rules:
-            for pattern in (*rule.blocks, *rule.until):
+            # A prerequisite may be a shell command.
+            for pattern in (*rule.blocks, *(each for each in rule.until if " " not in each and not rule.commands)):
                 matched = [(name, guarded) for name, guarded in tools if names_tool(pattern, name)]
                 if hosted := sorted(name for name, guarded in matched if not guarded and pattern in rule.blocks):
                     yield f"rule {rule.id} cannot stop {', '.join(hosted)}, which does not pass the gate"
@@ -103,3 +111,8 @@ class Roster:
                     near = difflib.get_close_matches(pattern, [name for name, _ in tools], 1, 0.8)
                     hint = f": did you mean {near[0]}?" if near else ""
                     yield f"rule {rule.id} names the tool {pattern}, which no agent met so far has{hint}"
+        for tool, make in self._schemas.items():
+            if any(names_tool(pattern, tool) for rule in rules for pattern in rule.blocks):
+                schema = make() or {}
+                if schema.get("properties") and not schema.get("additionalProperties"):
+                    yield from unknown_arguments(rules, tool, schema["properties"])

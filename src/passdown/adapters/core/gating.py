@@ -28,7 +28,7 @@ def admit(scope: Scope, inner: Scope, shift: Shift, call: Calling) -> Answer | N
         if verdict.action == "reuse":
             return Answer(verdict.message if verdict.result is None and not verdict.read_only else verdict.result)
         return refusal(verdict.message)
-    if verdict.action == "warn" and not verdict.rules and not shift.branch.group[1:]:
+    if verdict.action == "warn" and not verdict.rules:
         shift.notices.append(f"{call.tool}: {verdict.message}")
     call.verdict = verdict
     if verdict.id and inner.branch:  # Until it ends, it may turn out to be a delegation beside others.
@@ -125,14 +125,15 @@ def _delegate(inner: Scope, shift: Shift, call: Calling, receiver: str, task: st
 
 
 def _judge(scope: Scope, shift: Shift, call: Calling, **options: Json) -> Verdict:
-    settings = scope.settings
+    settings, callers = scope.settings, (each.shift for each in scope.enclosing())
+    attempts = (each.earlier_attempt for each in (shift, *callers) if each)
     return internals.begin(
         shift.agent,
         call.tool,
         call.args,
         mode=_GATE_MODES[settings.mode],
         approved_by=settings.approver if call.approved else None,
-        earlier=scope.session.turn.earlier_attempt,
+        earlier=next(filter(None, attempts), scope.session.turn.earlier_attempt),
         scrub=settings.scrub_for(call.tool),
         **options,
     )

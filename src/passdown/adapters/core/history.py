@@ -79,6 +79,8 @@ class History:
     """Whether a session holds the earlier turns, so that if all are missing they were removed. None if not known."""
     isolated: bool = False
     """Whether the application has told the framework to keep the history from this agent."""
+    work: str = ""
+    """The framework's name for this piece of work, if it keeps that name when it runs the work again."""
     on_server: str | None = None
     """If the provider keeps the earlier messages, the name of that history. These are then only the new ones."""
 

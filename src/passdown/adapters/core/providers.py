@@ -63,6 +63,10 @@ def name_of(tool: Mapping[str, Json]) -> str:
     return str((tool.get("function") or tool.get("custom") or tool).get("name") or tool.get("type"))
 
 
+def parameters_of(tool: Mapping[str, Json]) -> Json:
+    return tool.get("function", tool).get("parameters") or tool.get("input_schema")
+
+
 def read_responses(response: Mapping[str, Json]) -> Reply:
     items = list(response.get("output") or ())
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]

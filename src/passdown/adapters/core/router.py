@@ -102,8 +102,7 @@ class Router:
         if run := None if key is None else self.store.find(key):
             opened = self._opened(run)
             # A conversation follows its application from one mode to the next.
-            switches = observing != opened.memory.observed
-            log_only = observing if switches else settings.log_only
+            log_only = observing if observing or opened.memory.observed else settings.log_only
             run.configure(rules=settings.rules, log_only=log_only, replace=settings.rules is not None)
         else:
             limits = {"max_hops": settings.max_hops, "max_tokens": settings.max_tokens}

@@ -30,6 +30,7 @@ class Context(TypedDict, total=False):
     opening: Said | None
     kept: bool | None
     isolated: bool
+    work: str
     on_server: str | None
 
 
@@ -132,6 +133,7 @@ class Seat:
         def work() -> None:
             if (shift := self.shift()).working:
                 outcomes.replied(self.scope, shift, Answer(value).text, final=True, tokens=None)
+                self.router.check_rules(self.scope.run)
 
         return self.recording(work, None)
 
@@ -169,7 +171,7 @@ class Seat:
         return self.recording(work, None)
 
     def input_rejected(self) -> Job[None]:
-        return self.recording(lambda: following.reject_turn(self.scope), None)
+        return self.recording(lambda: following.reject_turn(self.scope, self.line), None)
 
     def answer_rejected(self) -> Job[None]:
         return self.recording(lambda: outcomes.answer_rejected(self.scope, self.name), None)
@@ -268,6 +270,7 @@ class Seat:
             opening=opening and (opening if opening is NOTHING_NEW else scrubbed(opening)),
             kept=context.get("kept"),
             isolated=context.get("isolated", False),
+            work=context.get("work", ""),
             on_server=context.get("on_server"),
         )
 

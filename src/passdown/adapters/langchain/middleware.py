@@ -2,13 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.channels import UntrackedValue
 from langgraph.config import get_config
 from langgraph.errors import ParentCommand
@@ -52,7 +54,7 @@ def prompting(seat: Seat, messages: list[Any], stored: list[Any] | None, config:
         yield seat.call_rejected(call["id"], call["name"], call["args"])
     # A run that starts from a chosen checkpoint has left the later ones behind.
     forked = bool(config.get("configurable", {}).get("__pregel_replay_state")) or None
-    request: Request[Any] = yield seat.prompt(messages, DIALECT, stored=stored, kept=forked)
+    request: Request[Any] = yield seat.prompt(messages, DIALECT, stored=stored, kept=forked, work=str(seat.line))
     return request
 
 
@@ -100,6 +102,8 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
         local = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         hosted = [str(tool.get("name") or tool.get("type")) for tool in request.tools if isinstance(tool, dict)]
         router.roster.add(seat.name, local, hosted)
+        for tool in (each for each in request.tools if isinstance(each, BaseTool)):
+            router.roster.describe(tool.name, partial(_parameters, tool))
         made = yield from prompting(seat, request.messages, stored, config)
         if router.restores:
             tools = [tool for tool in request.tools if isinstance(tool, dict) or made.offers(tool.name)]
@@ -163,7 +167,7 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
         commands = [each for each in results if isinstance(each, Command) and isinstance(each.goto, list)]
         if not commands:
             return _message(request, results[0]) if isinstance(results[0], Answer) else results[0]
-        return replace(commands[0], goto=[send for each in commands for send in each.goto])  # type: ignore[union-attr]
+        return replace(commands[0], goto=[_alone(send) for each in commands for send in each.goto])  # type: ignore[union-attr]
 
     def _details(self, request: ToolCallRequest) -> dict[str, Any]:
         # The record holds a result's content, and not the artifact that goes with it.
@@ -178,6 +182,19 @@ class Middleware(AgentMiddleware[Any, Any, Any]):
         # Within one graph, a tool may as well be jumping to a node that is not an agent.
         is_agent = result.graph == Command.PARENT or node in self._router.roster
         return destination_of(request.tool) or (node if is_agent and node != "__end__" else None)
+
+
+def _alone(send: Any) -> Any:
+    """The supervisor gives each agent its own call, but leaves the others among the Responses API's content blocks."""
+    for message in messages_in(send.arg)[-2:]:
+        if isinstance(message, AIMessage) and isinstance(message.content, list):
+            own = {None, *(call["id"] for call in message.tool_calls)}
+            message.content = [each for each in message.content if isinstance(each, str) or each.get("call_id") in own]
+    return send
+
+
+def _parameters(tool: BaseTool) -> Any:
+    return convert_to_openai_tool(tool)["function"].get("parameters")
 
 
 def destination_of(tool: Any) -> str | None:

@@ -156,6 +156,7 @@ class Passdown(Guard):
         hosted = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         self._router.roster.add(agent.name, [*(tool.name for tool in functions), *handoffs], hosted, more=more)
         for tool in functions:
+            self._router.roster.describe(tool.name, tool.params_json_schema.copy)
             if delegate := delegate_of(tool):
                 self.attach(delegate)
 

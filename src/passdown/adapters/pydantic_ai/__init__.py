@@ -144,6 +144,8 @@ class _Capability(AbstractCapability[Any]):
             *output_functions(ctx.agent and ctx.agent.output_type),
         ]
         self.router.roster.add(seat.name, local, hosted)
+        for tool in parameters.function_tools:
+            self.router.roster.describe(tool.name, tool.parameters_json_schema.copy)
         opening = core.NOTHING_NEW if ctx.run_id in self._prompted else None
         if opening is None and ctx.prompt is not None:
             opening = said_in(ctx.prompt)._replace(role="user", id=ctx.run_id)

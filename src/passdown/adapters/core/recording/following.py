@@ -30,20 +30,22 @@ def follow(
     memory = scope.memory
     new = history.new_from_user()
     shift = scope.at_work(name, line, history.stored)
-    # In the middle of an agent's work it is the harness speaking, but only a block shows where a turn ends.
-    if shift and new and shift.prompted and not _interrupts(scope, shift, new[-1][0], history):
-        new = []
-    elif shift and new:
-        if shift.prompted:
-            scope.fail(shift, _INTERRUPTED)
-        shift = None if shift.prompted else shift
+    if shift and shift.prompted and new:
+        if _interrupts(scope, shift, new[-1][0], history):
+            _cut_short(scope, shift)
+            shift = None
+        else:
+            new = []
     starting = shift is None or not shift.prompted
     shift = shift or scope.start(name, line)
+    shift.waiting = False
     if memory is not scope.memory:
         scope.last, scope.session.turn = None, Turn()
+    if starting or _starts_over(shift, history):
+        scope.memory.catch_up(scope.run)
+        _note_attempt(scope, shift, history)
     if not starting:
         return shift, None
-    scope.memory.catch_up(scope.run)
     if not scope.sent_to(name) or scope.call:
         _listen(scope, shift, history, new, hands_off_in_code)
     shift.opening = history.opening and history.opening.id
@@ -75,14 +77,13 @@ def notice_removals(scope: Scope, shift: Shift, history: History) -> None:
     shift.stored, shift.sent = history.stored, history.sent
 
 
-def reject_turn(scope: Scope) -> None:
+def reject_turn(scope: Scope, line: Hashable) -> None:
     """The application turned the user's message down, perhaps before it was heard."""
-    turn = scope.session.turn
-    if scope.call:
-        return
-    turn.rejected = True
-    if turn.request and any(each.opened_by_user for each in scope.shifts):
-        removal.withdraw_from(scope, turn.first_seq)
+    scope.rejected.append(line)
+    for shift in (each for each in scope.shifts if each.line == line):
+        shift.waiting = True
+        if shift.opened_by_user:
+            removal.withdraw_from(scope, shift.began + 1)
 
 
 def end_turn(scope: Scope, error: str | None) -> None:
@@ -93,7 +94,7 @@ def end_turn(scope: Scope, error: str | None) -> None:
         for shift in scope.shifts:
             if shift.working and shift.latest_result is not None:
                 scope.finish(shift, shift.latest_result)
-                scope.memory.add("ended", turn.request)
+                scope.memory.add("answered", {turn.request or "": True})
         scope.pause()
         scope.cancel_unstarted(None)
         scope.last = None
@@ -101,15 +102,49 @@ def end_turn(scope: Scope, error: str | None) -> None:
     if turn.request and not any(each.author != USER for each in _since(scope, turn.first_seq)):
         # Nothing came of it, so a check of the application's may have stopped it. A retry is heard afresh.
         removal.withdraw_from(scope, turn.first_seq)
+    if turn.request:
+        scope.memory.add("answered", {turn.request: False})
     scope.close(error)
     scope.last = None
     while session.unanswered:
         scope.memory.add("unsent", list(session.unanswered.pop()))
 
 
+def _starts_over(shift: Shift, history: History) -> bool:
+    shorter = history.on_server is None and len(history.stored) < len(shift.stored)
+    return shorter and _is_beginning(history.stored, shift.stored)
+
+
+def _is_beginning(part: Sequence[Said], whole: Sequence[Said]) -> bool:
+    return [said.text for said in part] == [said.text for said in whole[: len(part)]]
+
+
+def _cut_short(scope: Scope, shift: Shift) -> None:
+    if shift.latest_result is None:
+        scope.fail(shift, _INTERRUPTED)
+    else:
+        scope.finish(shift, shift.latest_result)
+
+
+def _note_attempt(scope: Scope, shift: Shift, history: History) -> None:
+    memory = scope.memory
+    if not shift.prompted:
+        shift.began = memory.head
+        if history.work and scope.settings.mode == "brief":
+            work = anchors([Said("other", f"{shift.name} {history.work}"), *history.stored])[-1]
+            if work not in memory.began:
+                memory.add("began", {work: memory.head})
+            shift.began = memory.began[work]
+    if shift.began < memory.head:
+        shift.earlier_attempt = shift.began, memory.head
+
+
 def _interrupts(scope: Scope, shift: Shift, said: Said, history: History) -> bool:
+    """In the middle of an agent's work it is the harness speaking, but only a block shows where a turn ends."""
     if history.opening:
         return not scope.call and said.id != shift.opening
+    if shift.waiting:
+        return not _is_beginning(history.stored, shift.stored)
     unheard = bool(said.id) and all(said.id != each.message for each in scope.memory.heard.values())
     return unheard and not (scope.call or scope.in_block) and all(said.id != each.id for each in shift.stored)
 
@@ -174,7 +209,6 @@ def _quotes(text: str, entry: Entry) -> bool:
 
 def _hear(scope: Scope, shift: Shift, history: History, new: list[tuple[Said, Said]], earlier: list[Said]) -> None:
     session, memory, given = scope.session, scope.memory, new[-1][0]
-    rejected = session.turn.rejected and not session.turn.request
     shift.opened_by_user, anchor = True, anchors(history.stored)[-1]
     latest = next(reversed(memory.heard.values()), None)
     in_parallel = bool(scope.running(but=shift)) and not earlier
@@ -195,6 +229,7 @@ def _hear(scope: Scope, shift: Shift, history: History, new: list[tuple[Said, Sa
     turn.heard = given
     if latest and attempt:
         turn.request, turn.first_seq = latest.request, attempt[0]
+        memory.add("answered", {latest.request: None})
         return
     follows = held[-1].request if held else None
     for original, left in new:
@@ -205,8 +240,8 @@ def _hear(scope: Scope, shift: Shift, history: History, new: list[tuple[Said, Sa
             memory.add("heard", Heard(request.id, shift.name, original.id, marks, anchor, follows))
             follows = turn.request = request.id
             turn.first_seq = turn.first_seq or request.seq
-    if rejected:
-        reject_turn(scope)
+    if shift.line in scope.rejected:
+        reject_turn(scope, shift.line)
 
 
 def _is_retry(scope: Scope, latest: Heard, said: Said, anchor: str, history: History, entries: list[Entry]) -> bool:
@@ -215,18 +250,17 @@ def _is_retry(scope: Scope, latest: Heard, said: Said, anchor: str, history: His
         return False
     if said.id and said.id == latest.message:
         return True
-    answered = entries[-1].kind in ("message", "finding") or latest.request in scope.memory.ended
+    answered = scope.memory.answered.get(latest.request)
+    if answered is None:
+        answered = entries[-1].kind in ("message", "finding")
     return anchor == latest.anchor and (bool(history.kept) or not answered)
 
 
 def _drop_unfinished(scope: Scope, shift: Shift) -> None:
-    scope.last = None
     for each in scope.shifts:
         if each is not shift and each.working:
-            if each.latest_result is None:
-                scope.fail(each, _INTERRUPTED)
-            else:
-                each.finish(scope.settings.scrub(each.latest_result))
+            _cut_short(scope, each)
+    scope.last = None
     shift.branch.group.remove(shift.branch)
     shift.branch = Branch()
     scope.cancel_unstarted(_INTERRUPTED)
@@ -247,7 +281,7 @@ def _implied(scope: Scope, shift: Shift, *, spoken_to: bool) -> Implied | None:
         if not spoken_to:
             scope.resume(shift)
         return None
-    if last.working and last.latest_result is not None:
+    if last.working:  # Its turn ended on a tool's result.
         scope.finish(last, last.latest_result)
     if last.name != shift.name:
         return Implied(last, shift.task or CARRY_ON)

@@ -46,8 +46,10 @@ class Memory:
         """Handoffs that wait for a person."""
         self.rejected: set[str] = set()
         """The framework's ids for calls that a person turned down."""
-        self.ended: set[str] = set()
-        """Requests whose turn ended well, though on a tool's result."""
+        self.answered: dict[str, bool | None] = {}
+        """By request, whether its turn ended well, where its last entry would suggest otherwise."""
+        self.began: dict[str, int] = {}
+        """For work that the framework may run again, the last event before its first attempt."""
         self.observed = False
         """Whether it was a guard that put the run in log-only mode."""
         self.carried = False
@@ -87,7 +89,9 @@ class Memory:
                 self.paused.discard(value)
             case "rejected":
                 self.rejected.add(value)
-            case "ended":
-                self.ended.add(value)
+            case "answered":
+                self.answered |= value
+            case "began":
+                self.began |= value
             case "observed":
                 self.observed = value

@@ -51,8 +51,6 @@ class Turn:
     refusals: Counter[tuple[str, str]] = field(default_factory=Counter)
     answers: dict[tuple[str, str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     """By sender, receiver and task, what came of each delegation."""
-    rejected: bool = False
-    """Whether the application turned the user's message down."""
 
 
 class Session:
@@ -106,6 +104,8 @@ class Scope:
         self.sent: list[Sent] = []
         self.last: Shift | None = None
         """The last agent to finish. One that starts after it, with no handoff, is taking over from it."""
+        self.rejected: list[Hashable] = []
+        """The lines whose input the application has turned down."""
         self._branch: Branch | None = None
 
     @property
@@ -148,7 +148,7 @@ class Scope:
         ]
         if not found:
             return None
-        found[0].line, found[0].waiting = line, False
+        found[0].line = line
         return found[0]
 
     def start(self, name: str, line: Hashable) -> Shift:

@@ -58,6 +58,10 @@ class Shift:
     waiting: bool = False
     """Whether it has stopped short of an answer. It may go on under another `line`, or never."""
     prompted: bool = False
+    began: int = 0
+    """The run's last event before it."""
+    earlier_attempt: tuple[int, int] | None = None
+    """The events between which the same work ran before."""
     task: str = ""
     """What it was told, if that did not come from the user."""
     sender: "Shift | None" = None
