@@ -22,7 +22,7 @@ def is_attachment(kind: str) -> bool:
 def attachment(part: Record, kind: str = "file") -> Attachment:
     holder = first(part, *_HOLDERS)
     fields = {**part, **mapping(holder)}
-    media_type = string(first(fields, "media_type", "mime_type", "mimeType"))
+    media_type = string(first(fields, "media_type", "mime_type", "mimeType", "mediaType"))
     name = string(first(fields, "filename", "title", "name", "display_name", "displayName"))
     data = string(first(fields, "data", "base64", "file_data", "content"))
     uri = string(first(fields, "url", "uri", "file_uri", "fileUri", "file_url", "file_id", "path")) or string(holder)

@@ -10,7 +10,7 @@ from passdown.transcripts.fields import Record, arguments, identifier, seconds, 
 from passdown.transcripts.model import DEFAULT_AGENT, Attachment, Role, ToolCall, Transcript, Turn
 from passdown.transcripts.user_text import split_user_text
 
-_UNNAMED_TOOL = "unknown"
+UNNAMED_TOOL = "unknown"
 _NAMES_IN_A_WARNING = 5
 _CALLS_SEARCHED = 256
 
@@ -78,7 +78,7 @@ class Builder:
 
     def call(self, name: Json, args: Json, id: Json = None, *, by_user: bool = False) -> ToolCall:
         """Add a call to the agent's current turn. One that the person made goes in a `harness` turn of theirs."""
-        call = ToolCall(string(name) or _UNNAMED_TOOL, arguments(args), identifier(id))
+        call = ToolCall(string(name) or UNNAMED_TOOL, arguments(args), identifier(id))
         role: Role = "harness" if by_user else "agent"
         author = "user" if by_user else self.agent
         turn = self.turns[-1] if self.turns else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.contract.values import Json
 from passdown.transcripts.fields import Record, dig, first, identifier, mapping, sequence, string
-from passdown.transcripts.formats import detect, reader
+from passdown.transcripts.formats import detect, is_traced, reader
 
 _RECORDS_SAMPLED = 200
 _DEEPEST_WRAPPER = 6
@@ -36,7 +36,7 @@ def find_conversations(values: Iterable[Json], wrapper: Record | None = None, de
     format = detect(head)
     if format == "atif":
         yield from (Found(format, [run], {}, _id_of(run)) for run in values if isinstance(run, dict))
-    elif format == "otel":
+    elif format and is_traced(format):
         yield from (Found(format, spans, {}, id) for id, spans in reader(format).traces(values).items())
     elif format:
         yield Found(format, values, wrapper, _id_of(wrapper))

@@ -3,7 +3,7 @@
 from passdown.contract.values import Json
 from passdown.transcripts.attachments import attachment, is_attachment
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.fields import Record, as_text, dig, first, flag, mapping, string
+from passdown.transcripts.fields import Record, as_text, dig, first, flag, mapping, mappings, string
 from passdown.transcripts.model import Attachment, Role, ToolCall
 from passdown.transcripts.user_text import is_summary
 
@@ -12,8 +12,13 @@ _REASONING = frozenset({"thinking", "reasoning", "text_reasoning", "redacted_thi
 _CALLS = frozenset(
     {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_tool_call", "function_call", "tool-call"}
 )
-_RESULTS = ("tool_result", "function_result", "tool_call_response", "tool-result")
-_BOOKKEEPING = frozenset({"usage", "cache-point", "function_approval_request", "function_approval_response"})
+_RESULTS = ("tool_result", "function_result", "call_response", "tool-result", "tool-error")
+_BOOKKEEPING = frozenset(
+    """usage cache-point function_approval_request function_approval_response tool-approval-request
+    tool-approval-response step-start source source-url source-document""".split()
+)
+# How the Vercel AI SDK marks a result.
+_OUTPUT_KINDS = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 
 
@@ -28,8 +33,23 @@ def _typed(part: Json) -> Record:
     # Bedrock names a part's type by its only key.
     for key, kind in (("toolUse", "tool_use"), ("toolResult", "tool_result")):
         if key in part:
-            return {**mapping(part[key]), "type": kind, "id": dig(part, key, "toolUseId")}
-    return part
+            fields = mapping(part[key])
+            content = [_bedrock_result(item) for item in mappings(fields.get("content"))]
+            return {**fields, "type": kind, "id": fields.get("toolUseId"), "content": content}
+    if "reasoningContent" in part:
+        return {"type": "reasoning", "text": dig(part, "reasoningContent", "reasoningText", "text")}
+    if "guardContent" in part:
+        return {"type": "text", "text": dig(part, "guardContent", "text", "text")}
+    for kind in ("image", "document", "video"):
+        if source := mapping(dig(part, kind, "source")):
+            media_type = f"{'application' if kind == 'document' else kind}/{string(dig(part, kind, 'format')) or '*'}"
+            held = {"data": source.get("bytes"), "uri": dig(source, "s3Location", "uri"), "media_type": media_type}
+            return {"type": kind, "name": dig(part, kind, "name"), "source": held}
+    return {"type": "cache-point"} if "cachePoint" in part else part
+
+
+def _bedrock_result(part: Record) -> Record:
+    return {"type": "text", "text": as_text(part["json"])} if "json" in part else _typed(part)
 
 
 def without_calls(content: Json) -> list[Record]:
@@ -76,10 +96,12 @@ def add_content(out: Builder, role: Role, content: Json, *, author: str = "", to
             texts.append(_words(part))
         elif is_attachment(kind):
             files.append(attachment(part, kind))
-        elif kind not in _BOOKKEEPING:
+        elif kind not in _BOOKKEEPING and not kind.startswith("data-"):
             if texts or files:
                 flush()
-            if kind in _CALLS:
+            if "toolInvocation" in part or ("toolCallId" in part and "state" in part):
+                add_invocation(out, part)
+            elif kind in _CALLS:
                 add_call(out, part)
             elif kind.endswith(_RESULTS):
                 results.append(add_result(out, part))
@@ -107,19 +129,35 @@ def _add_prompt(out: Builder, texts: list[str], files: list[Attachment]) -> None
 
 
 def add_call(out: Builder, call: Record, *, by_user: bool = False) -> ToolCall:
-    spec = call.get("function") or call.get("custom")
+    spec = call.get("function") or call.get("custom") or call.get("server_tool_call")
     spec = spec if spec and isinstance(spec, dict) else call
     name = first(spec, "name", "function_name", "tool_name", "toolName", "function")
     id = first(call, "call_id", "tool_call_id", "toolCallId", "id")
-    return out.call(name, first(spec, "input", "arguments", "args"), id, by_user=by_user)
+    args = first(spec, "input", "arguments", "args")
+    if "server_tool_call" in call:  # Its fields are the arguments.
+        name, args = name or call.get("name"), args or {key: value for key, value in spec.items() if key != "type"}
+    return out.call(name, args, id, by_user=by_user)
+
+
+def add_invocation(out: Builder, part: Record) -> None:
+    """Add a call that holds its own result, as a chat interface made with the Vercel AI SDK keeps it."""
+    fields = mapping(part.get("toolInvocation")) or part
+    call = add_call(out, {"name": fields.get("toolName") or _kind(part).removeprefix("tool-"), **fields})
+    if fields.get("state") in ("output-error", "output-denied"):
+        out.settle(call, string(fields.get("errorText") or dig(fields, "approval", "reason")) or "denied", failed=True)
+    elif fields.get("state") in ("output-available", "result") and not fields.get("preliminary"):
+        add_result(out, {"id": call.id, "name": call.name, "content": first(fields, "output", "result")})
 
 
 def add_result(out: Builder, result: Record) -> ToolCall:
     """Add a tool's answer, whether it came as a part or as a whole message."""
-    content = first(result, "content", "result", "response", "output", "items")
+    content = first(result, "content", "result", "response", "output", "items", "server_tool_call_response")
     failed = flag(first(result, "is_error", "isError", "error"))
     if isinstance(content, dict) and "isError" in content and "content" in content:  # An MCP result.
         failed, content = flag(content["isError"]) or failed, content["content"]
+    elif "toolCallId" in result and isinstance(content, dict) and content.get("type") in _OUTPUT_KINDS:
+        failed = content["type"].startswith(("error", "execution")) or failed
+        content = first(content, "value", "reason") if "value" in content or failed else content
     text, files = result_of(content)
     if error := result.get("exception") or (failed is None and result.get("error")):
         failed, text = True, text or string(dig(error, "message")) or as_text(error)
@@ -130,7 +168,7 @@ def add_result(out: Builder, result: Record) -> ToolCall:
     if text.startswith("<tool_use_error>"):
         failed, text = True, text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     id = first(result, "tool_use_id", "tool_call_id", "call_id", "toolCallId", "id")
-    return out.answer(id, text, name=first(result, "name", "tool_name"), failed=failed, attachments=files)
+    return out.answer(id, text, name=first(result, "name", "tool_name", "toolName"), failed=failed, attachments=files)
 
 
 def result_of(content: Json) -> tuple[str, list[Attachment]]:

@@ -12,6 +12,8 @@ _READERS = {
     "responses": "chat",
     "anthropic": "chat",
     "gemini": "gemini",
+    "bedrock": "chat",
+    "vercel-ai": "chat",
     "openai-agents": "chat",
     "langchain": "langchain",
     "langgraph": "langchain",
@@ -24,9 +26,15 @@ _READERS = {
     "claude-code": "claude_code",
     "codex": "codex",
     "gemini-cli": "gemini_cli",
+    "opencode": "opencode",
+    "openhands": "openhands",
     "mini-swe-agent": "mini_swe_agent",
     "atif": "atif",
     "otel": "otel",
+    "langfuse": "otel",
+    "langsmith": "otel",
+    "phoenix": "otel",
+    "mlflow": "otel",
     "magentic-one": "magentic_one",
     "ag2": "ag2",
     "text": "text",
@@ -35,8 +43,15 @@ FORMATS = tuple(_READERS)
 
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function", "chat", "AIMessageChunk")
 _CODEX_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+PARENT_OBSERVATION = ("parentObservationId", "parent_observation_id")
 _SPAN_IDS = frozenset({"spanId", "span_id", "spanID", "context.span_id"})
-_SPAN_HOLDERS = frozenset({"resourceSpans", "resource_spans", "scopeSpans", "batches", "spans"})
+_SPAN_HOLDERS = frozenset(
+    {"resourceSpans", "resource_spans", "scopeSpans", "batches", "spans", "resourceLogs", "resource_logs"}
+)
+
+
+def is_traced(format: str) -> bool:
+    return _READERS[format] == "otel"
 
 
 def reader(format: str) -> ModuleType:
@@ -60,12 +75,51 @@ def _is_gemini_cli(record: Record) -> bool:
     return record.get("type") in ("user", "gemini") and "content" in record and "timestamp" in record
 
 
+def _is_opencode(record: Record) -> bool:
+    if "parts" in record:
+        return "role" in mapping(record.get("info"))
+    return "sessionID" in record and "type" in mapping(record.get("part"))
+
+
+def _is_openhands(record: Record) -> bool:
+    if record.get("source") not in ("user", "agent", "environment"):
+        return False
+    return ("action" in record and "args" in record) or string(record.get("kind")).endswith("Event")
+
+
+def _is_bedrock(record: Record) -> bool:
+    return "role" in record and any(
+        "toolUse" in part or "toolResult" in part for part in mappings(record.get("content"))
+    )
+
+
+def _is_vercel_ai(record: Record) -> bool:
+    return "role" in record and any(
+        "toolCallId" in part for part in mappings(record.get("parts", record.get("content")))
+    )
+
+
 def is_span(record: Record) -> bool:
     return not _SPAN_IDS.isdisjoint(record) or "span_id" in mapping(record.get("context"))
 
 
 def _is_otel(record: Record) -> bool:
     return "role" not in record and (is_span(record) or any(mappings(record.get(key)) for key in _SPAN_HOLDERS))
+
+
+def _is_langfuse(record: Record) -> bool:
+    observations = mappings(record.get("observations")) or [record]
+    return any(not observation.keys().isdisjoint(PARENT_OBSERVATION) for observation in observations)
+
+
+def _is_langsmith(record: Record) -> bool:
+    return any("run_type" in run and "id" in run for run in mappings(record.get("post")) or [record])
+
+
+def _is_mlflow(record: Record) -> bool:
+    return any(
+        "mlflow.spanType" in mapping(span.get("attributes")) for span in mappings(record.get("spans")) or [record]
+    )
 
 
 def _is_langchain(record: Record) -> bool:
@@ -127,7 +181,13 @@ _TESTS: dict[str, Callable[[Record], bool]] = {
     "claude-code": _is_claude_code,
     "codex": _is_codex,
     "gemini-cli": _is_gemini_cli,
+    "opencode": _is_opencode,
+    "openhands": _is_openhands,
     "atif": lambda record: any("source" in step and "message" in step for step in mappings(record.get("steps"))),
+    "langfuse": _is_langfuse,
+    "langsmith": _is_langsmith,
+    "mlflow": _is_mlflow,
+    "phoenix": lambda record: "span_kind" in record and is_span(record),
     "otel": _is_otel,
     "crewai": lambda record: "raw" in record and "agent" in record and "description" in record,
     "pydantic-ai": lambda record: record.get("kind") in ("request", "response") and "parts" in record,
@@ -142,6 +202,8 @@ _TESTS: dict[str, Callable[[Record], bool]] = {
     "magentic-one": _is_magentic_one,
     "ag2": _is_ag2,
     "responses": _is_responses,
+    "bedrock": _is_bedrock,
+    "vercel-ai": _is_vercel_ai,
     "anthropic": lambda record: _has_part(record, ("tool_use", "tool_result", "thinking", "image", "document")),
     "openai": lambda record: _is_chat(record) or ("role" in record and "parts" in record),
 }

@@ -1,4 +1,4 @@
-"""Lists of messages with roles: OpenAI Chat and Responses, Anthropic Messages, OpenAI Agents and Agent Framework.
+"""Lists of messages with roles: OpenAI Chat and Responses, Anthropic Messages, Bedrock Converse and frameworks' own.
 
 One reader takes them all, because real histories mix them.
 """
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from passdown.contract.text import one_line
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.content import add_call, add_content, add_result, text_of, without_calls
+from passdown.transcripts.content import add_call, add_content, add_invocation, add_result, text_of, without_calls
 from passdown.transcripts.fields import Record, as_text, dig, embedded, first, mapping, mappings, string
 from passdown.transcripts.model import Role, ToolCall
 from passdown.transcripts.readers.response_items import add_item
@@ -35,6 +35,8 @@ def add_message(out: Builder, message: Record) -> None:
     filed_as = first(message, "role", "from")
     label = string(dig(filed_as, "value") or filed_as).strip()
     content = first(message, "content", "contents", "parts", "value", "text", "message", "body")
+    if isinstance(content, str) and mappings(message.get("parts")):  # The text is then a copy of the parts' words.
+        content = message["parts"]
     if not label:
         _follow_transfer(out, add_item(out, message))
     elif label.lower() in _TOOL_ROLES:
@@ -54,6 +56,8 @@ def add_message(out: Builder, message: Record) -> None:
             add_content(out, role, content)
         for call in calls:
             add_call(out, call, by_user=role == "user")
+        for invocation in () if "parts" in message else mappings(message.get("toolInvocations")):
+            add_invocation(out, invocation)
 
 
 def _unread_words(message: Record) -> str:
@@ -63,7 +67,7 @@ def _unread_words(message: Record) -> str:
 
 def _add_tool_message(out: Builder, message: Record) -> None:
     content = first(message, "contents", "parts", "content", "value")
-    typed = any(string(part.get("type")).endswith(("result", "response")) for part in mappings(content))
+    typed = any(string(part.get("type")).endswith(("result", "response", "tool-error")) for part in mappings(content))
     if bundled := mappings(first(message, "tool_responses", "tool_messages")):
         for result in bundled:
             add_result(out, result)

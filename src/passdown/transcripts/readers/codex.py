@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from passdown.transcripts.background import started_id
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_result, text_of
 from passdown.transcripts.fields import Record, dig, embedded, first, integer, mapping, mappings, string
-from passdown.transcripts.model import DEFAULT_AGENT, Role
+from passdown.transcripts.model import DEFAULT_AGENT, Role, ToolCall, Turn
 from passdown.transcripts.readers.answers import add_answer
 from passdown.transcripts.readers.chat import add_message
+from passdown.transcripts.readers.codex_scripts import Scripts
+from passdown.transcripts.readers.codex_threads import log_of, with_earlier_turns
+from passdown.transcripts.readers.neighbours import read_log
 from passdown.transcripts.readers.shell_output import unwrap_outputs
 
 _BOOKKEEPING = (
@@ -28,15 +32,23 @@ def read(records: Iterable[Record], out: Builder) -> None:
     events: list[Record] | None = []
     subagent: _Subagent | None = None
     prompts: list[int] = []  # Where each typed message stands among the turns.
-    for record in records:
+    scripts, threads = Scripts(out), {}
+    for record in with_earlier_turns(records, out):
         kind, payload = record.get("type"), mapping(record.get("payload"))
         out.time = record.get("timestamp")
         if kind == "response_item":
             events, before = None, len(out.turns)
-            _add_item(out, payload)
+            # The summary that follows repeats this reply.
+            if not (scripts.take(payload) or dig(record, "metadata", "compaction_output")):
+                _add_item(out, payload)
             if payload.get("role") == "user" and any(turn.role == "user" for turn in out.turns[before:]):
                 prompts.append(before)
         elif kind == "event_msg":
+            item = mapping(payload.get("item")) if payload.get("type") == "item_completed" else {}
+            if string(item.get("id")).startswith("exec-"):
+                scripts.add_event(item)
+            elif item.get("type") == "SubAgentActivity" and item.get("kind") == "started":
+                threads[string(item.get("id"))] = string(item.get("agent_thread_id"))
             if payload.get("type") == "task_started" and subagent:
                 # A forked sub-agent's log opens with its parent's turns. Ids sort by time, so theirs come first.
                 inherited = len(turn := string(payload.get("turn_id"))) == len(subagent.id) and turn < subagent.id
@@ -57,7 +69,23 @@ def read(records: Iterable[Record], out: Builder) -> None:
             _add_item(out, record)
     for event in events or ():
         add_message(out, event)
+    scripts.finish()
     unwrap_outputs(out.turns)
+    _join_subagents(out, threads)
+
+
+def _join_subagents(out: Builder, threads: dict[str, str]) -> None:
+    for call in (call for turn in out.turns for call in turn.calls if call.name == "spawn_agent"):
+        thread = threads.get(call.id) or started_id(call.result or "")
+        name = string(first(call.args, "task_name", "agent_type")) or "subagent"
+        if (path := log_of(out.path, thread)) and (inner := read_log(out, path, name, read)):
+            call.subagent = inner
+            own = [turn.author == name or turn.role == "instruction" for turn in inner.turns]
+            start = own.index(True) if True in own else len(own)
+            # It was shown its parent's turns, but they are not its own.
+            inner.turns[:start] = [Turn("harness", "harness", turn.text) for turn in inner.turns[:start] if turn.text]
+            for task in [turn for turn in inner.turns if turn.role == "instruction"][:1]:
+                task.text, task.author, task.to = string(call.args.get("message")) or task.text, out.agent, name
 
 
 def _roll_back(out: Builder, prompts: list[int], count: int) -> None:
@@ -71,7 +99,8 @@ def _start(out: Builder, meta: Record) -> _Subagent | None:
     out.say("system", text_of(first(meta, "base_instructions", "instructions")))
     if not dig(meta, "source", "subagent"):
         return None
-    out.delegator, out.agent = DEFAULT_AGENT, string(first(meta, "agent_nickname", "agent_role")) or "subagent"
+    if not out.delegator:
+        out.delegator, out.agent = DEFAULT_AGENT, string(first(meta, "agent_nickname", "agent_role")) or "subagent"
     return _Subagent(string(meta.get("id")), out.agent)
 
 
@@ -80,7 +109,10 @@ def _add_item(out: Builder, item: Record) -> None:
         text = text_of(item.get("content"))
         said = text.partition("Payload:\n")[2] if text.startswith("Message Type:") else text
         role: Role = "instruction" if out.delegator else "agent"
-        out.say(role, said or text, author=author, to=string(item.get("recipient")) or None)
+        if text.startswith("Message Type: FINAL_ANSWER") and (spawn := _spawn_of(out, author)):
+            out.settle(spawn, said)
+        else:
+            out.say(role, said or text, author=_name(author), to=_name(string(item.get("recipient"))) or None)
         return
     asked = out.waiting(item.get("call_id")) if item.get("type") == "function_call_output" else None
     add_message(out, item)
@@ -88,6 +120,16 @@ def _add_item(out: Builder, item: Record) -> None:
         answers = mapping(dig(embedded(asked.result), "answers"))
         for question in mappings(asked.args.get("questions")):
             add_answer(out, question, text_of(dig(answers, string(question.get("id")), "answers")).split("\n"))
+
+
+def _spawn_of(out: Builder, path: str) -> ToolCall | None:
+    """The call that started this sub-agent, if it has not reported yet."""
+    spawns = (call for turn in reversed(out.turns) for call in turn.calls if call.name == "spawn_agent")
+    return next((call for call in spawns if started_id(call.result or "") == path), None)
+
+
+def _name(path: str) -> str:
+    return DEFAULT_AGENT if path == "/root" else path.removeprefix("/root/")
 
 
 def _add_compaction(out: Builder, payload: Record) -> None:

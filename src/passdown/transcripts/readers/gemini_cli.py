@@ -1,7 +1,9 @@
 """Gemini CLI's saved sessions, as one document or as JSON Lines."""
 
+import re
 from collections.abc import Iterable
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_content, add_result, parts_of, result_of, text_of
 from passdown.transcripts.fields import Record, identifier, mappings, seconds, string
@@ -9,8 +11,14 @@ from passdown.transcripts.model import ToolCall, Transcript
 from passdown.transcripts.readers.gemini import add_parts, common_part
 from passdown.transcripts.readers.neighbours import find_log, is_plain_name, names_in, read_log
 from passdown.transcripts.readers.shell_output import unwrap_outputs
+from passdown.transcripts.user_text import is_summary
 
 _SUBAGENT_RESULT = "Subagent '"
+_ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+_RAN_BY_USER = lazy_pattern(
+    r"I ran the following shell command:\n```\w*\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)```",
+    re.DOTALL,
+)
 
 
 def read(records: Iterable[Record], out: Builder) -> None:
@@ -24,19 +32,21 @@ def read(records: Iterable[Record], out: Builder) -> None:
             ids, target = list(messages), identifier(record["$rewindTo"])
             undone = [messages.pop(id) for id in ids[ids.index(target) :]] if target in messages else []
             out.rewound += len(undone)
-        else:
+        elif "$patch" not in record:  # It changes what the model is sent from now on, not what happened.
             update = record.get("$set")
             for message in mappings(update.get("messages")) if isinstance(update, dict) else [record]:
                 messages[identifier(message.get("id")) or len(messages)] = message
     if header.get("kind") == "subagent":
         out.delegator = out.delegator or out.agent
     subagents = _Subagents(out, string(header.get("sessionId")))
-    for message in messages.values():
+    for message in _without_copies(list(messages.values())):
         out.time = message.get("timestamp")
         kind = message.get("type")
         if kind == "user":
             parts = [common_part(part) for part in parts_of(message.get("content"))]
-            if all(part["type"] != "tool_result" for part in parts):  # Results are also kept with their calls.
+            if ran := _RAN_BY_USER.match(text_of(parts)):
+                out.settle(out.call("run_shell_command", {"command": ran[1]}, by_user=True), ran[2])
+            elif all(part["type"] != "tool_result" for part in parts):  # Results are also kept with their calls.
                 add_parts(out, "user", _as_one_prompt(parts))
         elif kind in ("gemini", "assistant"):
             _add_reply(out, message, subagents)
@@ -45,6 +55,26 @@ def read(records: Iterable[Record], out: Builder) -> None:
         else:
             out.unknown(kind)
     unwrap_outputs(out.turns)
+
+
+def _without_copies(messages: list[Record]) -> list[Record]:
+    """After a compaction, the turns that were kept are logged again under new ids. A copied reply names no model."""
+    kept: list[Record] = []
+    seen: set[str] = {_ACKNOWLEDGEMENT}
+    copying = False
+    for message, following in zip(messages, [*messages[1:], {}], strict=False):
+        parts = [common_part(part) for part in parts_of(message.get("content"))]
+        marks = {
+            text_of(parts),
+            *(string(call.get("id")) for call in [*parts, *mappings(message.get("toolCalls"))]),
+        } - {""}
+        reply = following if message.get("type") == "user" else message
+        copying = copying and marks <= seen and not reply.keys() & {"model", "toolCalls"} and bool(reply)
+        if not copying:
+            kept.append(message)
+            seen |= marks
+            copying = is_summary(text_of(parts))
+    return kept
 
 
 def _as_one_prompt(parts: list[Record]) -> list[Record]:
@@ -62,10 +92,12 @@ def _add_reply(out: Builder, message: Record, subagents: "_Subagents") -> None:
     for call, entry in zip(calls, logged, strict=True):
         failed = entry.get("status") in ("error", "cancelled")
         parts = [common_part(part) for part in parts_of(entry.get("result"))]
-        reply = next((part for part in parts if part["type"] == "tool_result"), {})
+        # A resumed session gives each call the results of its whole turn.
+        replies = [part for part in parts if part["type"] == "tool_result"]
+        reply = next((part for part in replies if part.get("id") == call.id), replies[0] if replies else {})
         if parts or failed:
             add_result(out, {**reply, "id": call.id, "name": call.name, "is_error": failed or reply.get("is_error")})
-        if spilled := [part for part in parts if part is not reply]:
+        if spilled := [part for part in parts if part["type"] != "tool_result"]:
             text, files = result_of(spilled)
             call.result = "\n".join(filter(None, (call.result, text)))
             call.attachments += files

@@ -12,7 +12,7 @@ def read(records: Iterable[Record], out: Builder) -> None:
     named_people: bool | None = None
     agents: set[str] = set()
     for record in records:
-        message = _fields(record)
+        message = as_chat(record)
         role, name = message["role"], string(message.get("name"))
         extras = mapping(message.get("additional_kwargs"))
         if role == "remove":
@@ -28,12 +28,10 @@ def read(records: Iterable[Record], out: Builder) -> None:
                 continue
         elif role == "ai":
             agents.add(name)
-            calls = mappings(message.get("tool_calls")) + mappings(message.get("invalid_tool_calls"))
-            message = {**extras, **message, "tool_calls": calls or extras.get("tool_calls")}
         add_message(out, message)
 
 
-def _fields(record: Record) -> Record:
+def as_chat(record: Record) -> Record:
     """The message's own fields, with its type as `role`."""
     fields = mapping(record.get("kwargs") if "lc" in record else record.get("data")) or record
     kind = string(
@@ -41,4 +39,8 @@ def _fields(record: Record) -> Record:
     )
     kind = kind.removesuffix("Chunk").removesuffix("Message").lower()
     known = kind in ("human", "ai", "system", "tool", "function", "remove")
+    if kind == "ai":
+        extras = mapping(fields.get("additional_kwargs"))
+        calls = mappings(fields.get("tool_calls")) + mappings(fields.get("invalid_tool_calls"))
+        fields = {**extras, **fields, "tool_calls": calls or extras.get("tool_calls")}
     return {**fields, "role": kind if known else dig(fields, "role")}

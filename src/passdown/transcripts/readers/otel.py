@@ -10,9 +10,10 @@ from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.fields import MAX_DEPTH, Record, first, string
 from passdown.transcripts.readers import span_messages as captured
+from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.neighbours import subagent_builder
 from passdown.transcripts.readers.span_history import History
-from passdown.transcripts.readers.spans import Span, span_records, to_span, trace_id
+from passdown.transcripts.readers.spans import Span, by_id, span_records, trace_id
 
 _KIND_KEYS = ("openinference.span.kind", "traceloop.span.kind", "gen_ai.operation.name")
 _KINDS = {
@@ -36,7 +37,7 @@ def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
     grouped: dict[str, list[Record]] = {}
     for record in span_records(values):
         grouped.setdefault(trace_id(record), []).append(record)
-    useful = {id: spans for id, spans in grouped.items() if any(_has_content(to_span(span)) for span in spans)}
+    useful = {id: spans for id, spans in grouped.items() if any(map(_has_content, by_id(spans).values()))}
     if not useful:
         spans = count_of(sum(map(len, grouped.values())), "span")
         raise TranscriptError(
@@ -47,7 +48,7 @@ def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
 
 
 def read(records: Iterable[Record], out: Builder) -> None:
-    spans = {span.id: span for span in map(to_span, records)}
+    spans = by_id(records)
     _move_agents_into_tools(spans)
     _add_steps(out, "", _steps_by_tool(spans), 0)
 
@@ -58,13 +59,15 @@ def _kind(span: Span) -> str:
             return kind
     if "ai.toolCall.name" in span.attributes or "tool_arguments" in span.attributes:
         return "tool"
+    if captured.wraps_requests(span):
+        return ""
     return "model" if captured.outputs(span) or captured.inputs(span) else ""
 
 
 def _has_content(span: Span) -> bool:
     if _kind(span) == "tool":
         return captured.tool_result(span).get("content") not in (None, {})
-    return bool(captured.inputs(span) or captured.outputs(span) or _plain_input(span))
+    return bool(captured.inputs(span) or captured.outputs(span) or _plain_input(span) or captured.final_state(span))
 
 
 def _plain_input(span: Span) -> str:
@@ -120,6 +123,10 @@ def _add_steps(out: Builder, tool: str, by_tool: dict[str, list[_Step]], depth: 
     history = History(out)
     # An agent's span sums up its model spans, so it is read only where they captured nothing.
     outline = not any(step.kind == "model" for step in steps)
+    if outline and (state := next(filter(None, (captured.final_state(step.span) for step in steps)), None)):
+        for message in state:
+            add_message(out, message)
+        return
     outermost = next((step for step in steps if step.kind != "tool" and _plain_input(step.span)), None)
     if outermost and (outline or any(captured.is_retrieval(step.span) for step in steps)):
         out.agent = outermost.agent or out.agent
@@ -146,8 +153,9 @@ def _add_steps(out: Builder, tool: str, by_tool: dict[str, list[_Step]], depth: 
 
 def _add_tool(history: History, span: Span, by_tool: dict[str, list[_Step]], depth: int) -> None:
     name = string(first(span.attributes, *_TOOL_NAMES)) or span.name.removeprefix("execute_tool ")
-    id = first(span.attributes, *_CALL_IDS)
-    call = history.add_tool(name, captured.tool_arguments(span), id, captured.tool_result(span), span.error)
+    result = captured.tool_result(span)
+    id = first(span.attributes, *_CALL_IDS) or result.get("tool_call_id")
+    call = history.add_tool(name, captured.tool_arguments(span), id, result, span.error)
     for document in captured.retrieved(span):
         history.note_untrusted(document)
     if any(step.kind in ("model", "agent") for step in by_tool.get(span.id, [])):

@@ -5,7 +5,10 @@ from passdown.transcripts.content import add_content, add_result, text_of
 from passdown.transcripts.fields import Record, as_text, dig, first, integer, mappings, string
 from passdown.transcripts.model import Attachment, ToolCall
 
-_BOOKKEEPING = ("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot")
+_BOOKKEEPING = (
+    *("item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "ghost_snapshot"),
+    *("additional_tools", "configuration_update"),
+)
 # The provider runs these itself, and the item is both the call and its result.
 _HOSTED = ("web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call", "mcp_call")
 _AGENTS_SDK_ERROR = "An error occurred while running the tool."

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 
-from passdown.transcripts.fields import dig, embedded, identifier, integer, mapping, string
+from passdown.transcripts.fields import between, dig, embedded, identifier, integer, mapping, string
 from passdown.transcripts.model import ToolCall, Turn
 
 _CODEX_HEADERS = ("Chunk ID:", "Wall time:", "Exit code:", "Command:", "Script completed", "Script failed")
 _CODEX_FAILURES = (
     *("apply_patch verification failed", "patch rejected", "exec command rejected", "aborted by user"),
     *("failed in sandbox", "failed to parse function arguments", "exec_command failed", "write_stdin failed"),
-    *("unsupported call:", "execution error:", "Script failed"),
+    *("unsupported call:", "execution error:", "Script failed", "Command blocked by", "Tool call blocked by"),
 )
 _GEMINI_TRAILERS = ("Process Group PGID:", "Background PIDs:", "Signal:", "Exit Code:", "Error: (none)")
 _OPENHANDS_TRAILERS = ("[The command completed", "[Current working dir", "[Python interpreter", "[Command finished")
 _TERMINUS_HEADERS = ("New Terminal Output:", "Current Terminal Screen:")
-_STILL_RUNNING = "[still running]"
+_UNTRUSTED = "<untrusted_context>"
+STILL_RUNNING = "[still running]"
 
 
 def unwrap_exit_code(call: ToolCall) -> None:
@@ -39,7 +40,7 @@ def unwrap_outputs(turns: Iterable[Turn]) -> None:
         elif session:
             running[session] = call, [call.result or ""]
         if session:
-            call.result = f"{(call.result or '').rstrip()}\n{_STILL_RUNNING}".lstrip()
+            call.result = f"{(call.result or '').rstrip()}\n{STILL_RUNNING}".lstrip()
 
 
 def unwrap(call: ToolCall) -> str:
@@ -47,6 +48,10 @@ def unwrap(call: ToolCall) -> str:
     text = call.result or ""
     if text.startswith(_CODEX_FAILURES):
         call.failed = True
+    if text.startswith(_UNTRUSTED):  # What hooks added follows the closing tag.
+        call.result = text = (between(text, _UNTRUSTED, "</untrusted_context>") or text).strip("\n")
+    elif text.endswith("</hook_context>"):
+        call.result = text = text.rpartition("\n\n<hook_context>")[0] or text
     ending = text[-200:]
     if "\nProcess Group PGID:" in ending:
         output, trailer = _split_trailer(text, _GEMINI_TRAILERS)

@@ -4,7 +4,7 @@ import json
 from collections import Counter, deque
 
 from passdown.contract.values import Json
-from passdown.transcripts.builder import Builder
+from passdown.transcripts.builder import UNNAMED_TOOL, Builder
 from passdown.transcripts.content import add_result
 from passdown.transcripts.fields import Record, arguments, identifier
 from passdown.transcripts.model import ToolCall, Turn
@@ -48,8 +48,10 @@ class History:
             if texts[key] > self._said[key] and not echo:
                 self._said[key] += 1
                 self._add_text(turn)
-            known = [self._recognise(call, calls) for call in turn.calls]
-            for call, earlier in zip(turn.calls, known, strict=True):
+            # A result that names no call has been told by its tool's own span.
+            seen = [call for call in turn.calls if call.id or call.name != UNNAMED_TOOL or not self._traced]
+            known = [self._recognise(call, calls) for call in seen]
+            for call, earlier in zip(seen, known, strict=True):
                 if earlier.result is None and call.result is not None:
                     self.out.settle(earlier, call.result, failed=earlier.failed or call.failed)
 
@@ -58,7 +60,9 @@ class History:
             self._said[turn.role, turn.text] += 1
             self._replies[turn.text[:_QUOTE_LENGTH]] = self.out.say(turn.role, turn.text, attachments=turn.attachments)
             for call in turn.calls:
-                self._add_call(call)
+                added = self._add_call(call)
+                if call.result is not None:  # The provider ran it.
+                    self.out.settle(added, call.result, failed=call.failed)
 
     def add_tool(self, name: str, args: Json, id: Json, result: Record, error: str | None) -> ToolCall:
         """Add what a tool's own span says, to the call that the model made if there is one."""

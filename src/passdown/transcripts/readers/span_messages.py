@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import Json
-from passdown.transcripts.content import parts_of, text_of
+from passdown.transcripts.content import parts_of
 from passdown.transcripts.fields import Record, as_text, dig, embedded, first, mapping, mappings, sequence, string
-from passdown.transcripts.readers.gemini import common_part, response_fields
+from passdown.transcripts.readers import payloads
+from passdown.transcripts.readers.gemini import response_fields
 from passdown.transcripts.readers.spans import Span
 
 _INPUTS = ("gen_ai.input.messages", "gen_ai.prompt", "ai.prompt.messages", "pydantic_ai.all_messages")
@@ -19,6 +20,7 @@ _RESULTS = (
     *("gen_ai.tool.call.result", "gen_ai.output", "tool_response", "ai.toolCall.result", "traceloop.entity.output"),
     "output.value",
 )
+_VERCEL_WRAPPERS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
 _ADK = "gcp.vertex.agent."
 # One instrumentation logs the Python repr of a call as if the model had said it.
 _CALL_REPR = lazy_pattern(r"ResponseFunctionToolCall\(arguments='(.*)', call_id='([^']*+)', name='([^']*+)'")
@@ -41,8 +43,9 @@ def inputs(span: Span) -> list[Record]:
     messages = (
         _listed(first(attributes, *_INPUTS), "user")
         or _numbered(attributes, "llm.input_messages", "gen_ai.prompt")
-        or [_from_gemini(content) for content in mappings(request.get("contents"))]
+        or [payloads.from_gemini(content) for content in mappings(request.get("contents"))]
         or [_from_event(name, fields) for name, fields in span.events if name.endswith(".message")]
+        or (payloads.sent(attributes.get("input.value")) if _is_request(span) else [])
     )
     return [{"role": "system", "content": system}, *messages] if system and messages else messages
 
@@ -54,10 +57,23 @@ def outputs(span: Span) -> list[Record]:
     messages = (
         _listed(first(attributes, *_OUTPUTS), "assistant")
         or _numbered(attributes, "llm.output_messages", "gen_ai.completion")
-        or ([_from_gemini(reply)] if reply else [])
+        or ([payloads.from_gemini(reply)] if reply else [])
         or [_from_event(name, fields) for name, fields in span.events if name == "gen_ai.choice"]
     )
+    if calls := mappings(embedded(attributes.get("ai.response.toolCalls"))):
+        messages = [*messages, {"tool_calls": calls}]
+    if not messages and _is_request(span):
+        return payloads.replied(attributes.get("output.value"))
     return [{**message, "role": message.get("role") or "assistant"} for message in messages]
+
+
+def _is_request(span: Span) -> bool:
+    return span.attributes.get("openinference.span.kind") in ("LLM", "AGENT")
+
+
+def wraps_requests(span: Span) -> bool:
+    """The Vercel AI SDK's outer span repeats the last reply of the requests inside it."""
+    return span.attributes.get("ai.operationId") in _VERCEL_WRAPPERS or span.name in _VERCEL_WRAPPERS
 
 
 def tool_arguments(span: Span) -> Json:
@@ -77,6 +93,10 @@ def tool_result(span: Span) -> Record:
     message = mapping(embedded(value))
     if message.get("type") == "tool":  # LangChain logs its whole message.
         return mapping(message.get("data")) or message
+    if "lc" in message:
+        return mapping(message.get("kwargs"))
+    if mappings(message.get("content")) and message.keys() <= {"content", "is_error", "isError"}:
+        return message
     return {"content": next(logged, None) if value is None else value}
 
 
@@ -92,7 +112,14 @@ def retrieved(span: Span) -> list[str]:
 def plain_input(span: Span) -> str:
     """The one piece of text that a chain or an agent was started with."""
     value = embedded(span.attributes.get("input.value"))
-    return string(first(value, "input", "question", "query", "task") if isinstance(value, dict) else value)
+    return string(first(value, "input", "question", "query", "task", "prompt") if isinstance(value, dict) else value)
+
+
+def final_state(span: Span) -> list[Record]:
+    """The messages that a graph ended with, which include those that it was given."""
+    state = mapping(embedded(span.attributes.get("output.value")))
+    messages = payloads.sent(state) if "messages" in state and not _is_request(span) else []
+    return messages if any(message.get("role") in ("user", "human") for message in messages) else []
 
 
 def _listed(value: Json, role: str) -> list[Record]:
@@ -114,12 +141,6 @@ def _from_repr(part: Record) -> Record:
         args = match[1].replace("\\'", "'").replace("\\\\", "\\")
         return {"type": "tool_call", "arguments": args, "id": match[2], "name": match[3]}
     return part
-
-
-def _from_gemini(content: Record) -> Record:
-    parts = [common_part(part) for part in parts_of(content.get("parts"))]
-    relayed = text_of(parts[:1]).startswith("For context:")  # What other agents did, which their own spans tell.
-    return {"role": content.get("role"), "parts": [] if relayed else parts}
 
 
 def _from_event(name: str, fields: Record) -> Record:

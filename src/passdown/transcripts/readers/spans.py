@@ -1,15 +1,27 @@
-"""OpenTelemetry spans in one shape, from OTLP, Jaeger, Tempo or an SDK's own dump."""
+"""OpenTelemetry spans in one shape, from OTLP, Jaeger, Tempo, Phoenix or an SDK's own dump."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from passdown.contract.values import Json
-from passdown.transcripts.fields import Record, dig, first, identifier, integer, mapping, mappings, seconds, string
+from passdown.transcripts.fields import (
+    Record,
+    dig,
+    embedded,
+    first,
+    identifier,
+    integer,
+    mapping,
+    mappings,
+    seconds,
+    string,
+)
 from passdown.transcripts.formats import is_span
+from passdown.transcripts.readers.span_exports import exported_spans
 
 _HOLDERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
-    *("spans", "children"),
+    *("spans", "children", "resourceLogs", "resource_logs", "scopeLogs", "scope_logs", "logRecords", "log_records"),
 )
 _NUMBERED = ("put_messages", "documents", "tool_calls", "contents")
 
@@ -29,7 +41,9 @@ class Span(NamedTuple):
 def span_records(values: Iterable[Json]) -> Iterator[Record]:
     for value in values:
         if isinstance(value, dict):
-            if is_span(value):
+            if exported := exported_spans(value):
+                yield from exported
+            elif is_span(value):
                 yield value
             for key in _HOLDERS:
                 yield from span_records(mappings(value.get(key)))
@@ -40,10 +54,35 @@ def trace_id(record: Record) -> str:
     return f"{id:032x}" if type(id) is int else string(id)
 
 
-def to_span(record: Record) -> Span:
+def by_id(records: Iterable[Record]) -> dict[str, Span]:
+    """The spans. A log record becomes an event of the span that it was written in."""
+    spans: dict[str, Span] = {}
+    logged: list[Span] = []
+    for record in records:
+        span = _to_span(record)
+        if "body" in record or "eventName" in record:
+            at = seconds(first(record, "timeUnixNano", "timestamp", "observedTimeUnixNano", "observed_timestamp")) or 0
+            name = string(first(record, "eventName", "event_name") or span.attributes.get("event.name"))
+            body = record.get("body")
+            fields = mapping(
+                _any_value(body) if mapping(body).keys() & {"kvlistValue", "kvlist_value"} else embedded(body)
+            )
+            logged.append(Span(span.id, "", "", at, at, {}, [(name, span.attributes | fields)], None))
+        else:
+            spans[span.id] = span
+    for span in logged:
+        if spans.setdefault(span.id, span) is not span:
+            spans[span.id].events.extend(span.events)
+    return spans
+
+
+def _to_span(record: Record) -> Span:
     attributes = _attributes(first(record, "attributes", "tags"))
     # A table of spans has one column for each attribute.
-    attributes |= {key[11:]: value for key, value in record.items() if key.startswith("attributes.")}
+    attributes |= _flattened({key[11:]: value for key, value in record.items() if key.startswith("attributes.")})
+    attributes |= mapping(record.get("exported"))
+    if kind := string(record.get("span_kind")):
+        attributes.setdefault("openinference.span.kind", kind)
     events = []
     for event in mappings(first(record, "events", "span_events", "logs")):
         fields = _attributes(first(event, "attributes", "fields"))

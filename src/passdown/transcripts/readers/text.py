@@ -6,7 +6,7 @@ from passdown.contract.errors import TranscriptError
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import printable
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.readers import ag2
+from passdown.transcripts.readers import ag2, markdown_exports
 from passdown.transcripts.readers.labels import Speech, split_at_labels
 from passdown.transcripts.readers.magentic_one import add_report
 
@@ -22,6 +22,9 @@ _AG2_RULE = "-" * 80
 
 
 def read(text: str, out: Builder, *, forced: bool) -> None:
+    if markdown_exports.is_export(text):
+        markdown_exports.read(printable(text), out)
+        return
     preamble, speeches = split_at_labels(printable(text).split("\n"), out.warnings)
     if not speeches:
         if not forced and (kind := _other_kind_of_file(preamble)):
