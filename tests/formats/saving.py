@@ -11,6 +11,7 @@ from pathlib import Path
 
 import passdown
 from passdown.interchange import export_handoff
+from passdown.rules.rules_file import parse_rules
 from passdown.server import tokens
 from passdown.storage.schema import MIGRATIONS
 from tests.formats.contents import FINISHED, OPEN, contents
@@ -32,14 +33,13 @@ until = ["lookup_order"]
 """
 
 
-def record_work(store, folder):
+def record_work(store):
     """Every kind of entry."""
-    (folder / "passdown.toml").write_text(RULES)
     run = store.start(
         f"{REQUEST} Do not email the customer.",
         trace_id=OPEN,
         key="ticket-17",
-        rules=folder / "passdown.toml",
+        rules=parse_rules(RULES),
         state={"refunded": 0},
         max_tokens=50_000,
     )
@@ -87,15 +87,23 @@ def hand_off_work(store, run, clock):
 
     other = store.start("Close the account.", trace_id=FINISHED)
     refund_limit(other)
+    clerk = other.agent("accounts").delegate("clerk", "Refund the balance")
+    clerk.agent.check("issue_refund", {"amount": 500})
+    other.dismiss(other.escalations()[0], by="manager", reason="too much", person="kim")
+    clerk.agent.check("issue_refund", {"amount": 400})
+    clerk.renew(1)
+    clock.advance(2)
+    store.sweep()
+    other.cancel(clerk)
     other.configure(log_only=True)
     other.agent("accounts").check("issue_refund", {"amount": 300})
     other.finish()
 
 
-def fill(url, folder):
+def fill(url):
     clock = Clock()
     with passdown.connect(url, clock=clock) as store:
-        hand_off_work(store, record_work(store, folder), clock)
+        hand_off_work(store, record_work(store), clock)
         _, secret = tokens.create(store, "kim", kind="person", authorities=["manager"])
         return {"now": clock(), "token": secret, "contents": contents(store)}
 
@@ -103,7 +111,7 @@ def fill(url, folder):
 def save(target, scratch):
     cluster = Cluster()
     try:
-        expected = {"postgres": fill(cluster.url, scratch), "sqlite": fill(scratch / "store.db", scratch)}
+        expected = {"postgres": fill(cluster.url), "sqlite": fill(scratch / "store.db")}
         dump = cluster.run("pg_dump", "--no-owner", "--schema=passdown", cluster.url)
     finally:
         cluster.remove()

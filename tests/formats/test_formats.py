@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,12 +11,12 @@ import pytest
 import passdown
 from passdown.interchange import open_handoff
 from passdown.server import tokens
+from passdown.storage.schema import MIGRATIONS
 from tests.formats.contents import FINISHED, OPEN, contents
 from tests.postgres import cluster, url  # noqa: F401
 from tests.runs.story import LIMIT
 
-SAVED = sorted(int(folder.name) for folder in Path(__file__).parent.glob("[0-9]*"))
-pytestmark = pytest.mark.parametrize("number", SAVED)
+pytestmark = pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))
 
 
 def saved(number, name):
@@ -85,3 +87,12 @@ def test_a_handoff_file_opens(number, tmp_path):
     assert as_far_as(written["handoff"], file.handoff.to_json()) == written["handoff"]
     assert [entry.to_json() for entry in file.entries if entry.kind != "rule"] == written["entries"]
     assert not file.check("issue_refund", {"amount": 450}).allowed
+
+
+def test_a_damaged_run_does_not_keep_a_store_shut(number, tmp_path):
+    (place := tmp_path / "store.db").write_bytes(saved(number, "store.db"))
+    with closing(sqlite3.connect(place)) as connection, connection:
+        connection.execute("UPDATE events SET body = '{}' WHERE run = 2 AND seq = 2")
+    with passdown.connect(place) as store:
+        assert [(each.run_id, each.seq) for each in store.verify()] == [(FINISHED, 2)]
+        assert [each.id for each in store.runs(query="Tromsø")] == [OPEN]

@@ -67,3 +67,10 @@ def test_an_export_carries_a_rule_only_to_those_it_binds(run, tmp_path, to, carr
     exported = export_files(run, "yaml", tmp_path / "out.yaml", to=to)
     assert (rule.text in (tmp_path / "out.yaml").read_text()) is carried
     assert any(f"left out {rule.id}" in note for note in exported.notes) is not carried
+
+
+def test_letter_case_changes_nothing_about_who_finds_or_inherits_an_entry(run):
+    fact = run.agent("Payroll").find("The salary is 81234", audience="HR")
+    derived = run.agent("hr").find("That salary is high", evidence=fact, audience=["Hr", "clerk"])
+    assert {hit.id for hit in run.agent("hR").search("salary")} == {fact.id, derived.id}
+    assert run.agent("clerk").search("salary") == []

@@ -195,9 +195,8 @@ def test_a_refusal_is_the_authoritys_and_is_remembered(run, told):
     with pytest.raises(NotAuthorized):
         run.dismiss(told[0], by="user")
     run.dismiss(told[0], by="manager", reason="Too much.", person="Dana")
-    assert (
-        "manager has already refused this call: Too much." in agent.begin_call("issue_refund", {"amount": 450}).message
-    )
+    denied = agent.begin_call("issue_refund", {"amount": 450})
+    assert "Dana, as manager, has already refused this call: Too much." in denied.message
     assert len(told) == 1
     with pytest.raises(IllegalTransition, match="Dana has refused"):
         run.approve(denied, by="manager")

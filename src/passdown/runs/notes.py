@@ -10,7 +10,7 @@ from passdown.runs.errors import NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable, readers
+from passdown.runs.record.view import View, readable
 from passdown.runs.rules import rulebook
 from passdown.runs.values import inputs
 from passdown.storage import blobs
@@ -96,7 +96,9 @@ def _provenance(cited: Sequence[Entry], fields: dict[str, Any]) -> dict[str, Any
 
 def _audience(cited: Sequence[Entry], chosen: tuple[str, ...], author: str) -> tuple[str, ...]:
     """What is drawn from restricted entries is for those who may see all of them."""
-    limits = [set(allowed) for allowed in (chosen, *map(readers, cited)) if allowed]
+    limits = [
+        set(allowed) for allowed in (list(map(str.casefold, chosen)), *(each.readers for each in cited)) if allowed
+    ]
     return tuple(sorted(set.intersection(*limits) or {author})) if limits else ()
 
 

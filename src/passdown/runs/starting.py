@@ -14,7 +14,6 @@ from passdown.runs.record import shapes, state
 from passdown.runs.record.engine import Engine
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal, entry_data
-from passdown.runs.record.view import readers
 from passdown.runs.rules import files
 from passdown.runs.values import inputs
 from passdown.runs.values.inputs import Moment, Names
@@ -117,7 +116,7 @@ def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
         if isinstance(entry, Rule) and entry.when:
             compiled(entry.when)
         # A sentence quoted from a system prompt is as private as the prompt.
-        if entry.origin in stored and not entry.audience and (allowed := readers(stored[entry.origin])):
+        if entry.origin in stored and not entry.audience and (allowed := stored[entry.origin].readers):
             entry = dataclasses.replace(entry, audience=allowed)
         stored[entry.id] = entry
         data = recordable({**entry_data(entry), "at": entry.at}).value

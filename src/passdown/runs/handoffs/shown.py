@@ -89,7 +89,7 @@ def _whole_manifest(view: View, items: Iterable[ManifestItem], receiver: str, th
     query = "SELECT id, kind, readers FROM entries WHERE run = ? AND seq <= ? ORDER BY seq"
     accounts = {}
     for entry_id, kind, readers in view.tx.all(query, view.key, through):
-        if readers and compact_json(receiver) not in readers:
+        if readers and compact_json(receiver.casefold()) not in readers:
             accounts[entry_id] = ManifestItem(entry_id, kind, "withheld", "meant for another agent")
         else:
             why = "no longer in force" if kind == "rule" else "earlier in the run"

@@ -6,7 +6,7 @@ from passdown.contract import USER, Call, Entry, Json, Message, Request, Rule, S
 from passdown.contract.text import clip, one_line
 from passdown.rules.proposal import CLAIMED
 from passdown.runs.record.facts import storable
-from passdown.runs.record.view import View, readers
+from passdown.runs.record.view import View
 from passdown.storage import Event
 from passdown.storage.events import compact_json
 
@@ -50,7 +50,7 @@ def apply_entry(view: View, event: Event, data: dict[str, Json]) -> None:
 
 
 def _insert(view: View, entry: Entry) -> None:
-    allowed = readers(entry)
+    allowed = entry.readers
     view.tx.later(
         ("entries", entry.id),
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?, NULL)",

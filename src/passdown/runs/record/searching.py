@@ -128,7 +128,7 @@ def query_terms(query: str) -> list[str]:
 
 
 def _newest(view: View, wanted: list[str], reader: str | None, most: int) -> list[int]:
-    return index.newest(view.tx, view.key, wanted, None if reader is None else compact_json(reader), most)
+    return index.newest(view.tx, view.key, wanted, reader and compact_json(reader.casefold()), most)
 
 
 def _frequency(view: View, seqs: list[int], cap: int) -> float:

@@ -5,8 +5,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
-from passdown.contract import ENTRY_TYPES, Entry, Json, Message, Rule, UnknownEntry
-from passdown.contract.entries import PRIVATE_VOICES
+from passdown.contract import ENTRY_TYPES, Entry, Json, UnknownEntry
 from passdown.runs.record.facts import Facts
 from passdown.runs.record.head import Head
 from passdown.runs.record.known import Known
@@ -134,14 +133,6 @@ class View:
 
     def _entries_at(self, seqs: list[int]) -> list[Entry]:
         return [self.entry_of(self.known.events[seq]) for seq in seqs]
-
-
-def readers(entry: Entry) -> tuple[str, ...]:
-    """The agents that may see an entry. Empty means all."""
-    if isinstance(entry, Message) and entry.voice in PRIVATE_VOICES:
-        return (entry.author,)
-    audience = entry.audience or (entry.applies_to if isinstance(entry, Rule) else ())
-    return (entry.author, *audience) if audience else ()
 
 
 def readable(entry: Entry, reader: str | None) -> bool:
