@@ -7,12 +7,12 @@ from typing import Literal
 from passdown.audits.checks.outcome import quote_call
 from passdown.audits.compare import compare
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.rules import rules_in
 from passdown.audits.language.identifiers import is_identifier, mentions
 from passdown.audits.language.numbers import is_quantity, quantities
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, share, terms
 from passdown.audits.misuse import misuse_of
+from passdown.audits.wording.rules import rules_in
 from passdown.briefs import entry_text, redact
 from passdown.contract import Assumption, Call, Entry, Finding, Json, Question, Rule, Statement, UnknownEntry
 from passdown.contract.text import clip, one_line

@@ -2,13 +2,13 @@
 
 from passdown.audits.compare import compare
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.rule_changes import condition_of
-from passdown.audits.detectors.rules import rules_in
 from passdown.audits.knowledge import argument_identifiers
 from passdown.audits.language.force import is_negative
 from passdown.audits.language.identifiers import look_alike
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
+from passdown.audits.wording.rule_changes import condition_of
+from passdown.audits.wording.rules import rules_in
 from passdown.briefs import entry_text
 from passdown.calls import command_of, name_words
 from passdown.contract import Call, Entry, Message, Request, Rule

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
 from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.certainty import (
+from passdown.audits.knowledge import last_up_to
+from passdown.audits.language.passage import Passage
+from passdown.audits.language.words import plain, share, terms
+from passdown.audits.losses import Difference
+from passdown.audits.wording.certainty import (
     dropped_hedges,
     failures_as_empty,
     says_nothing_is_there,
     settled_questions,
 )
-from passdown.audits.knowledge import last_up_to
-from passdown.audits.language.passage import Passage
-from passdown.audits.language.words import plain, share, terms
-from passdown.audits.losses import Difference
 from passdown.briefs import entry_text
 from passdown.contract import Assumption, Call, Finding, Message, Question, Request, Statement
 

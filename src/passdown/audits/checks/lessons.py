@@ -6,10 +6,10 @@ from functools import lru_cache
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
 from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.history import dropped_dead_ends, dropped_reasons, judge_reason
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
+from passdown.audits.wording.history import dropped_dead_ends, dropped_reasons, judge_reason
 from passdown.briefs import redact
 from passdown.contract import Call, DeadEnd, Decision
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from passdown.audits.checks.outcome import Checked
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.rules import judge_rule, rules_in
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
+from passdown.audits.wording.rules import judge_rule, rules_in
 from passdown.contract import Rule, Statement
 from passdown.extract.prose import states_rule
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.crossings import Crossing
-from passdown.audits.detectors.values import lost_identifier, lost_quantity
 from passdown.audits.knowledge import argument_identifiers, last_up_to
 from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
+from passdown.audits.wording.values import lost_identifier, lost_quantity
 from passdown.briefs.whole import result_text
 from passdown.contract import Call
 

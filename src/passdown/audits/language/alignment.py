@@ -41,11 +41,6 @@ class Alignment:
     def retells_another(self, phrase: Clause, source: Clause) -> bool:
         return _claimed(phrase, source, [each for each in self.sent.phrases if _apart(each, source)])
 
-    def has_spare_words(self, source: Clause) -> bool:
-        """Whether its retelling has as many new words as it lost, so that they may say the same."""
-        retold = [each for each in self.received.phrases if not self.retells_another(each, source)]
-        return len(frozenset().union(*map(self.novel, retold))) > len(source.keys - self.received_keys)
-
     def was_cut(self, source: Clause) -> bool:
         """Whether its words are gone, and the note has no phrase left over that could say it in others."""
         rivals = [each for each in self.sent.phrases if _apart(each, source)]

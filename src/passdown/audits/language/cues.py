@@ -11,9 +11,10 @@ HEDGE = re.compile(
     r"|(?<!you )(?<!\bin )(?<!\bof )(?<!\bon )(?<!\bby )(?<!\bto )(?<!until )(?<!for )(?<!from )(?<!since )(?<!last"
     r" )(?<!next )(?<!\d )(?<!\dth )may (?!be able|i\b|\d|not be (?:used|shared|exceeded)"
     r"|be \w+ed (?:at any|freely|if|when|only))[a-z]+|could (?:well |also |still )?(?:be|have|explain|mean|indicate"
-    r"|cause|account)|seem(?:s|ed|ingly)?|appear(?:s|ed)? (?:to|that|\w+ed)|apparent(?:ly)?|suspect\w*|suspicion"
+    r"|cause|account)|seem(?:s|ed|ingly)?|appear(?:s|ed)? (?:to|that|\w+ed)|it appears|apparent(?:ly)?|suspect\w*|suspicion"
     r"|presum\w+|suppos(?:e|edly)|assum\w+|(?:i|we|they|he|she|\w+s|team) (?:\w+ly )?(?:think|believe|reckon|expect"
-    r"|imagine|feel|doubt)|thinks|reckons|thought(?! .{0,80}\bbut\b)|tends? to|(?:small|limited|tiny) (?:sample|data)"
+    r"|imagine|feel|doubt)|thinks|reckons|thought(?! .{0,80}\b(?:but|would)\b)"
+    r"|tends? to|(?:small|limited|tiny) (?:sample|data)"
     r"|could (?!not|you|we|i\b)[a-z]+ (?:from|to|by|up|the|an?)|should (?:arrive|land|take|resolve|clear|last|finish)"
     r"|believe[sd]|thought to|expected to|guess\w*|hunch|hypothes[ie]\w+|theory|speculat\w+|suggest(?:s|ing)"
     r"|suggest that|(?:data|evidence|\w+s) suggest|can not (?:be|say for) (?:sure|certain)|hint(?:s|ed)?"
@@ -114,7 +115,8 @@ CONFIRMED = re.compile(
 )
 # Too weak to mark a doubt alone, but enough to show that a rewording has kept one.
 DOUBTFUL = re.compile(
-    r"\b(?:outstanding|pending|await\w+|per (?:the|their|our|his|her)|(?:their|his|her) word|question\w*|doubt\w*"
+    r"\b(?:outstanding|pending|await\w+|per (?:the|their|our|his|her)|(?:their|his|her) (?:word|own account)"
+    r"|question\w*|doubt\w*"
     r"|uncertain\w*|undetermined|to[- ]?do|to (?:be )?(?:check|confirm|verif|decid)\w*"
     r"|(?:decision|answer) (?:needed|due)|report(?:s|ed)|claim\w*|could|perhaps|candidate|risk of|not yet|yet$"
     r"|ha(?:s|ve) not|up to (?:the|him|her|them)|versus|vs|open|unproven|in case|ambiguous|vague|unspecified"

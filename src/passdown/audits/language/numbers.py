@@ -79,7 +79,7 @@ _COUNTING = _any_of([*_SMALL, *_TENS])
 _SCALE = "hundred|thousand|million|billion|dozen|grand"
 _AMOUNT = re.compile(
     rf"(?<![\w.])(?:(?P<sign>[$€£¥₹]|usd|eur|gbp|{'|'.join(_OTHER_CURRENCIES)}) ?)?(?:"
-    r"(?P<digits>\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?)"
+    r"(?P<digits>\d{1,3}(?:(?:,\d{3}){1,5}|(?:['’ \u00a0\u202f]\d{3}(?!\d)){1,5})(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?)"
     rf"(?: ?(?P<scale>{_SCALE}|k|bn)\b|(?(sign)(?P<million>m)\b|(?!)))?"
     rf"|(?P<words>(?:{_COUNTING}|an? (?:{_SCALE}))(?:(?:[ -]|(?<=hundred) and )(?:{_COUNTING}|{_SCALE})){{0,8}}"
     r"|twice)\b"
@@ -103,7 +103,7 @@ _DATE = re.compile(
 _FRACTIONS = {"half": 50, "a quarter": 25, "one quarter": 25, "three quarters": 75, "a fifth": 20, "a tenth": 10}
 _FRACTION = re.compile(rf"\b(?:{'|'.join(_FRACTIONS)})\b")
 _DAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
-_WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})days?\b", re.IGNORECASE)
+_WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})days?\b|\b(?-i:(Mon|Tue|Wed|Thu|Fri|Sat))(?:s|rs?)?\b", re.IGNORECASE)
 _TIME = re.compile(
     r"(?<![\w:.])(?P<hour>[012]?\d)(?:(?:[:.](?P<minute>[0-5]\d)(?::\d\d)?)? ?(?P<half>[ap])\.?m\b"
     r"|:(?P<minute24>[0-5]\d)(?::\d\d)?\b)"
@@ -181,7 +181,9 @@ def _dates(text: str) -> Iterator[Quantity]:
 
 def _weekdays(text: str) -> Iterator[Quantity]:
     for found in _WEEKDAY.finditer(text):
-        yield Quantity(found[0], found.start(), _DAYS.index(found[1].lower()) + 0.001, "weekday")
+        yield Quantity(
+            found[0], found.start(), [day[:3] for day in _DAYS].index(found[0][:3].lower()) + 0.001, "weekday"
+        )
 
 
 def _times(text: str) -> Iterator[Quantity]:
@@ -198,7 +200,7 @@ def _amounts(text: str) -> Iterator[Quantity]:
     for found in _AMOUNT.finditer(text):
         part = {name: (value or "").lower() for name, value in found.groupdict().items()}
         if part["digits"]:
-            number = float(part["digits"].replace(",", "")) * (
+            number = float(re.sub(r"[^\d.]", "", part["digits"])) * (
                 1e6 if part["million"] else _SCALES.get(part["scale"], 1)
             )
         elif part["article"]:

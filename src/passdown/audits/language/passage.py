@@ -46,9 +46,10 @@ _SHORT = 12
 class Clause:
     """A sentence, or a part of one that could stand alone."""
 
-    def __init__(self, text: str, heading: str = "") -> None:
+    def __init__(self, text: str, heading: str = "", paragraph: int = 0) -> None:
         self.text = text
         self.heading = heading
+        self.paragraph = paragraph
         self.before: Clause | None = None
         self.after: Clause | None = None
         self.sentence = text
@@ -233,7 +234,13 @@ class Passage:
 
     @cached_property
     def sentences(self) -> Clauses:
-        return Clauses([Clause(text, heading or self._heading) for text, heading in _sentences(self._tidied)])
+        return Clauses([Clause(text, heading or self._heading, n) for text, heading, n in _sentences(self._tidied)])
+
+    def part(self, sentences: list[Clause]) -> "Passage":
+        """Some of its sentences, under the headings that they had."""
+        part = Passage("\n".join(sentence.text for sentence in sentences), among_many=self._among_many)
+        part.sentences = Clauses([Clause(sentence.text, sentence.heading) for sentence in sentences])
+        return part
 
     @cached_property
     def clauses(self) -> Clauses:
@@ -268,9 +275,11 @@ class Passage:
         return wanted.dimension == "percent" and self.short and any(map(wanted.equals, fractions(self.words)))
 
 
-def _sentences(text: str) -> Iterator[tuple[str, str]]:
-    heading, in_section = "", False
+def _sentences(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each with its heading and the number of its paragraph. A list is one paragraph with what introduces it."""
+    heading, in_section, paragraph = "", False, 0
     for line in prose_lines(text):
+        paragraph += not _LIST_ITEM.match(line)
         titled = line.startswith("#") or (line.startswith("**") and line.endswith("**"))
         if len(line) < 80 and (titled or line.rstrip("*").endswith(":")):
             heading, in_section = plain(line), titled
@@ -279,6 +288,7 @@ def _sentences(text: str) -> Iterator[tuple[str, str]]:
         sentence = ""
         for sentence in split_line(line):
             for start in range(0, len(sentence), _LONGEST_SENTENCE):
-                yield sentence[start : start + _LONGEST_SENTENCE], "" if heading == plain(line[:80]) else heading
+                under = "" if heading == plain(line[:80]) else heading
+                yield sentence[start : start + _LONGEST_SENTENCE], under, paragraph
         if len(line) >= 80 > len(sentence) and sentence.endswith(":"):
             heading, in_section = plain(sentence), False  # A paragraph can end by introducing a list.

@@ -27,6 +27,7 @@ def usual_characters(text: str) -> str:
 def tidied(text: str) -> str:
     """With single spaces, no mail quoting, no fence round the whole, and wrapped sentences on one line."""
     lines = [_QUOTE_MARKS.sub("", " ".join(line.split())) for line in usual_characters(text).strip().splitlines()]
+    lines = [cell for line in lines for cell in _cells(line)]
     if len(lines) > 2 and lines[0].startswith("```") and lines[-1] == "```" and text.count("```") == 2:
         lines = lines[1:-1]
     joined: list[str] = []
@@ -38,6 +39,13 @@ def tidied(text: str) -> str:
             joined.append(line)
         last = line
     return "\n".join(joined)
+
+
+def _cells(line: str) -> list[str]:
+    """A row of a Markdown table as the sentences in its cells."""
+    if not (line.startswith("|") and line.endswith("|")):
+        return [line]
+    return [f"- {cell.strip()}" for cell in line.split("|") if cell.strip(" :-")]
 
 
 def _runs_on(line: str, following: str) -> bool:

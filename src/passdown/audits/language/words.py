@@ -7,6 +7,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 
 from passdown.audits.language.typography import usual_characters
 
+_UNDERSCORED = re.compile(r"(?<!\w)_{1,2}([^_\n]{1,80})_{1,2}(?!\w)")
 _CONTRACTION = re.compile(
     r"\b(?:can'?t|cannot|won'?t(?= )|shan't"
     r"|(?:do|does|did|is|are|was|were|has|have|had|could|should|would|must|need)n'?t)\b"
@@ -134,6 +135,7 @@ _FOREIGN_WORDS = frozenset(
 def plain(text: str) -> str:
     """The form that cues are matched against: lower case, with contractions spelt out and no emphasis marks."""
     text = usual_characters(text).lower().replace("’", "'").replace("*", "").replace("`", "")
+    text = _UNDERSCORED.sub(r"\1", text) if "_" in text else text
     return " ".join(_CONTRACTION.sub(_spell_out, text).split())
 
 

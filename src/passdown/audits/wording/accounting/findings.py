@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from passdown.audits.detectors.certainty import GUESS_AS_FACT, LOOK_UP_FAILED, UNANSWERED, is_inability
-from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
-from passdown.audits.detectors.short_notes.marks import (
-    SETBACK,
-    doubts,
-    follows_a_decision,
-    tells_of_a_setback,
-    with_its_question,
-)
-from passdown.audits.detectors.short_notes.rules import altered_in_part, cut_rules
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.force import Force
 from passdown.audits.language.grammar import PAST, is_attempt, is_past
 from passdown.audits.language.passage import Clause
 from passdown.audits.losses import Difference
+from passdown.audits.wording.accounting.marks import (
+    SETBACK,
+    doubts,
+    follows_a_decision,
+    tells_of_a_setback,
+    with_its_question,
+)
+from passdown.audits.wording.certainty import GUESS_AS_FACT, LOOK_UP_FAILED, UNANSWERED, is_inability
+from passdown.audits.wording.history import NOT_TOLD_IT_FAILED, REASON_GONE
 
 _OPENS_A_REASON = re.compile(
     r"(?:because|since (?!\d|last)|as (?:the|it|we|they|he|she|there)|so (?:that|people|it|no\w*)|given"
@@ -32,8 +31,6 @@ _IS_DOWN = re.compile(r"\b(?:(?:is|are) (?:down|offline|unreachable|unavailable)
 def overlooked(notes: Alignment) -> Iterator[Difference]:
     yield from _failures_as_empty(notes)
     yield from _lost_doubts(notes)
-    yield from altered_in_part(notes)
-    yield from cut_rules(notes)
     yield from _cut_dead_ends(notes)
     yield from _cut_reasons(notes)
 

@@ -2,11 +2,11 @@
 
 import re
 
-from passdown.audits.detectors.certainty import keeps_a_doubt
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.grammar import is_past
 from passdown.audits.language.passage import Clause
+from passdown.audits.wording.certainty import keeps_a_doubt
 
 SETBACK = re.compile(
     r"\b(?:tried|attempt\w*|not|no|nothing|neither|none|never|zero|same|still|worse|only|without|flat|flop\w*|bust"

@@ -2,19 +2,19 @@
 
 import re
 
-from passdown.audits.detectors.rules import RULE_AS_REMARK, RULE_GONE, rules_in
-from passdown.audits.detectors.short_notes.marks import (
-    doubts,
-    follows_a_decision,
-    tells_of_a_setback,
-    with_its_question,
-)
 from passdown.audits.language import cues
 from passdown.audits.language.alignment import Alignment
 from passdown.audits.language.force import Force, is_negative
 from passdown.audits.language.grammar import is_past
 from passdown.audits.language.passage import Clause
 from passdown.audits.losses import Difference
+from passdown.audits.wording.accounting.marks import (
+    doubts,
+    follows_a_decision,
+    tells_of_a_setback,
+    with_its_question,
+)
+from passdown.audits.wording.rules import RULE_AS_REMARK, RULE_GONE, rules_in
 
 _BOUND = re.compile(r"\b(?:exceed|(?:more|less|later|longer) than|above|over|below)\b")
 _KEEPING = re.compile(
@@ -31,7 +31,7 @@ def is_excused(difference: Difference, notes: Alignment) -> bool:
     if difference.kind == "dead_end_dropped":
         retold = any(each.keys & notes.own(source) for each in notes.marked(source, tells_of_a_setback))
         awaited = with_its_question(source, notes) is not source and any(each.open for each in notes.received.clauses)
-        return retold or awaited or _is_a_decision_that_arrived(source, notes)
+        return retold or awaited
     if difference.why in (RULE_GONE, RULE_AS_REMARK):
         rules = [each for each in rules_in(notes.sent) if each.sentence == source.text]
         if not rules:  # It only sounded like one, and after a decision it is more likely a reason.
@@ -39,13 +39,6 @@ def is_excused(difference: Difference, notes: Alignment) -> bool:
             return any(follows_a_decision(each, notes) for each in remarks)
         return all(_still_binds(rule, notes, difference.why == RULE_GONE) for rule in rules)
     return False
-
-
-def _is_a_decision_that_arrived(source: Clause, notes: Alignment) -> bool:
-    """Then what failed is its reason."""
-    first, *rest = [phrase for phrase in notes.sent.phrases if phrase.sentence == source.text] or [source]
-    explained = rest and cues.REASON.match(rest[0].words.replace("as ", "because ", 1))
-    return bool(explained) and not first.failed and notes.arrived(first) >= 0.3
 
 
 def _still_binds(rule: Clause, notes: Alignment, seems_gone: bool) -> bool:

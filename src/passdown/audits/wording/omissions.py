@@ -7,15 +7,15 @@ what was cut, its tense, mood and polarity are enough to say what it was.
 import re
 from collections.abc import Iterator
 
-from passdown.audits.detectors.certainty import GUESS_AS_FACT
-from passdown.audits.detectors.history import NOT_TOLD_IT_FAILED, REASON_GONE
-from passdown.audits.detectors.rules import RULE_GONE
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force, is_limiting, is_negative, may_be_rule
 from passdown.audits.language.grammar import is_attempt, is_past, is_personal
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share, term, term_list, terms
 from passdown.audits.losses import Difference
+from passdown.audits.wording.certainty import GUESS_AS_FACT
+from passdown.audits.wording.history import NOT_TOLD_IT_FAILED
+from passdown.audits.wording.rules import RULE_GONE
 
 _SETBACK = re.compile(
     r"\b(?:not|no|nothing|neither|none|never|nobody|zero|same|still|but|yet|worse|too|again|anyway|regardless|just"
@@ -34,16 +34,6 @@ _EXCLUDES = re.compile(
     r"|alone|exclusively|regardless"
     r"|whatever|(?:is|are) (?:out|off)|too \w+ (?:for|to)|allergic|at least|at most|or (?:less|more|under|later"
     r"|earlier)|should|needs?|max|tops|objects? to|oppos\w+|hates?|go(?:es)? (?:straight|directly)|each|every|always)\b"
-)
-_LIMITS = re.compile(
-    r"(?:but |and )?(?:at (?:most|least)|no|not|never|only|without|except|excluding|unless|until|within)\b"
-)
-_CHOSEN = re.compile(
-    r"^(?:i|we|they|the team)\b|\b(?:is|are|was|were|been) (?:\w+ed|off|on|out|set|at|left|kept|held|put)\b"
-)
-_MOTIVE = re.compile(
-    r"(?:(?:so|as) (?:\w+ ){3}|to (?!the|an?|my|our|your|his|her|their)[a-z]+ \w+|for (?!the|an?|my|our|you|him|her"
-    r"|them|now|today)[a-z ]+$|after (?:\w+ ){2}|following|over|amid|with (?:\w+ ){1,3}in mind|on (?:\w+ ){1,2}grounds)"
 )
 _FRAME_OF_DOUBT = re.compile(
     r"\b(?:if|unless|pending|would|could|not|like|some|someone|somebody|people|sources?|say|says|said|told|insists?"
@@ -67,7 +57,6 @@ def unmarked_losses(sent: Passage, received: Passage) -> Iterator[Difference]:
     for kept in received.clauses if received.short else ():
         for whole in sent.sentences.about(kept.terms)[:1]:
             if kept.terms <= whole.terms and not cues.SMALL_TALK.search(whole.words):
-                yield from _cut_ending(whole, kept, received) if not new else ()
                 yield from _cut_frame(whole, kept, received)
 
 
@@ -95,19 +84,6 @@ def _rules(sent: Passage, received: Passage, *, any_form: bool) -> Iterator[Diff
             yield Difference("rule_dropped", clause.sentence, "", RULE_GONE)
 
 
-def _cut_ending(whole: Clause, kept: Clause, received: Passage) -> Iterator[Difference]:
-    """A sentence that arrived without its last phrase. The phrase's first words say what it was."""
-    ending = _ending(whole, kept)
-    if whole.hedged or is_limiting(kept.words) or not terms(ending):
-        return
-    if share(terms(ending), received.clauses.terms) > 0.5:
-        return
-    if whole.command and _LIMITS.match(ending):
-        yield Difference("rule_dropped", whole.text, kept.sentence, "the instruction arrived without its limit")
-    elif not whole.command and _CHOSEN.search(kept.words) and _MOTIVE.match(ending):
-        yield Difference("reason_dropped", whole.text, kept.sentence, REASON_GONE)
-
-
 def _cut_frame(whole: Clause, fact: Clause, received: Passage) -> Iterator[Difference]:
     """A claim that arrived in its own words, without the doubt that someone had put round it."""
     flat = fact.force == Force.REMARK and not (fact.hedged or fact.open or fact.command or is_negative(fact.words))
@@ -121,12 +97,6 @@ def _frames(sentence: Clause, fact: Clause) -> tuple[str, str]:
     words = re.findall(r"[\w']+", sentence.words)
     inside = [place for place, word in enumerate(words) if term(word) in fact.terms] or [0, len(words)]
     return re.sub(r" (?:the|an?)$", "", " ".join(words[: inside[0]])), " ".join(words[inside[-1] + 1 :])
-
-
-def _ending(sentence: Clause, kept: Clause) -> str:
-    if sentence.words.startswith(f"{kept.words} "):
-        return sentence.words[len(kept.words) + 1 :]
-    return _frames(sentence, kept)[1]
 
 
 def _casts_doubt(frame: str, received: Passage) -> bool:

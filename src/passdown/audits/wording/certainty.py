@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from passdown.audits.language import cues
-from passdown.audits.language.force import Force, is_negative
+from passdown.audits.language.force import Force
 from passdown.audits.language.grammar import PAST, is_question
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, terms
@@ -13,8 +13,6 @@ from passdown.audits.losses import Difference
 GUESS_AS_FACT = "a guess reads as a fact"
 UNANSWERED = "nothing that was sent answers this"
 LOOK_UP_FAILED = "the look-up failed, so nobody knows what is there"
-
-_OPTIONS = re.compile(r"\b(?:options|candidates|choices|alternatives|shortlist\w*|either|versus|vs)\b")
 
 
 def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
@@ -51,21 +49,6 @@ def _asks(clause: Clause) -> bool:
     return clause.open and (
         bool(cues.OPEN.search(clause.words)) or not clause.words.endswith("?") or is_question(clause.words)
     )
-
-
-def dropped_approximations(sent: Passage, received: Passage) -> Iterator[Difference]:
-    for clause in sent.clauses:
-        rough = cues.APPROXIMATE.search(clause.words)
-        for other in received.clauses.about(clause.terms)[:1] if rough and not clause.command else ():
-            numbers = [
-                found
-                for found in other.quantities
-                if rough and rough[0][-1] in found.text and found.dimension != "time"
-            ]
-            if not _is_tentative(other) and any(found.equals(own) for found in numbers for own in clause.quantities):
-                yield Difference(
-                    "hedge_dropped", clause.sentence, other.sentence, "a rough figure reads as an exact one"
-                )
 
 
 def settled_questions(sent: Passage, received: Passage) -> Iterator[Difference]:
@@ -160,26 +143,6 @@ def keeps_a_doubt(clause: Clause, sent: Passage) -> bool:
     return _is_tentative(clause) or any(mark not in sent.words for mark in marks)
 
 
-def _by_elimination(source: Clause, sent: Passage, received: Passage) -> Clause | None:
-    """A note of one statement that retells nothing else can only be about this, whatever its words."""
-    if len(received.clauses) != 1 or len(sent.sentences) > 2:
-        return None
-    (clause,) = received.clauses
-    others = [own for own in sent.clauses if own is not source and not _is_tentative(own)]
-    if any(own.terms & clause.terms for own in others):
-        # It may still pick one of the options that the question was about.
-        options = [own for own in others if _OPTIONS.search(own.words) and own.terms & clause.terms]
-        if not (source.open and options and not _OPTIONS.search(clause.words)):
-            return None
-    flat = (
-        clause.terms - sent.clauses.terms
-        and not clause.command
-        and clause.force == Force.REMARK
-        and not is_negative(clause.words)
-    )
-    return clause if flat and not keeps_a_doubt(clause, sent) and not cues.INQUIRY.search(clause.words) else None
-
-
 def _stated_flatly(
     subject: frozenset[str],
     source: Clause,
@@ -222,4 +185,4 @@ def _stated_flatly(
             if not (source.is_aside and own is source.before)
         ):
             return clause
-    return _by_elimination(source, sent, received)
+    return None

@@ -1,14 +1,13 @@
 """Whether a rule still binds after a handoff."""
 
 import re
-from collections.abc import Iterator
 
-from passdown.audits.detectors.rule_changes import change_between, condition_of, contrast, widened
 from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative
 from passdown.audits.language.grammar import describes
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share, term_list, terms
 from passdown.audits.losses import Difference
+from passdown.audits.wording.rule_changes import change_between, condition_of, widened
 
 _FORBIDS_BY_SAYING_WITHOUT = re.compile(r"\bwithout (\w+ing\b.*)")
 _REPORTED_ORDER = re.compile(
@@ -18,7 +17,6 @@ _NOT_PERMITTED = re.compile(
     r"\b(?:not|no|nothing|nobody|never|outside|beyond|the (?:\w+est|most|maximum|minimum|only))\b[^,]{0,60}"
     r"\b(?:can|may|allowed|permitted)\b"
 )
-_EXCEPTS = re.compile(r"\b(?:but not|except|excluding|apart from|other than)\b")
 _CHANNELS = re.compile(r"^(?:all|any|every)\w* .{0,60}\b(?:go(?:es)? (?:through|via|to)|in \w+$)")
 _NEWS = re.compile(
     r"\b(?:(?:is|are) (?:still )?(?:pending|await\w+|waiting)|pending$|not (?:yet|been)|yet$|was|were|had|fyi|note)\b"
@@ -41,24 +39,6 @@ def _is_undecided(clause: Clause) -> bool:
     """ "We need to decide whether..." binds nobody."""
     follows_a_question = clause.before and clause.before.words.endswith("?") and _DECIDES.search(clause.words)
     return bool(follows_a_question or (clause.open and _UNDECIDED.search(clause.words)))
-
-
-def changed_orders(sent: Passage, received: Passage) -> Iterator[Difference]:
-    """An instruction or a permission is not held to a rule's force, but it must not arrive as something else."""
-    for order in sent.clauses:
-        if order.force == Force.MUST or not (order.command or order.force == Force.MAY) or order.hedged:
-            continue
-        for other in received.clauses.about(order.terms)[:1]:
-            change = contrast(order, other, received.clauses.terms) or _exception_undone(order, other)
-            if change and share(order.terms, other.terms) >= 0.6:
-                yield Difference("rule_changed", order.sentence, other.sentence, change)
-
-
-def _exception_undone(order: Clause, other: Clause) -> str | None:
-    excepted = _EXCEPTS.search(order.words)
-    return (
-        "its exception is gone" if excepted and not is_limiting(other.words) and not is_negative(other.words) else None
-    )
 
 
 def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | None:
@@ -96,7 +76,7 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
         if rule.words in trace.words and trace.force == Force.REMARK:
             return None  # It is quoted whole.
         return Difference("rule_weakened", rule.sentence, trace.sentence, f"a rule became {_STRENGTH[trace.force]}")
-    if rule.words in received.words or _is_folded_in(rule, sent, received):
+    if rule.words in received.words:
         return None
     action, conditional, _ = rule.words.partition(" only if ")
     if conditional:
@@ -104,13 +84,6 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
         if bare := next((clause for clause in nearby if share(allowed, clause.terms) >= 0.75), None):
             return Difference("rule_changed", rule.sentence, bare.sentence, "its condition is gone")
     return Difference("rule_dropped", rule.sentence, "", RULE_GONE)
-
-
-def _is_folded_in(rule: Clause, sent: Passage, received: Passage) -> bool:
-    """ "Write an upbeat report" keeps "keep the tone upbeat"."""
-    if is_negative(rule.words) or rule.quantities or condition_of(rule.words) or not rule.words.startswith("keep "):
-        return False
-    return any(clause.command and share(sent.clauses.only_in(rule), clause.terms) >= 0.5 for clause in received.clauses)
 
 
 def _nearby(rule: Clause, received: Passage) -> list[Clause]:

@@ -68,16 +68,12 @@ _FLIPS = [
 _PREPOSITION = re.compile(
     rf"\b({'|'.join(sorted(set().union(*_FLIPS)))}) (?=((?:(?:from|for|the|of) ){{0,2}}[\w$€£:]+))"
 )
-_MODAL_AND_VERB = re.compile(
-    r"\b(?:must|should|may|can|will|shall|(?:is|are)(?= (?:not )?to))( not| never)? (?:to )?(?:be )?(\w+)"
-)
 # What an amount is counted by.
 _BASES = [
     re.compile(r"\b(?:per (?!the|our|cent|second|minute|hour|day|night|week|month|year|person|head)\w+|in total)"),
     re.compile(r"\bweek(?:end|day)s?\b"),
     re.compile(r"\b(?:calendar|(?:business|working)(?= day))"),
 ]
-_CONDITIONAL = re.compile(r"\b(?:only|unless|until|without|before|after|once|if|except|first|non)\b")
 _CHOICE = re.compile(r"\b((?:\w+ ){1,2})or ((?:\w+ )?\w+)")
 _OR_MORE = re.compile(r"\bor (?:else|so|not|less|more|under|below|above|over|\w+er|it|before|after|up)\b")
 _NEGATING = ("un", "non", "non-", "in", "dis", "de")
@@ -112,11 +108,11 @@ def change_between(rule: Clause, other: Clause, received: Passage) -> str | None
     return (
         _limit(rule, other, received)
         or _reversal(rule, other)
-        or _flipped_in_place(rule, other)
+        or _swapped_word(rule, other)
         or _another_option(rule, other)
         or widened(rule, other)
         or _party(rule, other, around)
-        or contrast(rule, other, around)
+        or _contrast(rule, other, around)
         or _condition(rule, other, around)
         or _scope(rule, other, around)
         or _one_edit(rule, other, around)
@@ -214,20 +210,7 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
     return "the rule now says the opposite" if same else None
 
 
-def _flipped_in_place(rule: Clause, other: Clause) -> str | None:
-    """However the rest is reworded, the same word under the opposite modal or preposition says the opposite."""
-    was, now = (dict(map(reversed, _MODAL_AND_VERB.findall(clause.words))) for clause in (rule, other))
-    flipped = any(bool(was[verb]) != bool(now[verb]) for verb in was.keys() & now.keys() if term(verb))
-    if (
-        flipped
-        and is_negative(rule.words) != is_negative(other.words)
-        and not _CONDITIONAL.search(rule.words + other.words)
-    ):
-        return "the rule now says the opposite"
-    return swapped_word(rule, other)
-
-
-def swapped_word(rule: Clause, other: Clause) -> str | None:
+def _swapped_word(rule: Clause, other: Clause) -> str | None:
     same_polarity = is_negative(rule.words) == is_negative(other.words)
     for (old, rest), (new, same) in product(_PREPOSITION.findall(rule.words), _PREPOSITION.findall(other.words)):
         if (
@@ -300,18 +283,9 @@ def _party(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     if not _GIVES_LEAVE.search(rule.words) and (other.command or not now - rule.terms):
         was -= set(term_list(rule.words)[:1])  # Whom a rule is addressed to can go without saying.
     gone, new = (was & rule.terms) - around, (now & other.terms) - rule.terms
-    if not gone or is_abbreviated(rule, other):
+    if not (gone and new) or _abbreviates(rule, other) or _abbreviates(other, rule):
         return None
-    if new:
-        return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
-    # Half of a title, as in "the manager" for "the store manager", still names the same person.
-    was_cut = bool(_PAIR.search(rule.words)) if was & around else len(other.terms - rule.terms) <= 1
-    return f"it no longer names {_spelling(rule, gone)}" if was_cut and gone - {term("customer")} else None
-
-
-def is_abbreviated(rule: Clause, other: Clause) -> bool:
-    """Whether one has initials, such as "CFO", for words that the other spells out."""
-    return _abbreviates(rule, other) or _abbreviates(other, rule)
+    return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
 
 
 def _abbreviates(short: Clause, long: Clause) -> bool:
@@ -321,7 +295,7 @@ def _abbreviates(short: Clause, long: Clause) -> bool:
     return any(name.lower() in initials for name in re.findall(r"\b[A-Z]{3,5}\b", short.text) if name not in long.text)
 
 
-def contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+def _contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     same_polarity = all(bool(test(rule.words)) == bool(test(other.words)) for test in (is_negative, _DENIES.search))
     for kin in map(terms, _CONTRASTS.splitlines()) if same_polarity else ():
         if (gone := (rule.terms & kin) - around) and (new := (other.terms & kin) - rule.terms):
@@ -359,31 +333,7 @@ def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
         return "it now covers only some cases"
     if rule.words.startswith(("all ", "every ")) and other.words.startswith("only ") and new:
         return "it now covers only some cases"
-    if (narrowed := _qualifier_for_all(rule, other)) and not gone:
-        return f'it now covers only "{narrowed}" cases'
-    if not gone or new:
-        return None
-    # Nothing was reworded, so what is missing was cut.
-    if was and not now:
-        before, _, after = _PAIR.split(rule.words, maxsplit=1)
-        if gone & {*term_list(before)[-1:], *term_list(after)[:2]}:
-            return f"it no longer covers {_spelling(rule, gone)}"
-    tail = re.match(r".*\b(?:on|during|outside|to|for|from|in)\b(.+)", rule.words.partition(" because ")[0])
-    if tail and terms(tail[1]) == gone and len(gone) > 1:
-        return f"it no longer says {_spelling(rule, gone)}"
     return None
-
-
-def _qualifier_for_all(rule: Clause, other: Clause) -> str:
-    """The word that took the place of "all" in an otherwise equal sentence, as in "overseas visitors"."""
-    found = _ALL.search(rule.words)
-    if not found or _ALL.search(other.words):
-        return ""
-    before, after = rule.words[: found.start()], rule.words[found.end() :]
-    swapped = other.words.removeprefix(before).removesuffix(after)
-    if swapped == other.words.removeprefix(before):  # The noun may have become singular.
-        swapped = swapped.removeprefix("the ").removesuffix(after.removesuffix("s"))
-    return swapped if swapped.isalpha() and term(swapped) else ""
 
 
 def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:

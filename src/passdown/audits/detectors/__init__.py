@@ -1,1 +1,0 @@
-"""One detector for each family of loss. Each compares something that was sent with the text that arrived."""

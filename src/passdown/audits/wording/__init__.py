@@ -1,0 +1,1 @@
+"""Losses that show in the wording: what was sent, read against what retells it."""
