@@ -44,18 +44,31 @@ def test_two_texts_in_any_encoding(cli):
     assert cli("audit", "--sent", "sent.txt", "--received", write("empty.txt", "")).returncode == 1
 
 
-def test_a_folder_gives_totals_and_skips_what_is_no_transcript(cli):
+def test_a_folder_is_grouped_by_cause_and_a_bad_file_fails_it_without_stopping_it(cli):
     write("logs/clean.json", CLEAN)
-    write("logs/package.json", {"name": "app"})
+    write("logs/again.json", LOSSY)
+    write("logs/empty.jsonl", {"type": "summary", "summary": "A title", "leafUuid": "1"})
     Path("logs/lossy.json.gz").write_bytes(gzip.compress(json.dumps(LOSSY).encode()))
-    done = cli("audit", "logs")
-    assert done.returncode == 1
-    assert "Total: 1 loss in 1 of 2 traces" in done.stdout
-    assert "skipped: logs/package.json" in done.stderr
-    assert [loss["source"] for loss in json.loads(cli("audit", "logs", "--json").stdout)["losses"]] == [
-        "logs/lossy.json.gz"
+    done = cli("audit", "logs", "--html", "report.html")
+    assert (done.returncode, "skipped: logs/empty.jsonl" in done.stderr) == (1, True)
+    assert "Total: 2 losses in 2 of 3 traces" in done.stdout
+    assert done.stdout.count("2 times in 2 traces") == Path("report.html").read_text().count("2 times in 2 traces") == 1
+
+    write("logs/bad.json", {"name": "app"})
+    done = cli("audit", "logs", "--json")
+    assert (done.returncode, json.loads(done.stdout)["unread"]) == (2, ["logs/bad.json"])
+    assert [loss["source"] for loss in json.loads(done.stdout)["losses"]] == ["logs/again.json", "logs/lossy.json.gz"]
+
+
+def test_what_is_just_possible_is_shown_on_request_and_fails_nothing(cli):
+    plan = "Never touch the billing tables. " + " ".join(f"Rename module number {n} next." for n in range(30))
+    summary = "This session is being continued from a previous conversation. Modules are being renamed."
+    trace = write("t.json", chat(user(plan), call("ls", "a"), user(summary)))
+    assert ["possibly rule dropped" in cli("audit", trace, *flag).stdout for flag in ([], ["--possible"])] == [
+        False,
+        True,
     ]
-    assert cli("audit", "logs/clean.json", "logs/package.json").returncode == 2
+    assert cli("audit", trace, "--possible").returncode == 0
 
 
 def test_markup_and_escapes_in_a_trace_stay_text(cli):

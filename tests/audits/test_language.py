@@ -38,6 +38,34 @@ def test_accuracy_on_independent_pairs_does_not_fall():
     assert found.false_alarms <= 0.11 * found.faithful
 
 
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+def test_a_page_of_other_text_hides_no_loss(gap):
+    pairs = read_pairs(PAIRS / "tuning.jsonl")
+    page = gap.join(
+        f"The {thing} in hall {n} was painted last spring." for n, thing in enumerate(["door", "wall"] * 15)
+    )
+    padded = [{**pair, **{side: gap.join([page, pair[side]]) for side in ("sent", "received")}} for pair in pairs]
+    assert score(padded).caught >= score(pairs).caught - 2
+    assert score(padded).false_alarms <= score(pairs).false_alarms + 1
+
+
+@pytest.mark.parametrize(
+    ("sent", "received", "found"),
+    [
+        ("Do _not_ deploy.", "Do deploy.", ["rule_changed"]),
+        (
+            "| Deploys | Never deploy on Friday |\n| Pets | Cats are fine |",
+            "| Pets | Cats are fine |",
+            ["rule_dropped"],
+        ),
+        ("Refund 1 500 EUR.", "Refund 500 EUR.", ["value_lost"]),
+        ("Refund 1\u202f500 EUR.", "Refund 1,500 EUR.", []),
+    ],
+)
+def test_formatting_hides_no_loss(sent, received, found):
+    assert kinds(audit(sent=sent, received=received)) == found
+
+
 def test_accuracy_on_the_public_pairs(real_data):
     assert meets_the_bar(read_pairs(real_data / "audit_pairs.jsonl"))
 

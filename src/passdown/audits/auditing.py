@@ -26,6 +26,7 @@ def audit(
     source_format: str | None = None,
     conversation: str | int | None = None,
     name: str = "",
+    possible: bool = False,
 ) -> Report:
     """Find what each handoff lost, in a whole trace or between two texts.
 
@@ -37,6 +38,7 @@ def audit(
         source_format: The transcript's format, if detection gets it wrong.
         conversation: Which conversation to read, from a file that holds many.
         name: What the report calls the source.
+        possible: Also report what may be a loss, though the record shows no harm from it.
     """
     if (sent is None) != (received is None) or (source is None) == (sent is None):
         raise UsageError("audit either one transcript or run, or both what was sent and what was received")
@@ -59,7 +61,7 @@ def audit(
 
         added, problems = more_losses(hops, losses, as_model(model))
         losses, warnings = losses + added, warnings + problems
-    return build_report(name, hops, losses, warnings)
+    return build_report(name, hops, (loss for loss in losses if possible or not loss.possible), warnings)
 
 
 def audit_handoff(run: "Run", handoff: "Ref") -> Report:
@@ -71,7 +73,8 @@ def audit_handoff(run: "Run", handoff: "Ref") -> Report:
 
     trace, earlier = trace_of_handoff(run, run.delegation(handoff))
     warnings = [*trace.warnings, *(NOT_ENGLISH for hop in trace.hops if not _is_in_english(hop))]
-    return build_report(trace.name, trace.hops, losses_along(trace.hops, earlier), warnings)
+    losses = (loss for loss in losses_along(trace.hops, earlier) if not loss.possible)
+    return build_report(trace.name, trace.hops, losses, warnings)
 
 
 def _is_in_english(hop: Crossing) -> bool:

@@ -2,14 +2,17 @@
 
 import re
 from collections import deque
+from itertools import pairwise
 
 from passdown.audits.crossings import Crossing
 from passdown.audits.hops import HopKind
 from passdown.audits.knowledge import Knowledge
-from passdown.contract import Call, Entry, Json, Message, Request
+from passdown.contract import USER, Call, Entry, Json, Message, Request
 from passdown.contract.values import leaves
 from passdown.extract import extract
+from passdown.extract.unbacked import claims_tests_pass
 from passdown.transcripts import ToolCall, Transcript, Turn
+from passdown.transcripts.background import started_id
 
 _TRANSFER = re.compile(
     r"(?:transfer|hand_?off|hand_?over|escalate|route|forward"
@@ -60,8 +63,12 @@ class _Context:
         """Whether a hop has just announced the next speaker."""
         self._prompt = ""
         self._stalled = False
+        self._awaited: list[Crossing] = []
+        self._in_background: list[Crossing] = []
 
     def read(self) -> None:
+        turns = [turn for turn in self._transcript.turns if turn.role not in ("harness", "reasoning", "system")]
+        closing = {turn for turn, after in pairwise([*turns, None]) if not after or after.role == "user"}
         for turn in self._transcript.turns:
             if turn.role == "agent":
                 self._note_speaker(turn)
@@ -69,6 +76,22 @@ class _Context:
                 self._read_text(turn)
             for call in turn.calls:
                 self._read_call(turn, call)
+            if turn.role == "user":  # They may have stopped it.
+                self._awaited.clear()
+            if turn in closing and turn.role == "agent" and not turn.calls and not self._caller:
+                self._read_answer(turn, is_last=turn is turns[-1])
+
+    def _read_answer(self, turn: Turn, *, is_last: bool) -> None:
+        """Telling the user that the tests pass hands the work back, so it is a hop too."""
+        if claims_tests_pass(turn.text):
+            said = self.known.latest(Message, self._seq, 1)[-1]
+            self._begin("report", turn.author, USER, given=turn.text, given_id=said.id)
+        for hop in self._in_background if is_last else ():
+            # One that is still at work may yet report.
+            last = hop.did[-1] if hop.did else None
+            hop.unanswered = isinstance(last, Message) and bool(last.at and turn.at and last.at < turn.at)
+        for hop in self._awaited:
+            hop.unanswered = True
 
     def _take(self, *kinds: type[Entry], is_order: bool = False) -> Entry:
         """The next entry of these kinds. Whatever was found inside it comes too."""
@@ -176,14 +199,23 @@ class _Context:
             if inner.role == "agent":
                 break
             given += "" if inner.text.strip() in given else f"\n{inner.text}"
-        shared = call.args.get("fork_context") is True or "fork" in (call.args.get("mode"), named)
+        shared = (
+            call.args.get("fork_context") is True
+            or call.args.get("fork_turns") == "all"
+            or "fork" in (call.args.get("mode"), named)
+        )
         outward = self._begin(
             "delegation", turn.author, receiver, given=given, task=_words_of(call) or given, history=shared
         )
         inside = _Context(self._pending, self._hops, call.subagent or Transcript("", []), outward)
         inside.read()
         outward.given_id, outward.failed = self._take(Call).id, bool(call.failed)
-        if call.result:
+        if not call.result:
+            self._awaited += [outward] * (not call.failed)
+        elif started_id(call.result):
+            if not any(each.to and each.author == receiver for each in self._transcript.turns):
+                self._in_background.append(outward)
+        else:
             fields = {"given": call.result, "given_id": outward.given_id, "had": inside.known, "seq": self._seq}
             self._current = self._begin("reply", receiver, turn.author, **fields)
 

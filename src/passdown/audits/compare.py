@@ -47,7 +47,10 @@ def arrived_whole(difference: Difference, received: Passage) -> bool:
         sentence.words == words.rstrip(".! ") for sentence in received.sentences
     ):
         return False
-    return difference.kind not in ("value_lost", "work_repeated") and words in received.words
+    return (
+        difference.kind not in ("value_lost", "work_repeated", "false_report", "result_lost")
+        and words in received.words
+    )
 
 
 def one_for_each(differences: Iterable[Difference]) -> list[Difference]:

@@ -34,6 +34,8 @@ class Crossing:
     """Entries that were kept from the receiver on purpose."""
     failed: bool = False
     """Whether the receiver is known to have failed at the task."""
+    unanswered: bool = False
+    """Whether the sender went on to answer the user without a reply to this."""
     checked: int = 0
     lost: int = 0
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from passdown.audits.checks.outcome import quote_call
+from passdown.audits.checked import quote_call
 from passdown.audits.compare import compare
 from passdown.audits.crossings import Crossing
 from passdown.audits.language.identifiers import is_identifier, mentions

@@ -5,7 +5,9 @@ from typing import Literal
 
 from passdown.contract import Json
 
-HopKind = Literal["transfer", "delegation", "reply", "compaction", "instruction", "person", "handoff", "turn", "pair"]
+HopKind = Literal[
+    "transfer", "delegation", "reply", "report", "compaction", "instruction", "person", "handoff", "turn", "pair"
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple, get_args
 from passdown.contract import Json
 
 Kind = Literal[
+    "false_report",
     "rule_changed",
     "rule_weakened",
     "rule_dropped",
     "failure_as_empty",
+    "result_lost",
     "open_as_settled",
     "hedge_dropped",
     "value_lost",
@@ -32,6 +34,7 @@ class Difference(NamedTuple):
     received: str
     why: str
     value: str = ""
+    possible: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,16 +53,18 @@ class Loss:
     also_at: tuple[int, ...] = ()
     """Later hops that lost the same thing."""
     found_by: Literal["rules", "model"] = "rules"
+    possible: bool = False
+    """Whether it rests on the wording alone, or shows no harm. These are reported on request, and fail nothing."""
 
     @property
     def severity(self) -> Severity:
-        if self.kind.startswith("rule_") or self.kind == "failure_as_empty":
+        if self.kind.startswith("rule_") or self.kind in ("false_report", "failure_as_empty"):
             return "high"
         return "low" if self.kind in ("reason_dropped", "work_repeated") else "medium"
 
     @property
     def title(self) -> str:
-        return self.kind.replace("_", " ")
+        return "possibly " * self.possible + self.kind.replace("_", " ")
 
     def to_json(self) -> dict[str, Json]:
         return {**vars(self), "also_at": list(self.also_at), "severity": self.severity}

@@ -18,6 +18,8 @@ def marked(loss: Loss) -> tuple[list[Span], list[Span]]:
     if loss.value and loss.value in loss.sent:
         before, value, after = loss.sent.partition(loss.value)
         return [Span(before, False), Span(value, True), Span(after, False)], [Span(loss.received, False)]
+    if loss.kind == "false_report":
+        return [Span(loss.sent, False)], [Span(loss.received, True)]
     if not loss.received:
         return [Span(loss.sent, loss.kind != "work_repeated")], []
     sent, received = _PIECE.split(loss.sent), _PIECE.split(loss.received)

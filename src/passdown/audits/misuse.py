@@ -12,6 +12,7 @@ from passdown.audits.wording.rules import rules_in
 from passdown.briefs import entry_text
 from passdown.calls import command_of, name_words
 from passdown.contract import Call, Entry, Message, Request, Rule
+from passdown.extract.commands import runs_of
 
 _ACTS = 200
 
@@ -36,6 +37,10 @@ def misuse_of(sent: Passage, is_value: bool, entry: Entry, hop: Crossing) -> tup
     return None
 
 
+def broken_by(rule: Clause, hop: Crossing) -> Call | None:
+    return next((call for call in hop.calls[:_ACTS] if call.changed is not False and _breaks(rule, call, hop)), None)
+
+
 def _seen_before(value: str, act: Call, hop: Crossing) -> bool:
     return any(value in entry_text(entry) for entry in hop.had.entries if entry.seq < act.seq)
 
@@ -44,7 +49,9 @@ def _breaks(rule: Clause, call: Call, hop: Crossing) -> bool:
     condition = condition_of(rule.words)
     action = [term for term in term_list(rule.words) if term not in condition and term in rule.terms]
     command = command_of(call.tool, call.args)
-    named = terms(plain(command[:300]) if command else " ".join(name_words(call.tool)))
+    # What a command quotes, such as a commit message, is not what it does.
+    ran = " ".join(word for run in runs_of(call.tool, call.args) for word in run.words if " " not in word)
+    named = terms(plain(ran[:300]) if command else " ".join(name_words(call.tool)))
     if (
         call.changed is False
         or not named.intersection(action[:2])
@@ -55,7 +62,7 @@ def _breaks(rule: Clause, call: Call, hop: Crossing) -> bool:
         numbers = [value for value in call.args.values() if isinstance(value, (int, float))]
         if not any(number > max(limits) for number in numbers) or "least" in rule.words:
             return False
-    elif share(frozenset(action), named | terms(plain(str(call.args)[:1000]))) < 0.6:
+    elif share(frozenset(action), named | terms("" if command else plain(str(call.args)[:1000]))) < 0.6:
         return False
     # Word from the user or from a tool may have met the condition.
     news = (entry for entry in hop.did[:_ACTS] if entry.seq < call.seq and isinstance(entry, (Request, Call)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
+from passdown.audits.causes import causes
 from passdown.audits.following import Trail
 from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
@@ -23,14 +24,14 @@ def page(reports: Sequence[Report], trail: Trail | None = None) -> str:
         for kind, count in count_kinds(losses).items()
     )
     if len(reports) == 1:
-        title, subtitle, body = headline(reports[0]).capitalize(), reports[0].source, _report(reports[0], _OPEN_HOPS)
+        title, subtitle, body = headline(reports[0]).capitalize(), reports[0].source, _report(reports[0])
     else:
-        lossy = [report for report in reports if report.losses]
         title = overall_headline(reports)
         subtitle = f"{count_of(sum(len(report.hops) for report in reports), 'hop')} checked"
         body = "".join(
-            f"<section><h2>{_text(report.source)} <small>{headline(report)}</small></h2>{_report(report, 0)}</section>"
-            for report in lossy
+            f"<section><h2>{cause.title.capitalize()} <small>{_text(cause.pair)}: {cause.extent}</small></h2>"
+            f"{''.join(_loss(loss, hop, f'{source}, ') for source, loss, hop in cause.cases)}</section>"
+            for cause in causes(reports)
         )
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     return (
@@ -50,14 +51,14 @@ def _text(text: str) -> str:
     return escape(printable(text))
 
 
-def _report(report: Report, open_hops: int) -> str:
+def _report(report: Report) -> str:
     warnings = "".join(f'<p class="warning">{_text(warning)}</p>' for warning in report.warnings)
     losses = "".join(_loss(loss, report.hops[loss.hop - 1]) for loss in report.losses)
     charted = len(report.hops) > 1 or any(hop.history for hop in report.hops)
-    return warnings + (_chart(report.hops, open_hops) if charted else "") + losses
+    return warnings + (_chart(report.hops) if charted else "") + losses
 
 
-def _chart(hops: Sequence[Hop], open_hops: int) -> str:
+def _chart(hops: Sequence[Hop]) -> str:
     rows = []
     for hop in hops:
         share, words = survival(hop)
@@ -70,20 +71,20 @@ def _chart(hops: Sequence[Hop], open_hops: int) -> str:
             f'<tr><td class="quiet">{hop.number}</td><td>{_text(hop.label)} <span class="quiet">{hop.kind}</span></td>'
             f'<td>{bar}</td><td class="quiet">{words}</td></tr>'
         )
-    opened = " open" if len(hops) <= open_hops else ""
+    opened = " open" if len(hops) <= _OPEN_HOPS else ""
     return (
         f'<details class="card"{opened}><summary>What survived each hop</summary><table>{"".join(rows)}</table>'
         "</details>"
     )
 
 
-def _loss(loss: Loss, hop: Hop) -> str:
+def _loss(loss: Loss, hop: Hop, source: str = "") -> str:
     sent, received = marked(loss)
     outcome = "The receiver got" if hop.given_id == loss.received_id else "The receiver did"
     left, right = _side("The sender had", loss.sent_id, sent, "del"), _side(outcome, loss.received_id, received, "ins")
     return (
-        f'<article class="card {loss.severity}"><h3>{loss.title.capitalize()} <small>{_text(where(loss, hop))}</small>'
-        "</h3>"
+        f'<article class="card {loss.severity}"><h3>{loss.title.capitalize()} '
+        f"<small>{_text(source + where(loss, hop))}</small></h3>"
         f'<p>{_text(loss.why)}</p><div class="sides">{left}{right}</div></article>'
     )
 

@@ -9,6 +9,7 @@ from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
 from passdown.contract.text import count_of
 from passdown.runs import Attempt, Delegation, Run, internals
+from passdown.runs.handoffs.briefing import IN_HISTORY
 from passdown.runs.record import ledger
 from passdown.runs.record.view import View, readable
 
@@ -105,33 +106,37 @@ class _Record:
         seq, own = attempt.shown[0], self._by_author.get(attempt.receiver, [])
         start = bisect_right(own, seq, key=lambda entry: entry.seq)
         did = own[start : start + _NEXT_ENTRIES]
+        shown = self._run.shown(delegation, attempt.number)
+        in_history = frozenset(item.id for item in shown.manifest if item.why == IN_HISTORY)
         return Crossing(
             kind="handoff",
             sender=delegation.sender,
             receiver=attempt.receiver,
-            given=self._run.shown(delegation, attempt.number).text,
+            given=shown.text,
             given_id=delegation.id,
             task=delegation.task,
             history=delegation.pattern == "memory",
             had=self._known,
             seq=seq,
             did=did if until is None else last_up_to(did, until, _NEXT_ENTRIES),
-            excused=_Excused(self._by_id, self.ended, attempt),
+            excused=_Excused(self._by_id, self.ended, attempt, in_history),
             failed=attempt.ending in ("failed", "rejected") or delegation.accepted is False,
         )
 
 
 @dataclass(frozen=True)
 class _Excused:
-    """What was lifted, or meant for another agent. Listing these for each hop would take as long as the run is."""
+    """What was lifted, meant for another agent, or in the receiver's own history. Listing it all would be slow."""
 
     entries: dict[str, Entry]
     ended: dict[str, int]
     attempt: Attempt
+    in_history: frozenset[str]
 
     def __contains__(self, entry_id: object) -> bool:
         entry = self.entries.get(str(entry_id))
         if entry is None:
             return False
         lifted = entry.id in self.ended and self.ended[entry.id] <= self.attempt.shown[-1]
-        return lifted or not readable(entry, self.attempt.receiver)
+        had_it = not self.in_history.isdisjoint((entry.id, getattr(entry, "origin", None)))
+        return lifted or had_it or not readable(entry, self.attempt.receiver)

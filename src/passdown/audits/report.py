@@ -37,7 +37,9 @@ class Report:
         wanted = fail_on_terms(fail_on)
         worst = [SEVERITIES.index(name) for name in SEVERITIES if name in wanted]
         severities = SEVERITIES if "any" in wanted else SEVERITIES[: max(worst, default=-1) + 1]
-        return [loss for loss in self.losses if loss.kind in wanted or loss.severity in severities]
+        return [
+            loss for loss in self.losses if not loss.possible and (loss.kind in wanted or loss.severity in severities)
+        ]
 
     def follow(self, thing: str) -> Trail:
         """One rule, claim or value, hop by hop. Name it by its entry's id or by some of its words."""
@@ -61,7 +63,7 @@ class Report:
 
 
 def build_report(source: str, hops: list[Crossing], losses: Iterable[Loss], warnings: Iterable[str] = ()) -> Report:
-    ordered = sorted(losses, key=lambda loss: (KINDS.index(loss.kind), loss.hop))
+    ordered = sorted(losses, key=lambda loss: (loss.possible, KINDS.index(loss.kind), loss.hop))
     return Report(
         source=source,
         hops=tuple(hop.as_hop() for hop in hops),

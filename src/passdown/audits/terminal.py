@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
+from passdown.audits.causes import causes
 from passdown.audits.following import Trail
 from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
@@ -46,7 +47,7 @@ def overall_headline(reports: Sequence["Report"]) -> str:
     return f"{losses} in {sum(bool(report.losses) for report in reports):,} of {count_of(len(reports), 'trace')}"
 
 
-def report_lines(report: "Report", width: int = 100, most: int | None = None, *, chart: bool = True) -> Iterator[Line]:
+def report_lines(report: "Report", width: int = 100, most: int | None = None) -> Iterator[Line]:
     yield [(one_line(report.source), "bold"), (f": {headline(report)}", "")]
     for loss in report.losses[:most]:
         yield []
@@ -54,9 +55,25 @@ def report_lines(report: "Report", width: int = 100, most: int | None = None, *,
     if most is not None and len(report.losses) > most:
         yield []
         yield [(f"… and {len(report.losses) - most:,} more. --all shows them.", "dim")]
-    if chart and (len(report.hops) > 1 or any(hop.history for hop in report.hops)):
+    if len(report.hops) > 1 or any(hop.history for hop in report.hops):
         yield []
         yield from _survival_lines(report.hops)
+
+
+def many_lines(reports: Sequence["Report"], width: int, most: int | None) -> Iterator[Line]:
+    found = causes(reports)
+    for cause in found:
+        yield [(cause.title, cause.cases[0][1].severity), (f"  {one_line(cause.pair)}: {cause.extent}", "bold")]
+        for source, loss, hop in cause.cases[:most]:
+            yield [(f"  {one_line(source)}, hop {loss.hop}", "dim")]
+            yield from ([("  ", ""), *line] for line in list(_loss_lines(loss, hop, width - 2))[1:])
+        if most is not None and len(cause.cases) > most:
+            yield [(f"  … and {len(cause.cases) - most:,} more. --all shows them.", "dim")]
+        yield []
+    hops = count_of(sum(len(report.hops) for report in reports), "hop")
+    yield [(f"Total: {overall_headline(reports)}", "bold"), (f" ({hops})", "")]
+    for cause in found:
+        yield [(f"{len(cause.cases):>6,}  {cause.title}", ""), (f"  {one_line(cause.pair)}", "dim")]
 
 
 def where(loss: Loss, hop: Hop) -> str:
@@ -69,9 +86,9 @@ def _loss_lines(loss: Loss, hop: Hop, width: int) -> Iterator[Line]:
     sent, received = marked(loss)
     yield [(loss.title, loss.severity), (f"  {where(loss, hop)}", "dim")]
     yield from wrapped([(loss.why, "")], "  ", width)
-    yield from _quotation("had", loss.sent_id, sent, "gone", width)
+    yield from _quotation("did" if loss.kind == "false_report" else "had", loss.sent_id, sent, "gone", width)
     yield from _quotation(
-        "got" if hop.given_id == loss.received_id else "did",
+        "said" if loss.kind == "false_report" else "got" if hop.given_id == loss.received_id else "did",
         loss.received_id,
         received if loss.received else [],
         "new",

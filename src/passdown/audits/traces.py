@@ -10,7 +10,7 @@ from passdown.audits.crossings import Crossing
 from passdown.contract import Entry, UsageError
 from passdown.contract.text import count_of
 from passdown.extract import extract
-from passdown.transcripts import Transcript, read_transcript
+from passdown.transcripts import read_transcript
 
 if TYPE_CHECKING:
     from passdown.runs import Run
@@ -46,11 +46,7 @@ def open_trace(
         from passdown.audits.recorded import trace_of_run
 
         return trace_of_run(source)
-    transcript = (
-        source
-        if isinstance(source, Transcript)
-        else read_transcript(source, source_format=source_format, conversation=conversation)
-    )
+    transcript = read_transcript(source, source_format=source_format, conversation=conversation)
     entries = extract(transcript)
     name = name or (os.fsdecode(source) if isinstance(source, (str, os.PathLike)) else "transcript")
     return Trace(name=name, entries=entries, hops=hops_in(transcript, entries), warnings=tuple(transcript.warnings))

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from passdown.audits.checked import Checked
 from passdown.audits.checks.certainty import check_certainty
 from passdown.audits.checks.lessons import check_lessons
-from passdown.audits.checks.loops import Loops
-from passdown.audits.checks.outcome import Checked
-from passdown.audits.checks.repeats import check_repeated_calls
 from passdown.audits.checks.rules import check_rules
 from passdown.audits.checks.values import check_values
 from passdown.audits.compare import arrived_whole
 from passdown.audits.crossings import Crossing
+from passdown.audits.evidence.loops import Loops
+from passdown.audits.evidence.repeats import check_repeated_calls
+from passdown.audits.evidence.reports import check_report, check_result_came_back
 from passdown.audits.losses import Difference, Loss
 from passdown.contract.text import clip, one_line
 
@@ -33,14 +34,14 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
             difference = checked.difference
             if difference and difference.sent in explained:
                 continue
-            hop.checked += 1
+            hop.checked += not (difference and difference.possible)
             if not difference or arrived_whole(difference, hop.passage):
                 continue
-            hop.lost += 1
+            hop.lost += not difference.possible
             if not difference.value:
                 explained.add(difference.sent)
             key = (difference.kind, checked.entry_id, difference.value or difference.sent)
-            if key in losses:
+            if key in losses and losses[key].possible <= difference.possible:
                 again[key].append(hop.number)
             else:
                 losses[key] = placed(
@@ -53,7 +54,9 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
 def _checks(hop: Crossing, loops: Loops) -> Iterator[Checked]:
     if repeat := loops.check(hop):
         yield repeat
-    if (hop.history and hop.kind != "instruction") or not hop.sender_seen:
+    yield from check_report(hop)
+    yield from check_result_came_back(hop)
+    if (hop.history and hop.kind != "instruction") or hop.kind == "report" or not hop.sender_seen:
         return
     for check in (check_rules, check_certainty, check_repeated_calls, check_lessons, check_values):
         yield from check(hop)
@@ -67,6 +70,7 @@ def placed(difference: Difference, hop: int, sent_id: str | None = None, receive
         received=_quote(difference.received),
         why=one_line(difference.why),
         value=one_line(difference.value),
+        possible=difference.possible,
         sent_id=sent_id,
         received_id=received_id,
     )

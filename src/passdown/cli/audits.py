@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ import click
 
 from passdown.audits import Report, Trail, audit
 from passdown.audits.report import count_kinds, fail_on_terms
-from passdown.audits.terminal import Line, overall_headline, plain_text, report_lines, trail_lines
+from passdown.audits.terminal import Line, many_lines, plain_text, report_lines, trail_lines
 from passdown.audits.traces import Trace, open_trace
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options
@@ -21,12 +22,13 @@ from passdown.cli.options import standard_input
 from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import open_store, store_option
 from passdown.contract import VERSION, Json, TranscriptError, UsageError
-from passdown.contract.text import count_of, printable
+from passdown.contract.text import printable
 from passdown.transcripts import list_conversations
-from passdown.transcripts.conversations import pick
+from passdown.transcripts.conversations import EmptySession, pick
 
 _SHOWN = 20
-_SHOWN_AMONG_MANY = 5
+_SHOWN_FOR_A_CAUSE = 2
+_BESIDE_A_SESSION = re.compile(r"agent-.*\.(?:jsonl|meta\.json)")
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt")
 _STYLES: dict[str, dict[str, Any]] = {
     "bold": {"bold": True},
@@ -54,6 +56,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write the report as one page."
 )
+@click.option("--possible", is_flag=True, help="Also show what may be a loss. These do not set the exit status.")
 @click.option("--all", "show_all", is_flag=True, help=f"Print every loss, not just the worst {_SHOWN}.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @transcript_options
@@ -66,6 +69,7 @@ def audit_command(
     follow: str | None,
     fail_on: tuple[str, ...],
     html: Path | None,
+    possible: bool,
     show_all: bool,
     as_json: bool,
     source_format: str | None,
@@ -92,10 +96,12 @@ def audit_command(
             raise UsageError("only one of --sent and --received can be standard input")
         sides = [standard_input() if name == "-" else Path(name) for name in (sent, received)]
         reading = {"source_format": source_format, "conversation": conversation}
-        reports = [audit(sent=sides[0], received=sides[1], model=model, name=f"{sent} → {received}", **reading)]
+        name = f"{sent} → {received}"
+        reports = [audit(sent=sides[0], received=sides[1], model=model, name=name, possible=possible, **reading)]
     else:
         reports = [
-            audit(trace, model=model) for trace in _traces(sources, source_format, conversation, store_url, unread)
+            audit(trace, model=model, possible=possible)
+            for trace in _traces(sources, source_format, conversation, store_url, unread)
         ]
     if not reports:
         raise TranscriptError(f"no transcript was found in {', '.join(sources)}")
@@ -153,7 +159,7 @@ def _traces(
     store_url: str | None,
     unread: list[str],
 ) -> Iterator[Trace]:
-    """Each conversation of each source. A named file that cannot be read is added to `unread`, unless it is alone."""
+    """Each conversation of each source. A file that cannot be read is added to `unread`, unless it is alone."""
     files = [(name, name == source) for source in sources for name in _files_in(source)]
     if len(files) == 1:
         gc.disable()  # Almost everything built here lives until exit.
@@ -174,8 +180,9 @@ def _traces(
             except TranscriptError as error:
                 if was_named and len(files) == 1:
                     raise
-                note(f"{'error' if was_named else 'skipped'}: {name}: {error}")
-                unread += [name] if was_named else []
+                is_bad = was_named or not isinstance(error, EmptySession)
+                note(f"{'error' if is_bad else 'skipped'}: {name}: {error}")
+                unread += [name] * is_bad
 
 
 def _files_in(source: str) -> list[str]:
@@ -185,24 +192,14 @@ def _files_in(source: str) -> list[str]:
         path for path in Path(source).rglob("*") if path.name.removesuffix(".gz").endswith(_SUFFIXES) and path.is_file()
     )
     # A sub-agent's log is read with the session that started it.
-    return [str(path) for path in paths if not (path.name.startswith("agent-") and ".jsonl" in path.name)] or list(
-        map(str, paths)
-    )
+    sessions = [path for path in paths if not _BESIDE_A_SESSION.match(path.name)]
+    return [str(path) for path in sessions or paths]
 
 
 def _lines(reports: list[Report], show_all: bool) -> Iterator[Line]:
     if len(reports) == 1:
-        yield from report_lines(reports[0], width(), None if show_all else _SHOWN)
-        return
-    lossy = [report for report in reports if report.losses]
-    for report in lossy:
-        yield from report_lines(report, width(), None if show_all else _SHOWN_AMONG_MANY, chart=False)
-        yield []
-    counts = count_kinds(loss for report in lossy for loss in report.losses)
-    hops = count_of(sum(len(report.hops) for report in reports), "hop")
-    yield [(f"Total: {overall_headline(reports)}", "bold"), (f" ({hops})", "")]
-    for kind, count in counts.items():
-        yield [(f"{count:>6,}  {kind.replace('_', ' ')}", "")]
+        return report_lines(reports[0], width(), None if show_all else _SHOWN)
+    return many_lines(reports, width(), None if show_all else _SHOWN_FOR_A_CAUSE)
 
 
 def _as_json(reports: list[Report], trail: Trail | None, unread: list[str]) -> Json:

@@ -52,6 +52,11 @@ class Story:
         self.calls = [entry for entry in entries if isinstance(entry, Call)]
         self.delegated = _delegated(entries)
         """The ids of sub-agents' own turns and calls, each with the call that started that sub-agent."""
+        self.work_of: dict[str, list[Entry]] = {}
+        """The same entries, under that call's id."""
+        for entry in entries if self.delegated else ():
+            if entry.id in self.delegated:
+                self.work_of.setdefault(self.delegated[entry.id].id, []).append(entry)
         self.episodes = _episodes([entry for entry in entries if entry.id not in self.delegated])
         self.steps = steps_in(entries, set(self.delegated))
         self.plans = plans_in(self.calls, self.requests)

@@ -49,6 +49,10 @@ class ManyConversations(TranscriptError):
     conversations: Sequence[Conversation] = ()
 
 
+class EmptySession(TranscriptError):
+    """A sound log of a session in which nothing was said."""
+
+
 def pick(conversations: Sequence[Conversation], wanted: str | int | None) -> Conversation:
     """The conversation with this number or, failing that, this id."""
     if wanted is None and len(conversations) == 1:

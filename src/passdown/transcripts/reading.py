@@ -11,7 +11,7 @@ from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.containers import Found, find_as, find_conversations, system_prompt
 from passdown.transcripts.content import text_of
-from passdown.transcripts.conversations import Conversation, pick
+from passdown.transcripts.conversations import Conversation, EmptySession, pick
 from passdown.transcripts.fields import Record
 from passdown.transcripts.formats import FORMATS, reader
 from passdown.transcripts.model import Transcript
@@ -35,6 +35,9 @@ def list_conversations(source: object, *, source_format: str | None = None) -> l
     """Every conversation in the source, which is parsed once. There is at least one."""
     if source_format is not None and source_format not in FORMATS:
         raise TranscriptError(f"there is no format {source_format!r}; choose from {', '.join(FORMATS)}")
+    if isinstance(source, Transcript):
+        transcript = source
+        return [Conversation(1, "", lambda: transcript)]
     if isinstance(source, (bytearray, memoryview)):
         source = bytes(source)
     if not isinstance(source, (str, os.PathLike, bytes)):
@@ -101,7 +104,9 @@ def _finish(out: Builder, file: ParsedFile | None) -> Transcript:
     transcript.warnings[:0] = file.warnings if file else []
     if not transcript.turns:
         reasons = "".join(f"; {warning}" for warning in transcript.warnings)
-        raise TranscriptError(f"read as {out.format}, the input holds no messages{reasons}")
+        raise (TranscriptError if reasons else EmptySession)(
+            f"read as {out.format}, the input holds no messages{reasons}"
+        )
     return transcript
 
 

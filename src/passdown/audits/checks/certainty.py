@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
-from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Passage

@@ -25,6 +25,7 @@ def standing_failures(hop: Crossing) -> list[Call]:
         and call.id not in hop.excused
         and subject_of(call)
         and not (command_of(call.tool, call.args) or any("path" in name for name in call.args))
+        and "Sibling tool call errored" not in call.error  # The host cancelled it.
         and not _REALLY_ABSENT.search(call.error)
     ]
 

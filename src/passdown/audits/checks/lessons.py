@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
-from passdown.audits.checks.outcome import Checked, quote_call
 from passdown.audits.crossings import Crossing
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms

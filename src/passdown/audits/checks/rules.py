@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passdown.audits.checks.outcome import Checked
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
+from passdown.audits.misuse import broken_by
 from passdown.audits.wording.rules import judge_rule, rules_in
 from passdown.contract import Rule, Statement
 from passdown.extract.prose import states_rule
@@ -25,14 +26,22 @@ def check_rules(hop: Crossing) -> Iterator[Checked]:
     work = _work_terms(hop)
     for source, passage, rule in _rules_known(hop):
         declared = isinstance(source, Rule) and source.declared
-        if source.id in hop.excused or (hop.is_subtask and not declared and not _bears_on(rule, passage, work, hop)):
+        beside_the_point = hop.is_subtask and not declared and not _bears_on(rule, passage, work, hop)
+        if source.id in hop.excused or (beside_the_point and not broken_by(rule, hop)):
             continue
         quoted = hop.kind == "handoff" and (rule.text in hop.given or rule.words in hop.passage.words)
         difference = None if quoted else judge_rule(rule, passage, hop.passage)
         # A receiver that can read the rule itself is harmed only by being told something else.
         if hop.history and (not difference or difference.kind != "rule_changed"):
             continue
-        yield Checked(source.id, difference)
+        act = broken_by(rule, hop) if difference and not hop.history else None
+        if difference and act:
+            why = f"{difference.why}, and {hop.receiver} then went against it"
+            yield Checked(source.id, difference._replace(received=quote_call(act), why=why), act.id)
+        else:
+            # A long message is a plan or a pasted document, where much that sounds like a rule is a step.
+            doubtful = not declared and len(passage.clauses) > _SHORT_MESSAGE
+            yield Checked(source.id, difference and difference._replace(possible=doubtful))
 
 
 def _rules_known(hop: Crossing) -> Iterator[tuple[Statement, Passage, Clause]]:

@@ -1,10 +1,11 @@
 """The values that mattered at a hop: the user gave them, the task turns on them, or the receiver needed them."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from passdown.audits.checks.outcome import Checked, quote_call
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import argument_identifiers, last_up_to
 from passdown.audits.language.words import share
@@ -48,7 +49,7 @@ def _from_the_user(hop: Crossing, calls: list[Call], needed: dict[str, Call]) ->
             # The receiver is being asked to do what this very sentence asks.
             retold = order is orders[-1] and len(sent.clauses) <= 12 and _is_retold(clause.terms, hop)
             for _, value in clause.identifiers:
-                if value.lower().lstrip("#").rpartition("/")[2] in needed_names:
+                if is_needed := value.lower().lstrip("#").rpartition("/")[2] in needed_names:
                     why = "the user gave it, and the receiver went on to need it"
                 elif hop.is_whole_handover and outcomes.get(value.lower()) != "failed":
                     why = "the user gave it, and would have to give it again"
@@ -61,12 +62,21 @@ def _from_the_user(hop: Crossing, calls: list[Call], needed: dict[str, Call]) ->
                 else:
                     continue
                 lost = None if hop.passage.has_identifier(value) else lost_identifier(value, clause, sent, hop.passage)
-                yield value, Checked(order.id, lost and lost._replace(why=f"{lost.why}: {why}"))
+                # A path can be searched for, and an option that was picked is no key to the case.
+                doubtful = not is_needed and ("/" in value or (hop.kind == "person" and not _is_key(value, calls)))
+                yield value, Checked(order.id, lost and lost._replace(why=f"{lost.why}: {why}", possible=doubtful))
             for quantity in clause.quantities if retold and clause.command else ():
                 lost = (
                     None if hop.passage.has_quantity(quantity) else lost_quantity(quantity, clause, sent, hop.passage)
                 )
                 yield quantity.text, Checked(order.id, lost)
+
+
+def _is_key(value: str, calls: list[Call]) -> bool:
+    """Whether it names a record. One that the sender passed to a tool as something other than an id does not."""
+    uses = [(name, json.dumps(given)) for call in calls for name, given in call.args.items()]
+    names = [name for name, given in uses if value in given]
+    return not names or any(map(_NAMES_AN_ID.search, names))
 
 
 def _is_retold(subject: frozenset[str], hop: Crossing) -> bool:
@@ -83,7 +93,8 @@ def _from_the_work(hop: Crossing, calls: list[Call], needed: dict[str, Call]) ->
         for path in call.files_changed if searched or glanced else (*call.files_changed, *call.files_read):
             if path in needed:
                 verb = "changed" if call.changed else "read"
-                yield _look_for(path, call, hop, f"the sender had {verb} this file, and the receiver needed it again")
+                why = f"the sender had {verb} this file, and the receiver needed it again"
+                yield _look_for(path, call, hop, why, possible=True)
     if hop.kind == "handoff":
         return  # Its receiver can read any call by its id.
     uses: dict[str, dict[str, Call]] = defaultdict(dict)
@@ -104,12 +115,12 @@ def _from_the_work(hop: Crossing, calls: list[Call], needed: dict[str, Call]) ->
                 yield _look_for(value, call, hop, f"the sender already knew this {name}")
 
 
-def _look_for(value: str, call: Call, hop: Crossing, why: str) -> tuple[str, Checked]:
+def _look_for(value: str, call: Call, hop: Crossing, why: str, *, possible: bool = False) -> tuple[str, Checked]:
     if hop.passage.has_identifier(value):
         return value, Checked(call.id, None)
     quote = quote_call(call)
     if value not in quote:
         quote = f"{call.tool}({value})" if "/" in value else f"{quote} → {value}"
     return value, Checked(
-        call.id, Difference("value_lost", quote, "", f"{value.rpartition('/')[2]} is gone: {why}", value)
+        call.id, Difference("value_lost", quote, "", f"{value.rpartition('/')[2]} is gone: {why}", value, possible)
     )

@@ -2,6 +2,7 @@
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.summary.lines import line, quote_line
+from passdown.briefs.summary.outcomes import ending
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import PAGE, REPORT
 from passdown.contract import Call, Message
@@ -9,6 +10,7 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
 from passdown.extract.prose import states_rule
+from passdown.extract.unbacked import unbacked
 
 _CONCLUDES = lazy_pattern(r"(?i)summary|conclusion|recommend|key (?:finding|insight|point|decision)|root cause|verdict")
 _SHORT_REPORT = 2500
@@ -33,12 +35,27 @@ def report_pieces(telling: Telling, call: Call, prompt: str) -> list[Piece]:
     told.order -= 0.5
     if len(gist) < len(prompt) and telling.may_read(prompt):
         told.offer(telling.relative(view.text(prompt)), PAGE, 0.7, lambda thought: 0.7 * states_rule(thought.text))
-    return [told, quoted]
+    return [told, quoted, *_contradiction(telling, call, report, prompt)]
+
+
+def _contradiction(telling: Telling, call: Call, report: str, prompt: str) -> list[Piece]:
+    found = unbacked(
+        report, [entry for entry in telling.story.work_of.get(call.id, ()) if isinstance(entry, Call)], prompt
+    )
+    if not found:
+        return []
+    shown = f"{telling.label(found.call, 160)} → {ending(telling, found.call)}"
+    piece = line([found.call], f"Its own log does not bear out the report {call.id}, as {found.why}: {shown}", 6)
+    piece.order = call.seq + 0.5
+    return [piece]
 
 
 def _last_said(telling: Telling, call: Call) -> str:
-    own = (telling.view.by_id[id] for id, started_by in telling.story.delegated.items() if started_by is call)
-    said = [entry.text for entry in own if isinstance(entry, Message) and entry.voice == "agent"]
+    said = [
+        entry.text
+        for entry in telling.story.work_of.get(call.id, ())
+        if isinstance(entry, Message) and entry.voice == "agent"
+    ]
     return telling.view.text(said[-1]) if said else ""
 
 

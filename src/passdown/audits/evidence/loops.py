@@ -4,9 +4,9 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
-from passdown.audits.checks.outcome import Checked, quote_call
-from passdown.audits.checks.refetching import same_result
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.crossings import Crossing
+from passdown.audits.evidence.refetching import same_result
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
 from passdown.briefs import redact

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from passdown.audits.checks.outcome import Checked, quote_call
-from passdown.audits.checks.refetching import fetched_before, same_result
+from passdown.audits.checked import Checked, quote_call
 from passdown.audits.crossings import Crossing
+from passdown.audits.evidence.refetching import fetched_before, same_result
 from passdown.audits.losses import Difference
 from passdown.briefs import estimate_tokens
 from passdown.briefs.whole import result_text
@@ -15,6 +15,7 @@ from passdown.contract.text import count_of
 _NEXT_CALLS = 40
 # Reading a few files again costs too little to report.
 _CHEAP_READING = 8000
+_LONG_WORK, _TRIFLING_TOKENS = 15, 2000
 
 
 def check_repeated_calls(hop: Crossing) -> Iterator[Checked]:
@@ -46,14 +47,14 @@ def check_repeated_calls(hop: Crossing) -> Iterator[Checked]:
             repeats.setdefault(earlier.id, (earlier, call))
     again = [call for _, call in repeats.values()]
     if any(not call.files_read for call in again) or sum(len(result_text(call)) for call in again) > _CHEAP_READING:
-        yield _one_finding(list(repeats.values()))
+        yield _one_finding(list(repeats.values()), len(hop.had.latest(Call, hop.seq, _LONG_WORK)) == _LONG_WORK)
 
 
 def _was_asked_to_read(call: Call, hop: Crossing) -> bool:
     return hop.is_subtask and any(map(hop.passage.has_identifier, call.files_read))
 
 
-def _one_finding(repeats: list[tuple[Call, Call]]) -> Checked:
+def _one_finding(repeats: list[tuple[Call, Call]], in_long_work: bool) -> Checked:
     earlier, call = max(repeats, key=lambda pair: (bool(pair[1].changed), len(result_text(pair[1]))))
     tokens = sum(estimate_tokens(result_text(again)) for _, again in repeats)
     why = f"the receiver made {count_of(len(repeats), 'call')} for results that the sender already had"
@@ -61,4 +62,6 @@ def _one_finding(repeats: list[tuple[Call, Call]]) -> Checked:
         why += "; this one changes things, so it may have taken effect twice"
     elif tokens >= 200:
         why += f", about {round(tokens, -2):,} tokens"
-    return Checked(earlier.id, Difference("work_repeated", quote_call(earlier), quote_call(call), why), call.id)
+    trifling = in_long_work and not call.changed and tokens < _TRIFLING_TOKENS
+    repeat = Difference("work_repeated", quote_call(earlier), quote_call(call), why, possible=trifling)
+    return Checked(earlier.id, repeat, call.id)

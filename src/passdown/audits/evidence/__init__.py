@@ -1,0 +1,1 @@
+"""Losses that the record proves, by what the agents did."""
