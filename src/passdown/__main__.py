@@ -14,7 +14,7 @@ def main() -> None:
         gc.freeze()  # Python would collect once more on its way out.
         sys.exit(status)
 
-    from passdown.cli import main as run_command
+    from passdown.cli.main import main as run_command
 
     run_command()
 

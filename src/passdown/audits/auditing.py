@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from passdown.audits.crossings import Crossing
 from passdown.audits.language.words import is_english
-from passdown.audits.report import Report, build_report
-from passdown.audits.traces import open_trace
+from passdown.audits.opening import open_trace
+from passdown.audits.reports.report import Report, build_report
 from passdown.audits.tracing import losses_along
 from passdown.contract import UsageError
 

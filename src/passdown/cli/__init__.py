@@ -1,8 +1,5 @@
 """The `passdown` command. Results go to standard output and everything else to standard error."""
 
-import gc
-import sys
-
 # name: (module, summary). A module is imported only when its command runs, which keeps start-up quick.
 COMMANDS = {
     "brief": ("briefs", "Turn a transcript into a brief for the next agent."),
@@ -62,20 +59,3 @@ def overview() -> str:
             *(f"  {name:{width}}  {summary}" for name, (_, summary) in COMMANDS.items()),
         ]
     )
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        # A brief is UTF-8 wherever it is piped, whatever the locale says.
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    if sys.argv[1:] in (["--help"], ["-h"]):
-        print(overview())
-        return
-    gc.set_threshold(50_000)  # Importing makes many objects and no garbage.
-    from passdown.cli.group import cli
-
-    try:
-        cli(prog_name="passdown")
-    finally:
-        gc.freeze()  # Python would collect once more on its way out.

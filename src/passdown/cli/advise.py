@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from passdown.audits.advice import Advice, Figures, advise
-from passdown.audits.terminal import Line, Style, wrapped
+from passdown.audits.reports.terminal import Line, Style, wrapped
 from passdown.cli.audits import load_trace, show, width
 from passdown.cli.inputs import transcript_options
 from passdown.cli.output import hide, note, say_json

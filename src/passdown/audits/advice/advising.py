@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import get_args
 
-from passdown.audits.advice.checklist import Check, checklist
+from passdown.audits.advice.answers import Check
+from passdown.audits.advice.checklist import checklist
 from passdown.audits.advice.costs import Costs, Figures, weigh
-from passdown.audits.traces import Trace, open_trace
+from passdown.audits.opening import open_trace
+from passdown.audits.traces import Trace
 from passdown.audits.tracing import losses_along
 from passdown.briefs import Brief, estimate_tokens
 from passdown.briefs.assignment import Assignment

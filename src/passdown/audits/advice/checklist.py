@@ -1,8 +1,8 @@
 """The list to go through before a system of agents ships. Each answer rests on what the trace shows."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
+from passdown.audits.advice.answers import Check, Status
 from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.losses import Loss
@@ -10,16 +10,8 @@ from passdown.audits.traces import Trace
 from passdown.contract import Call, Finding
 from passdown.contract.text import count_of
 
-Status = Literal["pass", "fail", "unknown"]
-
 _USUAL_HOP_LIMIT = 10
 _NAMELESS = ("next owner", "next agent")
-
-
-class Check(NamedTuple):
-    name: str
-    status: Status
-    evidence: str
 
 
 def checklist(trace: Trace, losses: Sequence[Loss]) -> list[Check]:

@@ -1,6 +1,6 @@
 """The pre-ship list for a run, where the ledger gives firm answers."""
 
-from passdown.audits.advice.checklist import Status
+from passdown.audits.advice.answers import Status
 from passdown.contract.text import count_of
 from passdown.runs import Delegation, Run
 from passdown.runs.handoffs.sending import DEFAULT_DONE_WHEN
@@ -17,6 +17,7 @@ def run_checks(run: Run) -> tuple[Answer, Answer, Answer, Answer, Answer]:
         untried: Answer = ("unknown", "this run has no handoff yet")
         return untried, untried, owner, untried, _person(run)
     furthest = max(ledger, key=lambda each: each.hop)
+    limit = f"of {furthest.hop_limit} allowed" if furthest.hop_limit else "and work that goes in circles is stopped"
     note: Answer = (
         "pass",
         f"{count_of(len(ledger), 'handoff')} met the contract: a task, a done-condition and the rules in force",
@@ -25,7 +26,7 @@ def run_checks(run: Run) -> tuple[Answer, Answer, Answer, Answer, Answer]:
         note = ("fail", f"{vague[0].id} does not say when its task is done")
     return (
         note,
-        ("pass", f"the furthest hop was {furthest.hop}, of {furthest.hop_limit} allowed"),
+        ("pass", f"the furthest hop was {furthest.hop}, {limit}"),
         owner,
         _delivery(ledger),
         _person(run),

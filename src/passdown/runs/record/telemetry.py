@@ -9,7 +9,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from passdown.contract import Json
 from passdown.runs.record import ledger
@@ -20,13 +20,17 @@ if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
     from passdown.rules import Proposal
-    from passdown.runs.agent import Agent
     from passdown.runs.values.verdict import Verdict
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 CONTENT_SWITCH = "PASSDOWN_OTEL_CONTENT"
 _VERBS = {"sent": "send", "claimed": "claim", "accepted": "accept", "moved": "move"}
+
+
+class _Caller(Protocol):
+    run_id: str
+    name: str
 
 
 def _tracer() -> "Tracer | None":
@@ -47,7 +51,7 @@ def gate_span(decide: F) -> F:
     """Wrap the method through which every gate decision passes."""
 
     @functools.wraps(decide)
-    def traced(agent: "Agent", proposal: "Proposal", **options: Any) -> "Verdict":
+    def traced(agent: _Caller, proposal: "Proposal", **options: Any) -> "Verdict":
         if (tracer := _tracer()) is None:
             return cast("Verdict", decide(agent, proposal, **options))
         from opentelemetry.trace import StatusCode

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 
 from passdown.audits import audit, audit_handoff, marked
-from passdown.audits.terminal import headline, survival, where
+from passdown.audits.reports.terminal import headline, survival, where
 from passdown.briefs import Brief, redact
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
-from passdown.audits.causes import causes
 from passdown.audits.following import Trail
 from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
 from passdown.audits.marks import Span, marked
-from passdown.audits.report import Report, count_kinds
-from passdown.audits.terminal import headline, overall_headline, survival, where
+from passdown.audits.reports.causes import causes
+from passdown.audits.reports.findings import Findings, count_kinds
+from passdown.audits.reports.terminal import headline, overall_headline, survival, where
 from passdown.contract.text import count_of, printable
 
 _OPEN_HOPS = 12
 
 
-def page(reports: Sequence[Report], trail: Trail | None = None) -> str:
+def page(reports: Sequence[Findings], trail: Trail | None = None) -> str:
     losses = [loss for report in reports for loss in report.losses]
     severity = {loss.kind: loss.severity for loss in losses}
     totals = "".join(
@@ -51,7 +51,7 @@ def _text(text: str) -> str:
     return escape(printable(text))
 
 
-def _report(report: Report) -> str:
+def _report(report: Findings) -> str:
     warnings = "".join(f'<p class="warning">{_text(warning)}</p>' for warning in report.warnings)
     losses = "".join(_loss(loss, report.hops[loss.hop - 1]) for loss in report.losses)
     charted = len(report.hops) > 1 or any(hop.history for hop in report.hops)

@@ -1,32 +1,26 @@
 """The result of an audit."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from passdown.audits.crossings import Crossing
 from passdown.audits.following import Trail, follow
-from passdown.audits.hops import Hop
 from passdown.audits.losses import KINDS, SEVERITIES, Kind, Loss
+from passdown.audits.reports.findings import Findings, count_kinds
+from passdown.audits.reports.page import page
+from passdown.audits.reports.terminal import plain_text, report_lines
 from passdown.briefs.redaction import Redactor
 from passdown.contract import VERSION, Json, UsageError
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Report:
-    source: str
-    hops: tuple[Hop, ...]
-    losses: tuple[Loss, ...]
-    """Worst first."""
-    warnings: tuple[str, ...] = ()
+class Report(Findings):
     _crossings: tuple[Crossing, ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.losses):,} losses in {len(self.hops):,} hops>"
 
     def __str__(self) -> str:
-        from passdown.audits.terminal import plain_text, report_lines
-
         return plain_text(report_lines(self))
 
     def counts(self) -> dict[Kind, int]:
@@ -47,8 +41,6 @@ class Report:
 
     def html(self, trail: Trail | None = None) -> str:
         """One page that needs no other file."""
-        from passdown.audits.page import page
-
         return page([self], trail)
 
     def to_json(self) -> dict[str, Json]:
@@ -84,11 +76,6 @@ def _without_secrets(losses: list[Loss], hops: list[Crossing]) -> Iterable[Loss]
             yield replace(
                 loss, sent=redactor.text(loss.sent), received=redactor.text(loss.received), why=redactor.text(loss.why)
             )
-
-
-def count_kinds(losses: Iterable[Loss]) -> dict[Kind, int]:
-    found = Counter(loss.kind for loss in losses)
-    return {kind: found[kind] for kind in KINDS if found[kind]}
 
 
 def fail_on_terms(fail_on: str | Iterable[str]) -> set[str]:

@@ -1,14 +1,12 @@
 """The losses of many traces, grouped by their cause and by the pair of agents."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from passdown.audits.hops import Hop
 from passdown.audits.losses import KINDS, Loss
+from passdown.audits.reports.findings import Findings
 from passdown.contract.text import count_of
-
-if TYPE_CHECKING:
-    from passdown.audits.report import Report
 
 
 class Cause(NamedTuple):
@@ -23,7 +21,7 @@ class Cause(NamedTuple):
         return f"{count_of(len(self.cases), 'time')} in {traces}"
 
 
-def causes(reports: Sequence["Report"]) -> list[Cause]:
+def causes(reports: Sequence[Findings]) -> list[Cause]:
     """Worst first, and then commonest first."""
     found: dict[tuple[bool, int, str], Cause] = {}
     for report in reports:

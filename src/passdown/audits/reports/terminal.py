@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from passdown.audits.causes import causes
 from passdown.audits.following import Trail
 from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
 from passdown.audits.marks import Span, marked
+from passdown.audits.reports.causes import causes
+from passdown.audits.reports.findings import Findings
 from passdown.contract.text import clip, count_of, one_line
-
-if TYPE_CHECKING:
-    from passdown.audits.report import Report
 
 Style = Literal["", "bold", "dim", "high", "medium", "low", "good", "gone", "new"]
 Line = list[tuple[str, Style]]
@@ -33,7 +31,7 @@ def plain_text(lines: Iterator[Line]) -> str:
     return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
 
 
-def headline(report: "Report") -> str:
+def headline(report: Findings) -> str:
     if not report.hops:
         return "no handoffs found"
     hops = count_of(len(report.hops), "hop")
@@ -42,12 +40,12 @@ def headline(report: "Report") -> str:
     )
 
 
-def overall_headline(reports: Sequence["Report"]) -> str:
+def overall_headline(reports: Sequence[Findings]) -> str:
     losses = count_of(sum(len(report.losses) for report in reports), "loss", "losses")
     return f"{losses} in {sum(bool(report.losses) for report in reports):,} of {count_of(len(reports), 'trace')}"
 
 
-def report_lines(report: "Report", width: int = 100, most: int | None = None) -> Iterator[Line]:
+def report_lines(report: Findings, width: int = 100, most: int | None = None) -> Iterator[Line]:
     yield [(one_line(report.source), "bold"), (f": {headline(report)}", "")]
     for loss in report.losses[:most]:
         yield []
@@ -60,7 +58,7 @@ def report_lines(report: "Report", width: int = 100, most: int | None = None) ->
         yield from _survival_lines(report.hops)
 
 
-def many_lines(reports: Sequence["Report"], width: int, most: int | None) -> Iterator[Line]:
+def many_lines(reports: Sequence[Findings], width: int, most: int | None) -> Iterator[Line]:
     found = causes(reports)
     for cause in found:
         yield [(cause.title, cause.cases[0][1].severity), (f"  {one_line(cause.pair)}: {cause.extent}", "bold")]

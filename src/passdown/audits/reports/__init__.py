@@ -1,0 +1,1 @@
+"""An audit's result, and the ways to show it."""
