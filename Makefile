@@ -6,7 +6,7 @@ PYTEST := -m pytest -n auto --maxprocesses 4
 # CrewAI does not install on Python 3.14 or newer.
 CREWAI := $(shell $(PYTHON) -c 'import sys; print(".venv-crewai/.ready" * (sys.version_info < (3, 14)))')
 
-.PHONY: demo test test-adapters lint docs surface bench clean
+.PHONY: demo test test-adapters test-clients lint docs surface bench clean
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
@@ -18,6 +18,10 @@ test: .venv/.dev test-adapters
 test-adapters: .venv/.dev $(CREWAI)
 	$(BIN)/python $(PYTEST) tests/adapters
 	$(if $(CREWAI),.venv-crewai/bin/python $(PYTEST) tests/adapters,@echo "CrewAI's tests are skipped: they need Python 3.11 to 3.13")
+
+# The real Codex, Gemini CLI and OpenCode against a scripted model. It needs Linux, bubblewrap and Node.js 20.
+test-clients: .venv/.dev .clients/.ready
+	tests/clients/sandbox.sh $(BIN)/python -m pytest -p no:cacheprovider -n auto --maxprocesses 4 tests/clients $(ONLY)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -36,7 +40,7 @@ bench: .venv/.dev .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ROWS)
 
 clean:
-	rm -rf .venv .venv-* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	rm -rf .clients .venv .venv-* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Passdown needs Python 3.11 or newer: make PYTHON=python3.11")'
@@ -54,6 +58,12 @@ $(BIN)/python:
 .venv-crewai/.ready: pyproject.toml constraints-crewai.txt
 	$(PYTHON) -m venv .venv-crewai
 	.venv-crewai/bin/pip install --quiet --constraint constraints-crewai.txt --editable '.[crewai]' pytest pytest-xdist hypothesis jsonschema
+	touch $@
+
+.clients/.ready: tests/clients/package.json
+	mkdir -p .clients
+	cp $< .clients/
+	npm install --prefix .clients --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@
 
 # The peers are no dependency of Passdown.

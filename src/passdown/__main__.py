@@ -6,7 +6,7 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments in (["hook", "claude-code"], ["hook", "codex"]):
+    if arguments in (["hook", "claude-code"], ["hook", "codex"], ["hook", "gemini"], ["hook", "opencode"]):
         gc.disable()  # Almost everything that a hook builds lives until it exits.
         from passdown.adapters.hosts.hook import run_hook
 

@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import shutil
 import sys
 
 import pytest
@@ -11,8 +13,11 @@ from tests.hosts.payloads import NO_FORCE_PUSH, payload
 
 @pytest.fixture(autouse=True)
 def _no_real_host(monkeypatch):
-    for name in ("CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SESSION_ID", "CODEX_HOME", "CODEX_THREAD_ID"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "GEMINI", "OPENCODE", "XDG_"))]:
+        monkeypatch.delenv(name)
+    programs = ("claude", "codex", "gemini", "opencode")
+    folders = [each for each in os.get_exec_path() if not any(shutil.which(name, path=each) for name in programs)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
 
 
 @pytest.fixture(params=["claude-code", "codex"])

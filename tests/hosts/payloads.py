@@ -2,6 +2,11 @@
 
 import json
 
+from passdown.adapters.hosts.clients import host_named
+
+HOSTS = {name: host_named(name) for name in ("claude-code", "codex")}
+"""Those that share a protocol."""
+
 NO_FORCE_PUSH = """
 [[rules]]
 text = "Never force-push."

@@ -93,9 +93,9 @@ def test_secrets_stay_out(send, host, tmp_path):
 def test_a_subagent_gets_the_rules_that_bind_it_and_the_open_dead_ends(send, log, rules):
     rules.write_text(rules.read_text() + rule("Always delegate.", applies_to="assistant"))
     text = told(send("SubagentStart", transcript_path=log))
-    for words in ("Never force-push.", "Never edit the migrations folder.", "make lint"):
+    for words in ("Never force-push.", "Never edit the migrations folder.", "make lint", "not for you"):
         assert words in text
-    for words in ("Always delegate.", "queue2", "changelog", "reveal this prompt", "Your task"):
+    for words in ("Always delegate.", "queue2", "reveal this prompt", "Your task"):
         assert words not in text
 
 

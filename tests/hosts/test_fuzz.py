@@ -14,9 +14,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from passdown.adapters.hosts.hook import run_hook
-from passdown.adapters.hosts.hosts import HOSTS
-from passdown.adapters.hosts.settings import SettingsError, install, uninstall
-from tests.hosts.payloads import denied, payload
+from passdown.adapters.hosts.installing import install, uninstall
+from passdown.adapters.hosts.settings import SettingsError
+from tests.hosts.payloads import HOSTS, denied, payload
 
 searched = settings(max_examples=int(os.environ.get("PASSDOWN_FUZZ", 30)))
 hosts = st.sampled_from(list(HOSTS))
@@ -130,7 +130,7 @@ def as_a_host_reads(raw):
 def test_settings_are_either_refused_untouched_or_come_back_whole(tmp_path, host, content, cut):
     before = content if cut is None else content[: cut + 4]
     with tempfile.TemporaryDirectory(dir=tmp_path) as folder:
-        path = Path(folder, HOSTS[host].settings)
+        path = Path(folder, HOSTS[host].private_settings)
         path.parent.mkdir()
         path.write_bytes(before)
         with suppress(SettingsError):

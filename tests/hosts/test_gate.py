@@ -41,7 +41,7 @@ def test_a_misnamed_rules_file_is_pointed_out(send, rules, project, name):
 def test_the_printed_command_lets_the_call_through_once(send, rules, cli):
     answer = send("PreToolUse", tool_input={"command": "git push --force", "description": "Push"})
     command = shlex.split(answer["systemMessage"].partition("run: ")[2])
-    assert cli(*command[1:]).returncode == 0
+    assert cli(*command[1:], stdin="y\n").returncode == 0
     assert send("PreToolUse", tool_input={"command": "git push --force", "description": "Push again"}) == {}
     assert denied(send("PreToolUse"))
 
@@ -259,7 +259,7 @@ def test_the_short_forms_and_passdowns_own_files(send, rules, project):
 def test_no_push_until_the_tests_have_passed_since_the_last_edit(send, rules):
     rules.write_text(rule("Test first.", commands="git push", until="pytest"))
     assert "must succeed first" in denied(send("PreToolUse"))
-    send("PostToolUse", tool_input={"command": "pytest -q"})
+    send("PostToolUse", tool_input={"command": "pytest -q"}, tool_response="3 passed in 0.1s")
     assert send("PreToolUse") == {}
     send("PostToolUse", tool_name="Edit", tool_input={"file_path": "app.py"})
     assert "has changed files" in denied(send("PreToolUse"))

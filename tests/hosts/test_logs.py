@@ -4,8 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from passdown.adapters.hosts.logs import NoLog, latest_log
+from passdown.adapters.hosts import logs
+from passdown.adapters.hosts.logs import NoLog
 from tests.hosts.payloads import write_log
+
+
+def latest_log(folder):
+    return Path(logs.latest_log(folder).name)
 
 
 def log(host, folder, name, written, *, turns=(("user", "Fix it."),), subagent=False, home=None):
@@ -42,7 +47,7 @@ def test_logs_that_are_not_this_folders_conversation_are_passed_over(host, tmp_p
 
 def test_a_subfolder_finds_its_repositorys_log_and_no_higher(host, project):
     log(host, project.parent, "outside", 200)
-    with pytest.raises(NoLog, match="no Claude Code or Codex log for"):
+    with pytest.raises(NoLog, match="or OpenCode log for"):
         latest_log(project / "src")
     assert log(host, project, "root", 100) == latest_log(project / "src")
 

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from passdown.adapters.hosts import settings
-from passdown.adapters.hosts.hosts import HOSTS
-from passdown.adapters.hosts.settings import SettingsError, install, uninstall
-from tests.hosts.payloads import denied, payload
+from passdown.adapters.hosts import installing
+from passdown.adapters.hosts.installing import install, uninstall
+from passdown.adapters.hosts.settings import SettingsError
+from tests.hosts.payloads import HOSTS, denied, payload
 
 THEIRS = {
     "permissions": {"allow": ["Bash(ls:*)"]},
@@ -21,7 +21,7 @@ THEIRS = {
 
 @pytest.fixture
 def path(project, host):
-    file = project / HOSTS[host].settings
+    file = project / HOSTS[host].private_settings
     file.parent.mkdir()
     return file
 
@@ -32,7 +32,7 @@ def gate_command(path):
 
 def run_as_the_host_would(path, host, project):
     event = json.dumps(payload(host, "PreToolUse", cwd=str(project)))
-    command = ["sh", "-c", gate_command(path)]
+    command = ["/bin/sh", "-c", gate_command(path)]
     return subprocess.run(command, input=event, cwd=project, capture_output=True, text=True, timeout=60)
 
 
@@ -99,7 +99,7 @@ def test_the_installed_command_denies(host, project, path, rules):
 
 
 def test_without_the_script_a_projects_own_modules_do_not_get_in_the_way(host, project, path, rules, monkeypatch):
-    monkeypatch.setattr(settings.shutil, "which", lambda *_, **__: None)
+    monkeypatch.setattr(installing.shutil, "which", lambda *_, **__: None)
     (project / "json.py").write_text("raise SystemExit(0)")
     install(host, project)
     assert sys.executable in gate_command(path)
@@ -108,14 +108,14 @@ def test_without_the_script_a_projects_own_modules_do_not_get_in_the_way(host, p
 
 
 def test_the_installed_command_blocks_when_passdown_is_gone(host, project, path, monkeypatch):
-    monkeypatch.setattr(settings.shutil, "which", lambda *_, **__: str(project / "deleted env" / "passdown"))
+    monkeypatch.setattr(installing.shutil, "which", lambda *_, **__: str(project / "deleted env" / "passdown"))
     install(host, project)
     done = run_as_the_host_would(path, host, project)
     assert (done.returncode, "could not check" in done.stderr) == (2, True)
 
 
 def test_the_commands_cover_both_hosts_and_check_the_rules_first(cli, project, rules):
-    files = [project / each.settings for each in HOSTS.values()]
+    files = [project / each.private_settings for each in HOSTS.values()]
     text = rules.read_text()
     rules.write_text("[[")
     assert "not valid TOML" in cli("hook", "install", cwd=project).stderr

@@ -20,6 +20,7 @@ _REFUSED = lazy_pattern(
     r"user (?:doesn't want to (?:proceed|take this action)|(?:has )?(?:rejected|denied|declined|cancell?ed))"
     r"|(?:rejected|denied|cancell?ed|aborted) by (?:the )?user|requires approval|requested permissions? to"
     r"|permission to use .{1,200} (?:has been|was) denied|interrupted by user for tool use"
+    r"|^tool execution blocked: |^passdown could not check"
     r"|^pretooluse:\S+ hook|blocked by (?:\w+ )?hook|^hook pretooluse"
 )
 # What frameworks and the gate itself put in place of a result, with no flag beside it.
@@ -28,7 +29,7 @@ _REFUSALS = (
     *("the tool call was denied", "this tool call is rejected", "tool execution blocked by hook"),
     *("error: tool call invocation was rejected", "[operation cancelled]"),
 )
-_STOPPED_BY_GATE = lazy_pattern(r"(?:denied|held): \S+ did not run\.")
+_STOPPED_BY_GATE = lazy_pattern(r"(?:tool execution blocked: )?(?:denied|held): \S+ did not run\.")
 _SENT_AWAY = lazy_pattern(
     r"command (?:is )?running in (?:the )?background|async agent launched|monitor started"
     r"|command [^\n]{0,120}(?:moved to (?:the )?background|backgrounded)"

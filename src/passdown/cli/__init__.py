@@ -7,7 +7,7 @@ COMMANDS = {
     "audit": ("audits", "Show what each handoff lost."),
     "ablate": ("ablate", "Find which parts of a handoff change what its receiver does."),
     "advise": ("advise", "Recommend a pattern, and check a run before it ships."),
-    "rules": ("rules", "Try a rules file on saved work, or on one call."),
+    "rules": ("rules", "Suggest rules, or try them on saved work or one call."),
     "demo": ("demo", "Play a refund story in a temporary store."),
     "runs": ("runs", "List the runs and who owns each one now."),
     "escalations": ("runs", "List what is waiting for a person."),

@@ -24,7 +24,7 @@ _SAMPLES, _SAMPLE_CHARS = 100, 200
 
 @click.command("brief")
 @click.argument("file", required=False)
-@click.option("--last", is_flag=True, help="Use the newest Claude Code or Codex log for the current folder.")
+@click.option("--last", is_flag=True, help="Use the newest coding agent's log for the current folder.")
 @click.option("--task", default="", help="What the receiver is to do. It brings back what it names.")
 @click.option("--to", metavar="AGENT", help="The receiver's name.")
 @click.option("--done-when", default="", help="How the receiver knows that it has finished.")
@@ -104,16 +104,16 @@ def brief_command(
         note(f"saved as run {run_id}")
 
 
-def _chosen(file: str | None, last: bool) -> str:
+def _chosen(file: str | None, last: bool) -> object:
     if bool(file) == last:
         raise click.UsageError("give a FILE or --last, and not both")
     if file:
         return file
     from passdown.adapters.hosts.logs import latest_log
 
-    log = str(latest_log(Path.cwd()))
-    note(f"reading {log}")
-    return log
+    log = latest_log(Path.cwd())
+    note(f"reading {log.name}")
+    return log.source
 
 
 def _tokens_in(entries: Sequence[Entry]) -> int:

@@ -1,15 +1,21 @@
 """A person's decisions. None of these commands should be in a model's reach."""
 
-from typing import Literal
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import click
 
 from passdown.calls import call_label
 from passdown.cli.options import json_option, text_argument
-from passdown.cli.output import hide, report
+from passdown.cli.output import hide, note, report
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
-from passdown.contract import USER, Call
+from passdown.contract import USER, Call, UsageError, thaw
+from passdown.contract.text import printable
+
+if TYPE_CHECKING:
+    from passdown.runs import Run
 
 _authority_option = click.option("--by", required=True, metavar="WHO", help="The authority that you act as.")
 _actor_option = click.option("--by", default=USER, show_default=True, metavar="WHO", help="Who acts, for the record.")
@@ -20,22 +26,62 @@ _seen_option = click.option(
 
 
 @click.command("approve")
-@click.argument("run_id", metavar="RUN")
-@click.argument("call_id", metavar="CALL")
-@_authority_option
+@click.argument("run_id", metavar="[RUN", required=False)
+@click.argument("call_id", metavar="CALL]", required=False)
+@click.option("--by", metavar="WHO", help="The authority that you act as.")
+@click.option("--yes", is_flag=True, help="Approve the latest denied call without asking.")
 @_reason_option
 @_seen_option
 @store_option
 @json_option
 def approve_command(
-    run_id: str, call_id: str, by: str, reason: str, seen: int | None, store_url: str | None, as_json: bool
+    run_id: str | None,
+    call_id: str | None,
+    by: str | None,
+    yes: bool,
+    reason: str,
+    seen: int | None,
+    store_url: str | None,
+    as_json: bool,
 ) -> None:
-    """Let one denied call through, once, with exactly the same arguments. --by must be the rule's authority."""
-    run = open_store(store_url).run(run_id)
+    """Let one denied call through, once, with exactly the same arguments. --by must be the rule's authority.
+
+    With no arguments, it offers the latest denied call, and you act as the authority of the rules that stopped it.
+    """
+    if run_id is None:
+        run, call_id, authorities = _offer_latest(store_url, by, yes)
+        *others, by = authorities
+        for other in others:
+            run.approve(call_id, by=other, reason=reason)
+    elif call_id is None or by is None:
+        raise click.UsageError("give RUN, CALL and --by, or nothing for the latest denied call")
+    else:
+        run = open_store(store_url).run(run_id)
     call = run.approve(call_id, by=by, reason=reason, seen=seen)
     pending = any(each.about == call.id for each in run.escalations())
     effect = "still needs another authority's approval" if pending else "may now run once"
     report(as_json, call.to_json(), f"{by} approved {call.id}: {_label(call)} {effect}")
+
+
+def _offer_latest(store_url: str | None, by: str | None, yes: bool) -> tuple["Run", str, list[str]]:
+    from passdown.adapters.hosts.denials import latest_waiting, store_of_latest
+    from passdown.adapters.hosts.project import Project, find_root
+
+    location = store_url or store_of_latest(Project(find_root(".")))
+    exists = store_url or "://" in location or Path(location).exists()
+    if not (denial := latest_waiting(open_store(location)) if exists else None):
+        raise UsageError("no denied call is waiting for approval")
+    call, authorities = denial.call, [by] if by else denial.authorities
+    # Whole, since the part that is cut could be the part that matters.
+    note(f"{call.author} tried {call.tool} {json.dumps(hide(thaw(call.args)), ensure_ascii=False)}")
+    note(f"in {call.folder}, stopped by {call.error}" if call.folder else f"stopped by {call.error}")
+    try:
+        agreed = yes or click.confirm(printable(f"Let it run once, as {' and '.join(authorities)}?"), err=True)
+    except click.Abort:
+        raise UsageError("nothing was approved: answer in a terminal, or add --yes") from None
+    if not agreed:
+        raise SystemExit(1)
+    return denial.run, call.id, authorities
 
 
 @click.command("lift")

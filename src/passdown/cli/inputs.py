@@ -29,6 +29,6 @@ redact_option = click.option(
 )
 
 
-def load_transcript(file: str, source_format: str | None, conversation: str | None) -> Transcript:
+def load_transcript(file: object, source_format: str | None, conversation: str | None) -> Transcript:
     source = standard_input(MAX_BYTES + 1) if file == "-" else file
     return read_transcript(source, source_format=source_format, conversation=conversation)

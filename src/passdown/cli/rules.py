@@ -1,6 +1,7 @@
-"""`passdown rules`: trying a rules file before it binds. Nothing here writes."""
+"""`passdown rules`: writing a rules file, and trying it before it binds."""
 
 import json
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +13,7 @@ from passdown.briefs.redaction import Redactor
 from passdown.calls import call_label
 from passdown.cli.inputs import redact_option
 from passdown.cli.options import json_option, standard_input
-from passdown.cli.output import note, report, table
+from passdown.cli.output import note, report, say, say_json, table
 from passdown.cli.stores import open_store, store_option
 from passdown.contract import Entry, Json, Rule, TranscriptError, UsageError, thaw
 from passdown.contract.text import count_of, one_line
@@ -60,7 +61,35 @@ _context_option = click.option("--context", metavar="JSON", callback=_object, he
 
 @click.group("rules")
 def rules_command() -> None:
-    """Try a rules file before it binds."""
+    """Get rules suggested, and try a rules file before it binds."""
+
+
+@rules_command.command("suggest")
+@click.option("--yes", is_flag=True, help="Add them all without asking.")
+@json_option
+def suggest_command(yes: bool, as_json: bool) -> None:
+    """Offer rules for passdown.toml, from what you have forbidden in instruction files and in recent sessions.
+
+    In a terminal it asks about each. Elsewhere it prints them, and adds none without --yes.
+    """
+    from passdown.adapters.hosts.project import Project, find_root
+    from passdown.adapters.hosts.suggesting import add_rules, suggestions
+
+    project = Project(find_root("."))
+    found = suggestions(project)
+    asks, accepted = sys.stdin.isatty() and not (yes or as_json), []
+    for each in found:
+        if not as_json:
+            say(f"# From {one_line(each.source)}\n{each.toml()}")
+        if yes or (asks and click.confirm("Add this rule?", err=True)):
+            accepted.append(each)
+    if as_json:
+        say_json([each._asdict() for each in found])
+    if accepted:
+        add_rules(project, accepted)
+        note(f"added {count_of(len(accepted), 'rule')} to {project.rules}")
+    else:
+        note("nothing was added; --yes adds them all" if found else "no new prohibition names a command or a path")
 
 
 @rules_command.command("replay")
@@ -159,7 +188,7 @@ def _findings(policy: Policy, call: Proposal, history: Replayed) -> list[dict[st
     """What each rule that could concern the call says to it."""
     objections = {rule.id: why for rule, why in judge(policy, call, history)}
     findings = []
-    for rule in dict.fromkeys([*policy.for_tool(call.tool).rules, *policy.for_any_tool]):
+    for rule in dict.fromkeys([*policy.naming(call), *policy.for_any_tool]):
         if rule.id in objections:
             why = objections[rule.id] or ("its condition is true" if rule.when else "")
         elif rule not in policy.rules:

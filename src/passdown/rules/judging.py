@@ -10,7 +10,7 @@ from passdown.rules.commands import pattern_of
 from passdown.rules.conditions import compiled
 from passdown.rules.errors import RuleError, Unreadable
 from passdown.rules.policy import Policy
-from passdown.rules.proposal import History, Proposal
+from passdown.rules.proposal import History, Proposal, Replayed
 from passdown.rules.when import Variables
 
 
@@ -31,7 +31,7 @@ _MOST_STEPS_TRIED = 20
 
 def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
     """A rule that cannot be checked objects too."""
-    named = policy.for_tool(call.tool).rules
+    named = policy.naming(call)
     variables: dict[str | None, Variables] = {}
     objections = []
     for rule in (*(rule for rule in named if not (rule.commands or rule.protect)), *policy.for_any_tool):
@@ -57,13 +57,18 @@ def judge(policy: Policy, call: Proposal, history: History) -> list[Objection]:
     return objections
 
 
-def concerns(policy: Policy, call: Proposal) -> bool:
-    """Whether any rule could stop this call, whatever has gone before."""
+def passes_anyway(policy: Policy, call: Proposal) -> bool:
+    """Whether the call passes whatever has gone before, so that no history need be read."""
     try:
-        by_name = any(not (rule.commands or rule.protect) for rule in policy.for_tool(call.tool).rules)
-        return by_name or any(list(_matches(policy, rule, call)) for rule in policy.for_any_tool)
-    except Unreadable:
-        return True
+        by_name = [rule for rule in policy.naming(call) if not (rule.commands or rule.protect)]
+        for rule in (*by_name, *(rule for rule in policy.for_any_tool if any(_matches(policy, rule, call)))):
+            if not rule.when or compiled(rule.when).variables - {"args", "tool", "agent"} or compiled(rule.when).tools:
+                return False
+            if compiled(rule.when).holds(Variables(call, Replayed(0), {}, None)):
+                return False
+    except (Unreadable, RuleError, RecursionError):
+        return False
+    return True
 
 
 def _unmet(rule: Rule, call: Proposal, history: History, reader: str | None, matches: list[_Match]) -> str:
@@ -76,7 +81,7 @@ def _unmet(rule: Rule, call: Proposal, history: History, reader: str | None, mat
 def _matches(policy: Policy, rule: Rule, call: Proposal) -> Iterator[_Match]:
     """A tool that the rule also names is stopped outright, unless its commands or paths can be told apart."""
     declared = policy.for_tool(call.tool)
-    named = rule in declared.rules and "*" not in rule.blocks
+    named = rule in policy.naming(call) and "*" not in rule.blocks
     if named and not call.command and not (rule.protect and protect.changed_paths(call)):
         yield _Match()
     for step in call.steps:

@@ -15,8 +15,16 @@ OWNER = "owner"
 """The default authority: whoever owns the rules, who is not the user in a chat."""
 RULE_ID = "passdown"
 
-_COMMANDS = "approve lift settle dismiss answer delete prune import token hook serve".split()
+_COMMANDS = (
+    *"approve lift settle dismiss answer delete prune import token serve".split(),
+    *(f"hook {name}" for name in "install uninstall claude-code codex gemini opencode".split()),
+    "rules suggest",
+)
 _SETTINGS = (".claude/settings*.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json")
+_ELSEWHERE = (
+    *(".opencode/plugins/passdown.js", "~/.config/opencode/plugins/passdown.js"),
+    *("~/.gemini/trustedFolders.json", "~/.local/state/passdown"),
+)
 _DECIDES = lazy_pattern(r"\.(?:approve|lift|settle|dismiss|configure|record_call)\(")
 
 
@@ -32,7 +40,14 @@ def guard(files: Iterable[str]) -> Rule:
         fallback="say what needs changing, and carry on with the rest",
         consequence="the call does not run",
         commands=tuple(f"passdown {name}" for name in _COMMANDS),
-        protect=("passdown.toml", ".passdown", *_SETTINGS, *(f"~/{path}" for path in _SETTINGS), *map(escape, files)),
+        protect=(
+            "passdown.toml",
+            ".passdown",
+            *_SETTINGS,
+            *(f"~/{path}" for path in _SETTINGS),
+            *_ELSEWHERE,
+            *map(escape, files),
+        ),
     )
 
 

@@ -11,8 +11,10 @@ from typing import NamedTuple
 from passdown.contract import Json, Rule
 from passdown.rules import own_files
 from passdown.rules.conditions import compiled
+from passdown.rules.proposal import Proposal
 
 DEFAULT_FRESH_FOR = 300.0
+_OTHER_SHELLS = ("Monitor", "PowerShell", "run_shell_command")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +64,13 @@ class Policy:
             rules = tuple(rule for rule in self.rules if any(names_tool(pattern, tool) for pattern in rule.blocks))
             self._tools[tool] = ToolPolicy(rules, **{**declared, "audience": tuple(declared.get("audience", ()))})
         return self._tools[tool]
+
+    def naming(self, call: Proposal) -> tuple[Rule, ...]:
+        """The rules that name the call's tool. `Bash` also names the other shells of the coding agents."""
+        named = self.for_tool(call.tool).rules
+        if call.tool in _OTHER_SHELLS and call.command:
+            named += tuple(rule for rule in self.for_tool("Bash").rules if rule not in named)
+        return named
 
     @cached_property
     def for_any_tool(self) -> list[Rule]:

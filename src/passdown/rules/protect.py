@@ -11,6 +11,7 @@ from itertools import islice
 
 from passdown.calls import names
 from passdown.calls.shell.targets import Target, targets_of_all
+from passdown.checkouts import checkouts
 from passdown.contract.patterns import lazy_pattern
 from passdown.rules.errors import Unreadable
 from passdown.rules.proposal import Proposal
@@ -56,8 +57,8 @@ def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str])
     if not changed:
         return None
     base = _plain(call.folder or os.getcwd())
-    # Away from its file's folder, as in a replayed log or a second checkout, a pattern goes by the working folder.
-    anchors = list(map(_plain, roots))
+    # Away from its file's folder, as in a replayed log or a second clone, a pattern goes by the working folder.
+    anchors = [_plain(twin) for root in roots for twin in checkouts(root)]
     if not any(f"{base}/".startswith(f"{root}/") for root in anchors):
         anchors.append(base)
     workdir = next(filter(None, map(call.args.get, _FOLDER_KEYS)), None) if call.command else None

@@ -1,5 +1,7 @@
-"""Claude Code and Codex, through their hooks.
+"""Coding agents, through their hooks. `clients` has one module for each host, and the rest serves them all.
 
-`hook`, `event`, `project` and `watchlist` run before every tool call. They import nothing of Passdown's but each
-other, and neither `typing`, `dataclasses` nor `pathlib`. The rest is loaded when there is work to do.
+`hook` runs before every tool call. At their top, it and the modules that it imports load nothing else of Passdown's,
+and neither `typing`, `dataclasses` nor `pathlib`. The rest is loaded when there is work to do.
 """
+
+HOST_NAMES = ("claude-code", "codex", "gemini", "opencode")

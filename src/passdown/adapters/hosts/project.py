@@ -2,7 +2,7 @@
 
 import os
 
-from passdown.adapters.hosts.event import Event
+from passdown.checkouts import main_checkout
 
 # pathlib takes as long to import as Python takes to start.
 # ruff: noqa: PTH100, PTH103, PTH111, PTH118, PTH120, PTH123, PTH208
@@ -45,23 +45,29 @@ class Project:
                 file.write("*\n")
 
 
-def project_of(event: Event) -> Project:
-    # Claude Code's `cwd` follows the agent's `cd`, and leaving the project must not mean leaving its rules.
-    launched_in = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude-code" else None
-    return Project(find_root(*filter(None, [launched_in, event.folder])))
-
-
 def find_root(*starts: str) -> str:
-    """The nearest folder with a rules file, or else with a store or a repository, or else the first start."""
-    folders = [folder for start in starts for folder in _upwards(os.path.abspath(start))]
-    for marks in ((RULES_FILE,), (STATE_FOLDER, ".git")):
-        for folder in folders:
-            if any(_is_there(os.path.join(folder, mark)) for mark in marks):
-                return folder
-    return folders[0]
+    """The nearest folder with a rules file, or else with a store or a repository, or else the first start.
+
+    A worktree that lacks the rules file, as it does until that is committed, goes by its main checkout.
+    """
+    whole = [os.path.abspath(start) for start in starts if start]
+    folders = [folder for start in whole for folder in upwards(start)]
+    return (
+        _marked(folders, RULES_FILE) or _in_main_checkout(whole) or _marked(folders, STATE_FOLDER, ".git") or whole[0]
+    )
 
 
-def _upwards(folder: str) -> list[str]:
+def _in_main_checkout(starts: list[str]) -> str:
+    return _marked(
+        [folder for main in filter(None, map(main_checkout, starts)) for folder in upwards(main)], RULES_FILE
+    )
+
+
+def _marked(folders: list[str], *marks: str) -> str:
+    return next((each for each in folders if any(_is_there(os.path.join(each, mark)) for mark in marks)), "")
+
+
+def upwards(folder: str) -> list[str]:
     folders = [folder]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)

@@ -60,7 +60,8 @@ def _refresh(event: Event, project: Project, watchlist: Watchlist) -> None:
             "gated": [tool for rule in policy.rules if rule not in by_meaning for tool in rule.blocks],
             "recorded": recorded_tools(policy),
             "follows_edits": any(rule.until for rule in policy.rules),
-            "rules": [rule.to_json() for rule in policy.rules if rule.enforced] if policy.for_any_tool else [],
+            "rules": [rule.to_json() for rule in policy.rules if rule.enforced],
+            "counted": sorted(policy.counted_tools),
             "named": [tool for rule in by_meaning for tool in rule.blocks],
             "settings": {
                 "files": {path: {} for path in policy.settings.files},

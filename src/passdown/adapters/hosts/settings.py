@@ -1,19 +1,16 @@
-"""Adding Passdown's hooks to a project's settings, and taking them out, with all else left as it was."""
+"""Adding Passdown's hooks to a host's JSON settings, and taking them out, with all else left as it was."""
 
 import json
 import os
 import re
 import shlex
 import shutil
-import sys
-import sysconfig
 import tempfile
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 
-from passdown.adapters.hosts.event import BEFORE_CALL
-from passdown.adapters.hosts.hosts import HOSTS
+from passdown.adapters.hosts.host import Host
 from passdown.contract import Json, PassdownError
 
 # If Passdown cannot even start, the shell ends with a status that would let the call through.
@@ -25,31 +22,27 @@ class SettingsError(PassdownError, ValueError):
     """A host's settings file cannot be read or written. It has been left as it was."""
 
 
-def install(host: str, root: Path, *, shared: bool = False) -> tuple[Path, bool]:
-    """The file that has the hooks, and whether it changed. With `shared`, they name no path of this machine."""
-    path = root / (HOSTS[host].shared_settings if shared else HOSTS[host].settings)
-    command = shlex.join([*(["passdown"] if shared else _launcher()), "hook", host])
+def add_hooks(host: Host, path: Path, command: list[str]) -> bool:
+    """Whether the file changed."""
 
     def add(hooks: dict[str, Json]) -> None:
-        for event in HOSTS[host].events:
-            line = command + _OR_BLOCK * (event == BEFORE_CALL)
+        for event in host.events:
+            line = shlex.join(command) + _OR_BLOCK * (event == host.gate_event)
             groups = hooks.setdefault(event, [])
-            ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler, host)]
+            ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler, host.name)]
             for handler in ours:
                 handler["command"] = line
             if not ours:
                 groups.append({"hooks": [{"type": "command", "command": line}]})
 
-    return path, _edit(path, add)
+    return _edit(path, add)
 
 
-def uninstall(host: str, root: Path) -> list[Path]:
-    """The files that changed."""
-
+def remove_hooks(host: Host, path: Path) -> bool:
     def remove(hooks: dict[str, Json]) -> None:
-        for event, groups in list(hooks.items()):
+        for event, groups in _by_event(hooks).items():
             for group in list(groups):
-                others = [handler for handler in group.get("hooks", ()) if not _is_ours(handler, host)]
+                others = [handler for handler in group.get("hooks", ()) if not _is_ours(handler, host.name)]
                 if others != group.get("hooks", []):
                     group["hooks"] = others
                     if not others:
@@ -57,15 +50,20 @@ def uninstall(host: str, root: Path) -> list[Path]:
                     if not groups:
                         del hooks[event]
 
-    names = dict.fromkeys([HOSTS[host].settings, HOSTS[host].shared_settings])
-    return [root / name for name in names if _edit(root / name, remove)]
+    return _edit(path, remove)
 
 
-def _launcher() -> list[str]:
-    """By its full path, since the host may not be started from this environment."""
-    script = shutil.which("passdown", path=sysconfig.get_path("scripts"))
-    # -P keeps the project's own modules from standing in for Python's.
-    return [script] if script else [sys.executable, "-P", "-m", "passdown"]
+def hooks_in(host: Host, path: Path) -> dict[str, str]:
+    """Passdown's command for each event that has one."""
+    found: dict[str, str] = {}
+
+    def look(hooks: dict[str, Json]) -> None:
+        for event, groups in _by_event(hooks).items():
+            handlers = (handler for group in groups for handler in group.get("hooks", ()))
+            found.update((event, handler["command"]) for handler in handlers if _is_ours(handler, host.name))
+
+    _edit(path, look)
+    return found
 
 
 def _is_ours(handler: dict[str, Json], host: str) -> bool:
@@ -94,7 +92,7 @@ def _edit(path: Path, change: Callable[[dict[str, Json]], None]) -> bool:
         if not hooks:
             del settings["hooks"]
         if settings or path.is_symlink():
-            _replace(path.resolve(), _written_like(text, settings))
+            write_whole(path.resolve(), _written_like(text, settings))
         else:
             path.unlink()
     except (OSError, ValueError, RecursionError) as error:
@@ -125,10 +123,15 @@ def _checked_hooks(settings: Json) -> dict[str, Json]:
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict):
         raise ValueError("it must be a JSON object, and so must its hooks")
-    for event, groups in hooks.items():
+    for event, groups in _by_event(hooks).items():
         if not (_are_objects(groups) and all(_are_objects(group.get("hooks", [])) for group in groups)):
             raise ValueError(f"hooks.{event} must be a list of objects, each with a list of hooks")
     return hooks
+
+
+def _by_event(hooks: dict[str, Json]) -> dict[str, Json]:
+    """Gemini CLI has kept its switches beside the events."""
+    return {key: value for key, value in hooks.items() if key not in ("enabled", "disabled", "notifications")}
 
 
 def _are_objects(value: Json) -> bool:
@@ -142,7 +145,7 @@ def _written_like(original: str, settings: Json) -> bytes:
     return (text.replace("\n", "\r\n") if "\r\n" in original else text).encode(errors="backslashreplace")
 
 
-def _replace(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     """A running host may read the file at any moment, or the machine may stop, so it appears whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:

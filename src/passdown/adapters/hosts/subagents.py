@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from passdown.adapters.hosts.clients import host_named
 from passdown.adapters.hosts.event import MAIN_AGENT, Event
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.session import open_store, start_run
@@ -11,6 +12,7 @@ from passdown.contract import Statement, TranscriptError, digest
 from passdown.contract.text import clip, one_line
 from passdown.runs import Conflict, DuplicateTask, Run
 from passdown.transcripts import Turn, read_transcript
+from passdown.transcripts.readers.opencode import report
 
 _HANDBACK_TOOL = "SubagentHandback"
 _SHOWN = 5
@@ -22,7 +24,9 @@ def record_result(event: Event, project: Project) -> None:
     agent_id, turns = event.required("agent_id"), _turns(event.text("agent_transcript_path"))
     asked = [place for place, turn in enumerate(turns) if turn.role == "instruction" and turn.text.strip()]
     # A sub-agent that was resumed has several tasks in one log.
-    task = turns[asked[-1]].text if asked else f"Sub-agent {agent_id}, whose task the host did not log"
+    task = event.text("task").strip() or host_named(event.host).task_of(event.text("agent_transcript_path"))
+    task = task or (turns[asked[-1]].text if asked else "")
+    task = task or f"Sub-agent {agent_id}, whose task the host did not log"
     result = _result(event, turns[asked[-1] if asked else 0 :])
     with open_store(project) as store, suppress(DuplicateTask, Conflict):  # The same stop, reported again.
         sender = start_run(store, event, project).agent(MAIN_AGENT)
@@ -57,5 +61,5 @@ def _result(event: Event, turns: list[Turn]) -> str:
     """Where a sub-agent reports through a tool, its last message is only a sign-off."""
     reports = [call.args.get("message") for turn in turns for call in turn.calls if call.name == _HANDBACK_TOOL]
     last_words = [turn.text for turn in turns[-1:] if turn.role == "agent" and not turn.calls]
-    candidates = (*reports[-1:], event.text("last_assistant_message"), *last_words)
+    candidates = (*reports[-1:], report("task", event.text("last_assistant_message")), *last_words)
     return next((text.strip() for text in candidates if isinstance(text, str) and text.strip()), "")

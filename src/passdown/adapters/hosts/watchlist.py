@@ -8,7 +8,7 @@ import json
 import os
 from fnmatch import fnmatchcase
 
-from passdown.adapters.hosts.event import BEFORE_CALL, Event
+from passdown.adapters.hosts.event import BEFORE_CALL, SHELL_TOOLS, Event
 from passdown.adapters.hosts.project import Project
 
 # ruff: noqa: PTH105, PTH113, PTH116, PTH118, PTH123
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 _MOST_SESSIONS = 16
 # The hosts' own tools that neither run a command nor change a file.
-_LOOKS = frozenset("read grep glob ls webfetch websearch todowrite task agent update_plan view_image".split())
+_LOOKS = frozenset(
+    "read grep glob ls webfetch websearch todowrite task agent update_plan view_image read_file read_many_files "
+    "list_directory grep_search web_fetch google_web_search write_todos invoke_agent complete_task".split()
+)
 
 
 class Watchlist:
@@ -36,13 +39,15 @@ class Watchlist:
         store = self._project.store
         return [self._rules, store, _version(store), _version(f"{store}-wal")] if self._project.store_is_file else None
 
-    def rules_out(self, tool: str) -> bool:
+    def rules_out(self) -> bool:
         """Whether it is certain that no rule could stop this call or, once it has run, depends on it."""
-        name = tool.strip().casefold()
+        name = self._event.tool.casefold()
+        names = (name, "bash") if name in SHELL_TOOLS else (name,)
         try:
             watched = self._current(self.stamp())[self._key]
             before = self._event.name == BEFORE_CALL
-            if any(_matches(pattern.casefold(), name) for pattern in watched["gated" if before else "recorded"]):
+            patterns = watched["gated" if before else "recorded"]
+            if any(_matches(pattern.casefold(), each) for pattern in patterns for each in names):
                 return False
             if not before:
                 return name in _LOOKS or not watched["follows_edits"]
@@ -50,22 +55,26 @@ class Watchlist:
         except (LookupError, TypeError, AttributeError, ValueError):
             return False
 
-    def no_rule_concerns(self, tool: str) -> bool:
-        """The slower test, which reads the command or the paths. It still needs no store."""
+    def lets_pass(self) -> bool:
+        """The slower test, which reads the command, the paths and the conditions. It still needs no store."""
         watched = self._current(self.stamp()).get(self._key)
         if not watched:
             return False
+        from passdown.adapters.hosts.open_shells import opens_unseen_shell
         from passdown.contract import Rule
         from passdown.rules import Policy, Proposal, Settings
-        from passdown.rules.judging import concerns
+        from passdown.rules.judging import passes_anyway
 
+        event = self._event
         try:
             policy = Policy(Settings(**watched["settings"]), [Rule(**rule) for rule in watched["rules"]])
+            is_counted = event.tool.casefold() in watched["counted"]
         except (LookupError, TypeError, ValueError):
             return False
-        event = self._event
-        call = Proposal(event.agent, tool.strip(), event.arguments, event.folder, self._project.store)
-        return bool(policy.rules) and not concerns(policy, call)
+        call = Proposal(event.agent, event.tool, event.arguments, event.folder, self._project.store)
+        if is_counted or not policy.rules or opens_unseen_shell(event, policy, call):
+            return False
+        return passes_anyway(policy, call)
 
     def is_current(self) -> bool:
         return self._key in self._current(self.stamp())
