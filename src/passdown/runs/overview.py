@@ -151,7 +151,7 @@ def crossing(run: Run, handoff: Delegation, attempt: Attempt | None) -> Crossing
     def read(view: View) -> Crossing:
         earlier = ledger.where(view, "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT 1", handoff.seq)
         return Crossing(
-            trails.losses_at(view, trails.facts_of(view), handoff, attempt) if attempt else [],
+            next(trails.losses_at(view, [(handoff, attempt)])) if attempt else [],
             [(view.event(seq).at, view.data_at(seq)["text"]) for seq in (attempt.shown[1:] if attempt else ())],
             next(iter(earlier), None),
             next(iter(ledger.page(view, handoff.seq, 1)), None),
@@ -218,9 +218,9 @@ def window(run: Run, *, before: int | None, handoffs: int, decisions: int) -> Wi
             " AND body LIKE '%\"by\":%' ORDER BY seq DESC LIMIT ?",
             *(view.key, shown[0].seq if has_earlier else 0, end, decisions),
         )
-        facts = trails.facts_of(view) if shown else []
+        claimed = {each.id: (each, each.attempts[-1]) for each in shown if each.attempts}
         return Window(
-            losses={each.id: trails.losses_at(view, facts, each, each.attempts[-1]) for each in shown if each.attempts},
+            losses=dict(zip(claimed, trails.losses_at(view, claimed.values()), strict=True)),
             standing=_standing(view),
             handoffs=shown,
             has_earlier=has_earlier,

@@ -1,6 +1,8 @@
 """What became of entries in the briefs of a run's handoffs."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Literal
 
 from passdown.contract import Entry, Json, Rule
@@ -42,16 +44,21 @@ def of_entry(view: View, entry: Entry) -> list[Stop]:
     ]
 
 
-def facts_of(view: View) -> list[Entry]:
-    """What people and agents have stated, as opposed to calls and chat, which a brief is meant to thin out."""
-    return view.entries_where(f"kind IN {_FACTS} ORDER BY entries.seq DESC LIMIT ?", _FACTS_COMPARED)[::-1]
+def losses_at(view: View, attempts: Iterable[tuple[Delegation, Attempt]]) -> Iterator[list[Stop]]:
+    """For each attempt, the facts that still held and did not reach it whole.
 
-
-def losses_at(view: View, facts: list[Entry], handoff: Delegation, attempt: Attempt) -> list[Stop]:
-    """The facts that still held and did not reach this attempt whole."""
-    accounts = _accounts(view, attempt)
-    stops = (_stop(view, each, handoff, attempt, accounts) for each in facts if each.seq < attempt.shown[0])
-    return [stop for stop in stops if stop.fate not in ("kept", "ended")]
+    Calls and chat do not count, since a brief is meant to thin them out.
+    """
+    newest = f"kind IN {_FACTS} ORDER BY entries.seq DESC LIMIT ?"
+    facts = cache(lambda: view.entries_where(newest, _FACTS_COMPARED)[::-1])
+    for handoff, attempt in attempts:
+        key = "losses" + view.event(attempt.shown[-1]).hash
+        if (losses := view.memo.get(key)) is None:
+            accounts = _accounts(view, attempt)
+            stops = (_stop(view, each, handoff, attempt, accounts) for each in facts() if each.seq < attempt.shown[0])
+            losses = [stop for stop in stops if stop.fate not in ("kept", "ended")]
+            view.memo.put(key, losses, 200 * len(losses))
+        yield losses
 
 
 def _accounts(view: View, attempt: Attempt) -> dict[str, list[str]]:

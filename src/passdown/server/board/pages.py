@@ -67,6 +67,7 @@ def run_page(caller: Calling, run_id: str, before: Cursor = 0) -> Response:
         rules=run.rules(),
         entries={kind: overview.newest_entries(run, kind, ENTRIES_SHOWN + 1) for kind in kinds},
         answers=overview.newest_answers(run, ENTRIES_SHOWN + 1),
+        marks={handoff: Counter(stop.fate for stop in stops) for handoff, stops in window.losses.items()},
         lost_at=Counter(stop.entry for stops in window.losses.values() for stop in stops),
         most=ENTRIES_SHOWN,
     )
