@@ -8,6 +8,8 @@ from passdown.storage.database import Row, Transaction
 MOST_TERMS = 10_000
 """For one entry. PostgreSQL cannot index a megabyte of them."""
 _SEQ_BITS = 32
+NOT_ENTRIES = 1 << (_SEQ_BITS - 1)
+"""Added to the number of any other event, so that a search for entries never walks through those."""
 _PAGES_AT_ONCE = 50
 
 
@@ -28,7 +30,7 @@ def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, 
         return tx.column(
             "SELECT seq FROM search CROSS JOIN entries ON run = ? AND seq = search.rowid - ? WHERE search MATCH ?"
             f" AND search.rowid BETWEEN ? AND ?{allowed} ORDER BY search.rowid DESC LIMIT ?",
-            *(run, first, " ".join(f'"{term}"' for term in terms), first, _rowid(run + 1, 0) - 1, *readers, most),
+            *(run, first, " ".join(f'"{term}"' for term in terms), first, _rowid(run, NOT_ENTRIES) - 1, *readers, most),
         )
     return tx.column(
         f"SELECT seq FROM search JOIN entries USING (run, seq) WHERE run = ? AND terms @@ ?::tsquery{allowed}"

@@ -64,7 +64,7 @@ def catch_up(journal: Journal) -> None:
     query = f"SELECT {events.COLUMNS} FROM events WHERE run = ? AND seq > ? AND type IN {_SEARCHED_EVENTS}"
     for event in map(Event._make, journal.tx.all(query, journal.key, head.indexed)):
         said = (value for name in _SEARCHED_IN_EVENTS if isinstance(value := journal.data(event).get(name), str))
-        texts.append((event.seq, " ".join([head.id] * (event.seq == 1) + list(said))))
+        texts.append((index.NOT_ENTRIES + event.seq, " ".join([head.id] * (event.seq == 1) + list(said))))
     for seq, text in sorted(texts):
         if found := terms(text):
             index.add(journal.tx, journal.key, seq, found)
