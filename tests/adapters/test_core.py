@@ -7,7 +7,7 @@ from importlib import metadata
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples.frameworks.scripted_model import Reply, call
@@ -234,3 +234,45 @@ def test_one_command_reports_what_would_have_been_denied_by_rule_and_across_runs
 def test_options_that_make_no_sense_are_refused(options, problem):
     with pytest.raises(UsageError, match=problem):
         Passdown(**options)
+
+
+def converse(guard, name, messages):
+    """What the agent is sent for these messages, to which it answers."""
+    agent = guard.agent(name)
+    sent = agent.request(messages)["messages"]
+    agent.respond({"choices": [{"message": {"role": "assistant", "content": f"Answer {len(messages)}."}}]})
+    return json.dumps(sent)
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(
+    st.lists(st.tuples(st.sampled_from(["Yes.", "Go on.", None]), st.booleans()), max_size=7),
+    st.sampled_from([3, 5, 99]),
+)
+def test_what_is_trimmed_is_kept_and_what_is_rewound_is_not_however_the_user_repeats_themselves(turns, window):
+    history, rewound = [], []
+    with Passdown(store=":memory:") as guard:
+        for number, (said, rewinds) in enumerate([("Start.", False), *turns]):
+            if rewinds and len(history) > 2 and window == 99:
+                rewound.append(history[-2]["content"])
+                del history[-2:]
+            history.append(user(said or f"Never use code{number}x."))
+            with guard.conversation("chat"):
+                sent = converse(guard, "clerk", history[-window:])
+            history.append({"role": "assistant", "content": f"Answer {len(history[-window:])}."})
+            assert all(each["content"] in sent for each in history if "code" in each["content"])
+            assert not any(text in sent for text in rewound if "code" in text)
+
+
+@pytest.mark.parametrize(
+    ("task", "restored"), [("My card is 4111. Refund it.", True), ("My card is ****. Refund it. Never call.", False)]
+)
+def test_a_task_that_retells_the_request_is_made_good_unless_it_masks_it(task, restored):
+    with Passdown(store=":memory:") as guard, guard.conversation():
+        converse(guard, "triage", [user("My card is 4111. Refund it. Never call.")])
+        sent = converse(guard, "refunds", [user(task)])
+    assert ("Never call" in sent, "4111" in sent) == (True, restored)

@@ -187,10 +187,11 @@ def test_what_a_filter_masks_stays_out_and_the_filter_sees_no_note(stage, how):
 
         played.shop.tools.append(check_identity)
         team, hand_over = played.pair(how, screen=screen)
-        played.script(triage=[call("check_identity"), hand_over])
+        played.script(triage=[call("check_identity"), hand_over], refunds=[LOOKUP])
         team.say(f"{REQUEST} My SSN is {SSN}.")
 
-    _, brief = compare(stage, scenario)
+    alone, brief = compare(stage, scenario)
+    assert all(ours for ours, theirs in zip(kept_prefixes(brief), kept_prefixes(alone), strict=True) if theirs)
     assert not any(SSN in each.text for each in brief.sent)
     assert SAID_RULE in next(each for each in brief.sent if each.agent == "refunds").text
 

@@ -262,3 +262,13 @@ def test_an_edited_call_is_checked_as_it_will_run(stage):
     edit = {"type": "edit", "edited_action": {"name": "issue_refund", "args": {"amount": 450}}}
     agent.invoke(Command(resume={"decisions": [edit]}), THREAD)
     assert (stage.shop.ran, [each.outcome for each in stage.entries("call")]) == ([], ["denied"])
+
+
+@pytest.mark.needs(only="deepagents", modes=["sync"])
+def test_a_fork_from_before_the_first_message_leaves_it_behind(stage):
+    team = stage.team()
+    team.say(REQUEST)
+    first = list(team.graph.get_state_history(THREAD))[-1].config
+    team.graph.invoke({"messages": [("user", "Hello.")]}, first)
+    assert "Hello." in stage.requests()[-1].text
+    assert "damaged" not in stage.requests()[-1].text

@@ -1,7 +1,7 @@
 """What the framework adapters need of a run besides the gate. Nothing here is public."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 from passdown.briefs import Brief
@@ -15,6 +15,7 @@ from passdown.runs.record import ledger, marks
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
+from passdown.runs.values.delegation import Delegation
 
 
 class Standing(NamedTuple):
@@ -36,18 +37,28 @@ def standing(run: Handle, agent: str) -> Standing:
     return run._read(read)
 
 
-def take(agent: Agent, handoff_id: str, reader: Reader | None, lease: float) -> Delivery | None:
-    """Claim a handoff. With a reader it is accepted too, so call this as the brief goes to the model."""
-    wanted = queue.Claim(agent.name, lease, compose=partial(lacking.for_handoff, reader))
+def take(agent: Agent, handoff_id: str, reader: Reader | None, lease: float) -> tuple[Delivery, Brief] | None:
+    """Claim a handoff. With a reader it is accepted too, so call this as the brief goes to the model.
 
-    def claim(journal: Journal) -> Delivery | None:
+    This brief's manifest leaves out what was hidden, which the delivery's accounts for.
+    """
+    brief = lacking.NOTHING
+
+    def compose(journal: Journal, delegation: Delegation) -> tuple[None, Brief]:
+        nonlocal brief
+        if reader:
+            brief = lacking.for_handoff(journal, reader, delegation)
+        return None, brief
+
+    def claim(journal: Journal) -> tuple[Delivery, Brief] | None:
+        wanted = queue.Claim(agent.name, lease, compose=compose)
         parcel = queue.take(agent._engine, journal, ledger.get(journal, handoff_id), wanted)
         if parcel is None:
             return None
         delivery = Delivery(agent._engine, parcel, lease)
         if reader:
             delivery.receipt = receipts.accept(journal, delivery._hold, None, None, [parcel.handoff.task[:200]])
-        return delivery
+        return delivery, replace(brief, attachments=parcel.brief.attachments)
 
     return agent._write(claim)
 

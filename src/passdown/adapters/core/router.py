@@ -47,7 +47,8 @@ class Router:
         self.roster = Roster()
         self._scopes: OrderedDict[str, Scope] = OrderedDict()
         self._memories: OrderedDict[str, Memory] = OrderedDict()
-        self._lock, self._connecting = threading.Lock(), threading.Lock()
+        self._locks: OrderedDict[str, threading.RLock] = OrderedDict()
+        self._lock, self._connecting = threading.RLock(), threading.Lock()
         self._complaints: set[str] = set()
         self._location = options.get("store")
         self._store = self._location if isinstance(self._location, Store) else None
@@ -89,7 +90,8 @@ class Router:
         return Place(self, self._kept(self._scopes, key, lambda: Scope(self.session(key))))
 
     def session(self, key: str | None) -> Session:
-        return Session(partial(self._open, key), self.settings, self.roster)
+        lock = None if key is None else self._kept(self._locks, key, threading.RLock)
+        return Session(partial(self._open, key), self.settings, self.roster, lock)
 
     def session_of(self, delivery: Delivery) -> Session:
         return Session(lambda: self._opened(self.store.run(delivery.run_id)), self.settings, self.roster)

@@ -102,8 +102,9 @@ class Passdown(Guard):
         async def filter_input(data: CallModelData[Any]) -> ModelInputData:
             stored = [*map(_RESPONSES.read, data.model_data.input)] if their_filter else []
             model_data: ModelInputData = await awaited(their_filter(data)) if their_filter else data.model_data
-            if isinstance(data.agent.hooks, _Hooks) and data.agent.hooks.agent is data.agent:
-                turn = current_turn()
+            if (turn := current_turn()) is None:
+                self._router.unsupported("this release of the OpenAI Agents SDK calls its input filter in a new way")
+            elif isinstance(data.agent.hooks, _Hooks) and data.agent.hooks.agent is data.agent:
                 self._turns[id(turn.context)] = turn, stored
             else:
                 self._router.unsupported(
@@ -144,7 +145,7 @@ class Passdown(Guard):
         kept, on_server = bool(turn and turn.has_session) or None, "" if turn and turn.on_server else None
         request = await seat.prompt(items, _RESPONSES, stored=stored or None, kept=kept, on_server=on_server)
         if turn and self._router.restores:
-            unedited[context], items[:] = list(items), request.messages
+            unedited[context], items[:] = (list(items), len(request.messages)), request.messages
             turn.tools[:] = [tool for tool in turn.tools if request.offers(tool.name)]
             turn.handoffs[:] = [each for each in turn.handoffs if request.offers(each.tool_name)]
 

@@ -11,8 +11,8 @@ from agents import InputGuardrail, OutputGuardrail
 from passdown.adapters.core import Router, Seat
 from passdown.adapters.openai_agents.turn import Line
 
-unedited: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
-"""By run context, the latest model input before Passdown changed it. A guardrail at a handoff is given that input."""
+unedited: WeakKeyDictionary[Any, tuple[list[Any], int]] = WeakKeyDictionary()
+"""By run context, the latest model input before Passdown changed it, and its length after."""
 
 
 @dataclass
@@ -35,8 +35,10 @@ def _watched(router: Router, guardrail: Any) -> Any:
     is_input = isinstance(guardrail, InputGuardrail)
 
     async def check(context: Any, agent: Any, given: Any) -> Any:
-        original = unedited.get(context) if is_input else None
-        output = (await _run(guardrail, context, agent, given if original is None else original)).output
+        original, length = unedited.get(context, ([], -1))
+        if is_input and isinstance(given, list) and len(given) == length:  # At a handoff it is given the model's input.
+            given = original
+        output = (await _run(guardrail, context, agent, given)).output
         if output.tripwire_triggered:
             seat = Seat(router, agent.name, line=Line(context))
             await (seat.input_rejected() if is_input else seat.answer_rejected())

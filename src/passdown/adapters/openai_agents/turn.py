@@ -3,8 +3,6 @@
 import inspect
 from typing import Any, NamedTuple
 
-from passdown.adapters.core import UnsupportedSetup
-
 
 class Turn(NamedTuple):
     context: Any
@@ -16,15 +14,13 @@ class Turn(NamedTuple):
     """Whether the server holds the earlier messages."""
 
 
-def current_turn() -> Turn:
+def current_turn() -> Turn | None:
     """Call this from the input filter. It reads the variables of the SDK's function that is waiting for that filter."""
     frame = inspect.currentframe()
     while frame and not (frame.f_globals["__name__"].startswith("agents.") and "all_tools" in frame.f_locals):
         frame = frame.f_back
     if frame is None:
-        raise UnsupportedSetup(
-            "this release of the OpenAI Agents SDK calls its input filter in a way that is not known"
-        )
+        return None
     known = frame.f_locals
     server = known["server_conversation_tracker"]
     on_server = bool(server and (server.conversation_id or server.previous_response_id))

@@ -12,7 +12,7 @@ from passdown.briefs.size import Size
 from passdown.contract import Entry, Message
 from passdown.contract.text import clip
 from passdown.runs.handoffs import working_set
-from passdown.runs.handoffs.briefing import IN_HISTORY, Parts
+from passdown.runs.handoffs.briefing import IN_HISTORY
 from passdown.runs.record.journal import Journal
 from passdown.runs.values.delegation import Delegation
 
@@ -32,14 +32,11 @@ class Reader(NamedTuple):
     max_tokens: int | None = None
 
 
-def for_handoff(reader: Reader | None, journal: Journal, delegation: Delegation) -> Parts:
-    """With no reader, the receiver is shown nothing."""
-    if reader is None:
-        return Parts(None, NOTHING)
+def for_handoff(journal: Journal, reader: Reader, delegation: Delegation) -> Brief:
     # A filter that removed anything may have removed the call that gave the reason.
     said = reader.has(Message(id="reason", author=delegation.sender, text=delegation.reason or "-"))
     filtered = any(reader.name in names or "*" in names for names in journal.withheld.values())
-    return Parts(None, brief(journal, reader, "" if said or filtered else delegation.reason))
+    return brief(journal, reader, "" if said or filtered else delegation.reason)
 
 
 def brief(journal: Journal, reader: Reader, reason: str = "") -> Brief:

@@ -223,7 +223,8 @@ def _hear(scope: Scope, shift: Shift, history: History, new: list[tuple[Said, Sa
         held = removals.of_turns([*earlier, given] if attempt else earlier, new_turn=True)
         if latest and not attempt and held[-1:] == [latest] and earlier:
             removals.of_answer(earlier)
-        memory.carried = memory.carried or bool(held and not attempt)
+        if held and not attempt:
+            memory.carrying.add(shift.name)
         removals.save()
     turn = session.turn = session.turn if in_parallel else Turn(earlier_attempt=attempt)
     turn.heard = given

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from passdown.adapters.core.history import Said
 from passdown.contract import Json
 from passdown.runs import Run, attaching
 
@@ -52,8 +53,8 @@ class Memory:
         """For work that the framework may run again, the last event before its first attempt."""
         self.observed = False
         """Whether it was a guard that put the run in log-only mode."""
-        self.carried = False
-        """Whether this process has seen one turn's messages in a later turn. A restart may lose those."""
+        self.carrying: set[str] = set()
+        """The agents that this process has seen given an earlier turn's messages. A restart may lose those."""
         self.head = 0
         self._unsaved: list[Json] = []
 
@@ -66,6 +67,33 @@ class Memory:
         mark: Json = {"kind": kind, "value": value._asdict() if isinstance(value, Heard | Note) else value}
         self._apply(**mark)
         self._unsaved.append(mark)
+
+    def held_in(self, messages: Sequence[Said]) -> list[Heard]:
+        """The requests that these messages of the user's are, in order. Many may have the same words, such as "Yes"."""
+        heard = list(self.heard.values())
+        known = {mark for each in heard for mark in each.fingerprints}
+        marks = [mark for said in messages if (mark := said.fingerprint) in known]
+        held: list[Heard] = []
+        while marks and heard:
+            longest: list[Heard] = []
+            for each in reversed(heard):
+                longest = max(longest, self._ending_in(each, marks), key=len)
+                if len(longest) == len(marks):
+                    break
+            held += longest
+            del marks[-max(1, len(longest)) :]
+            heard = heard[: heard.index(longest[-1])] if longest else heard
+        return held[::-1]
+
+    def _ending_in(self, last: Heard, marks: Sequence[str]) -> list[Heard]:
+        """A request and those that it followed, the latest first, for as long as they match."""
+        line, each = [], self.heard.get(last.request)
+        for mark in reversed(marks):
+            if each is None or mark not in each.fingerprints:
+                break
+            line.append(each)
+            each = self.heard.get(each.follows or "")
+        return line
 
     def save(self, run: Run) -> None:
         marks, self._unsaved = self._unsaved, []

@@ -48,7 +48,7 @@ def finished(inner: Scope, call: Calling, result: object, error: BaseException |
             inner.branch.wrote.discard(entry.id)
         ((inner.shifts and inner.branch) or shift.branch).add(entry.id)
         if call.id and settings.records(call.tool):
-            shift.finished_calls[call.id] = entry.id
+            shift.finished_calls[call.id] = entry
     if error is None:
         shift.latest_result = str(result if left is None else left) if settings.records(call.tool) else ""
         for each in inner.shifts[:1]:

@@ -4,6 +4,7 @@ A dropped beginning is trimming. A changed message, a dropped end or middle, and
 entries are withheld, which keeps them out of every brief and search.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -19,6 +20,7 @@ from passdown.transcripts.user_text import is_summary
 EVERYONE = "*"
 _ALIKE = 0.6
 _WORDS_COMPARED = 400
+_MASK = re.compile(r"\*{3}|X{3}|█|\[[A-Z_]{3}|<[A-Z_]{3}|(?i:redacted)")
 _STOCK_ERRORS = ("An error occurred while running the tool", "Error: Function failed")
 """What frameworks show in place of an error's cause. The application had no hand in that."""
 
@@ -66,7 +68,7 @@ class Removals:
             key
             for key, call in latest.items()
             if (call.outcome == "ok" or (call.outcome == "failed" and not stock))
-            and not any(call.id in each.finished_calls.values() for each in self._scope.running(but=self._shift))
+            and not self._shift.branch.hides(call)
             and calls.shows_call(call)
             and not self._visible.shows_ending(call)
         }
@@ -75,37 +77,41 @@ class Removals:
 
     def of_turns(self, earlier: Sequence[Said], *, new_turn: bool) -> list[Heard]:
         """Turns that were edited, deleted or rewound. Returns the requests that the history still holds."""
-        memory = self._scope.memory
-        from_user = {said.fingerprint: said for said in earlier if said.role == "user"}
-        held = [each for each in memory.heard.values() if not from_user.keys().isdisjoint(each.fingerprints)]
-        held_ids = {each.request for each in held}
+        from_user = [said for said in earlier if said.role == "user" and not is_summary(said.text)]
+        held = self._scope.memory.held_in(from_user)
+        removed = self._removed_requests(from_user, held, emptied=new_turn and not earlier)
         if new_turn:
-            self._readers |= {
-                each.id: set()
-                for each in self.entries
-                if (each.origin or each.id) in held_ids and EVERYONE in each.withheld_from
-            }
-        if len(held) == len(memory.heard):
-            return held
-        known = {mark for each in held for mark in each.fingerprints}
-        unknown = [said for mark, said in from_user.items() if mark not in known and not is_summary(said.text)]
-        texts = {each.id: each.text for each in self.entries if isinstance(each, Request)}
-        emptied = new_turn and not earlier and (memory.carried if self._history.kept is None else self._history.kept)
-        ids = {said.id for said in self._history.stored if said.id}
-        removed: set[str] = set()
-        for each in memory.heard.values():
-            after_one_kept = each.follows in held_ids or each.follows in removed
-            edited = each.message in ids or any(_alike(said.text, texts.get(each.request, "")) for said in unknown)
-            own = each.to == self._shift.name or each.follows
-            if each.request not in held_ids and (after_one_kept or edited or (emptied and own)):
-                removed.add(each.request)
-        if new_turn:
-            self.withdraw_turns(removed, Visible(earlier))
-        else:
+            back = {each.request for each in held}
+            withdrawn = (each for each in self.entries if EVERYONE in each.withheld_from)
+            self._readers |= {each.id: set() for each in withdrawn if each.id in back}
+            self._withdraw_turns(removed, Visible(earlier))
+        elif removed:
             self._withhold_from_agent(lambda entry: entry.id in removed)
         return held
 
-    def withdraw_turns(self, requests: Iterable[str], but: Visible) -> None:
+    def _removed_requests(self, from_user: list[Said], held: list[Heard], *, emptied: bool) -> set[str]:
+        memory, name, kept = self._scope.memory, self._shift.name, self._history.kept
+        if len(held) == len(memory.heard):
+            return set()
+        held_ids, known = {each.request for each in held}, {mark for each in held for mark in each.fingerprints}
+        # A task often retells the request, and that is the loss to make good. It is an edit only if it masks something.
+        unknown = [
+            said.text
+            for said in from_user
+            if said.fingerprint not in known and (said.text.strip() not in self._shift.task or _MASK.search(said.text))
+        ]
+        texts = {each.id: each.text for each in self.entries if isinstance(each, Request)}
+        ids = {said.id for said in self._history.stored if said.id}
+        cleared = emptied and (name in memory.carrying if kept is None else kept)
+        removed: set[str] = set()
+        for each in (each for each in memory.heard.values() if each.request not in held_ids):
+            after_one_kept = each.follows in held_ids or each.follows in removed
+            edited = each.message in ids or any(_alike(text, texts.get(each.request, "")) for text in unknown)
+            if after_one_kept or edited or (cleared and each.to == name):
+                removed.add(each.request)
+        return removed
+
+    def _withdraw_turns(self, requests: Iterable[str], but: Visible) -> None:
         wanted, turn = set(requests), None
         for entry in self.entries if wanted else ():
             turn = entry.id if isinstance(entry, Request) else turn
@@ -154,8 +160,8 @@ def restate_results(scope: Scope, shift: Shift, history: History) -> None:
     """Record each result as the application left it, where that is after the hook that Passdown has."""
     shown = {key: text for said in history.stored for key, text in said.results.items()} if shift.finished_calls else {}
     for key in shown.keys() & shift.finished_calls.keys():
-        call, result = scope.run.read(shift.finished_calls.pop(key)), Visible([Said("other", shown[key])])
-        if not isinstance(call, Call) or result.shows_ending(call):
+        call, result = shift.finished_calls.pop(key), Visible([Said("other", shown[key])])
+        if result.shows_ending(call):
             continue
         if call.outcome == "ok":
             internals.restate_result(shift.agent, call.id, shown[key])

@@ -13,6 +13,7 @@ from passdown.adapters.core.history import Said
 from passdown.adapters.core.options import Settings
 from passdown.adapters.core.recording.memory import Memory
 from passdown.adapters.core.recording.shifts import Branch, Calling, Shift
+from passdown.briefs import Brief
 from passdown.contract import Json
 from passdown.runs import Delegation, Delivery, IllegalTransition, LeaseLost, Run, Store, attaching
 from passdown.runs.handoffs.lacking import Reader
@@ -56,9 +57,11 @@ class Turn:
 class Session:
     """What the scopes of one conversation share. It touches the store only when it is first used."""
 
-    def __init__(self, open_run: Callable[[], Opened], settings: Settings, roster: Roster) -> None:
+    def __init__(
+        self, open_run: Callable[[], Opened], settings: Settings, roster: Roster, lock: "threading.RLock | None" = None
+    ) -> None:
         self.settings, self.roster = settings, roster
-        self.lock = threading.RLock()
+        self.lock = lock or threading.RLock()
         self.turn = Turn()
         self.on_server: dict[str, list[Said]] = defaultdict(list)
         """By name, what this process has sent to each history that a provider keeps."""
@@ -213,9 +216,8 @@ class Scope:
         self.sent.append(Sent(sent, sender, branch, how.get("passes_history", False)))
         return sent
 
-    def take(self, shift: Shift, reader: Reader | None) -> Delivery | None:
+    def take(self, shift: Shift, reader: Reader | None) -> Brief | None:
         """Start on the work that is waiting for this agent, if there is any."""
-        delivery, self.given = self.given, None
         if sent := self.sent_to(shift.name):
             self.sent.remove(sent)
             if shift.delivery:
@@ -223,12 +225,19 @@ class Scope:
             shift.working, shift.sender = True, sent.sender
             # Without a block, nothing shows that the framework has paused between a reply and its calls.
             lease = _LEASE if self.in_block or self.call else _LEASE_WHILE_PAUSED
-            delivery = attaching.take(shift.agent, sent.delegation.id, reader, lease)
-            if delivery is None:
+            taken = attaching.take(shift.agent, sent.delegation.id, reader, lease)
+            if taken is None:
                 raise LeaseLost(f"{sent.delegation.id} was canceled or claimed before {shift.name} could start on it")
+            shift.hold(taken[0])
+            return taken[1]
+        delivery, self.given = self.given, None
         if delivery:
             shift.hold(delivery)
-        return delivery
+        if delivery is None or reader is None or shift.branch.isolated:
+            return None
+        if not delivery.receipt:
+            delivery.accept(digest=delivery.brief.digest, first_actions=[delivery.handoff.task[:200]])
+        return delivery.brief
 
     def renew(self, shift: Shift) -> None:
         stale = time.monotonic() - shift.renewed > _LEASE / 10

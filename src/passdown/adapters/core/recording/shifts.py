@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from passdown.adapters.core.answers import Answer
 from passdown.adapters.core.history import Said
 from passdown.adapters.core.recording.memory import Note
-from passdown.contract import Entry, Json
+from passdown.contract import Call, Entry, Json
 from passdown.runs import Agent, Delivery, IllegalTransition, Verdict
 
 NO_TEXT = "(no text)"
@@ -75,7 +75,7 @@ class Shift:
     trimmed: bool = False
     """Whether its latest request lacks the beginning of the one before."""
     filtered_out: set[str] = field(default_factory=set)
-    finished_calls: dict[str, str] = field(default_factory=dict)
+    finished_calls: dict[str, Call] = field(default_factory=dict)
     """By the framework's id, the calls whose result has not yet been seen in its history."""
     latest_result: str | None = None
     """What a tool returned since the model last replied. Some agents end on that."""

@@ -50,7 +50,7 @@ def for_request(scope: Scope, shift: Shift, history: History, standing: Standing
     reader = _reader(scope, shift, history, Visible(shown[start:]), told, arriving)
     brief, restored = NOTHING, False
     if arriving:
-        brief = _take(scope, shift, reader)
+        brief = scope.take(shift, reader) or NOTHING
     elif lost or shift.trimmed or (not shift.prompted and _lacks_a_request(scope, reader)):
         size = scope.settings.brief_tokens or _TOKENS_AFTER_TRIMMING
         brief, restored = attaching.brief_of_lacking(scope.run, reader._replace(max_tokens=size)), True
@@ -113,15 +113,6 @@ def _reader(scope: Scope, shift: Shift, history: History, visible: Visible, told
         task = scope.claimed.handoff.task
     said = visible.together([task]) or Visible(Said("other", note.text) for note in told).together([task])
     return Reader(shift.name, has, hides, task, said, scope.settings.brief_tokens)
-
-
-def _take(scope: Scope, shift: Shift, reader: Reader) -> Brief:
-    delivery = scope.take(shift, reader)
-    if delivery is None or (delivery is scope.claimed and shift.branch.isolated):
-        return NOTHING
-    if not delivery.receipt:
-        delivery.accept(digest=delivery.brief.digest, first_actions=[delivery.handoff.task[:200]])
-    return delivery.brief
 
 
 def _lacks_a_request(scope: Scope, reader: Reader) -> bool:
