@@ -14,7 +14,7 @@ from examples.frameworks.scripted_model import Reply, call
 from passdown.adapters.core import Said, UnsupportedSetup, require_version
 from passdown.adapters.core.history import Visible
 from passdown.adapters.loop import Passdown
-from passdown.cli.would_deny import report_command
+from passdown.cli.rules import rules_command
 from passdown.contract import Call, UsageError
 from passdown.runs import internals
 from tests.adapters.stage import LIMIT, REQUEST, RULES
@@ -210,9 +210,9 @@ def test_one_command_reports_what_would_have_been_denied_by_rule_and_across_runs
     for key, amounts in (("a", (450, 20, 300)), ("b", (999,)), ("c", (5,))):
         stage.script(triage=[call("issue_refund", amount=amount) for amount in amounts])
         team.say(REQUEST, key)
-    store = ["--store", team.guard.store.location]
+    store = ["report", "--store", team.guard.store.location]
 
-    text, as_json = (CliRunner().invoke(report_command, [*store, *more]) for more in ([], ["--json"]))
+    text, as_json = (CliRunner().invoke(rules_command, [*store, *more]) for more in ([], ["--json"]))
     assert (text.exit_code, text.output.splitlines()[:2]) == (
         1,
         [LIMIT, "  3 calls in 2 runs, when args.amount > 200:"],
@@ -220,7 +220,7 @@ def test_one_command_reports_what_would_have_been_denied_by_rule_and_across_runs
     assert [[each["args"]["amount"] for each in rule["calls"]] for rule in json.loads(as_json.output)] == [
         [450, 300, 999]
     ]
-    assert CliRunner().invoke(report_command, [*store, "--since", "0s"]).exit_code == 0
+    assert CliRunner().invoke(rules_command, [*store, "--since", "0s"]).exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from passdown.cli.inputs import redact_option
 from passdown.cli.options import json_option, standard_input
 from passdown.cli.output import note, report, say, say_json, table
 from passdown.cli.stores import open_store, store_option
+from passdown.cli.would_deny import report_command
 from passdown.contract import Entry, Json, Rule, TranscriptError, UsageError, thaw
 from passdown.contract.text import count_of, one_line
 from passdown.extract import extract
@@ -90,6 +91,9 @@ def suggest_command(yes: bool, as_json: bool) -> None:
         note(f"added {count_of(len(accepted), 'rule')} to {project.rules}")
     else:
         note("nothing was added; --yes adds them all" if found else "no new prohibition names a command or a path")
+
+
+rules_command.add_command(report_command)
 
 
 @rules_command.command("replay")
