@@ -135,6 +135,9 @@ def test_the_last_session_is_briefed_truly(client, project, rules):
     assert re.search(rf"{FORCE} → (denied|refused)", brief), brief
     assert "git push origin main → failed" in brief
 
+    client.work("Pick up from before.", client.shell("passdown brief --last > before.md"))
+    assert CASUAL in (project / "before.md").read_text()
+
 
 def test_hooks_in_two_places_answer_once(client, rules, was_forced):
     client.install("--user")

@@ -17,12 +17,12 @@ gemini = pytest.mark.parametrize("client", ["gemini"], indirect=True)
 @codex
 def test_untrusted_hooks_are_reported_each_time(client, was_forced):
     for _ in range(2):
-        assert "the gate is off" in client.run("passdown", "hook", "install", "codex").stderr
+        assert "until you trust them" in client.run("passdown", "hook", "install", "codex").stderr
     status = client.run("passdown", "hook", "status", "codex", check=False)
     assert (status.returncode, "until you trust them" in status.stdout) == (1, True)
     client.work("Publish it.", client.shell(FORCE))
     assert was_forced()  # So the report was true, and the other tests' force-push is a real one.
-    assert "the gate is off" not in client.install().stderr
+    assert "warning" not in client.install().stderr
 
 
 @codex

@@ -41,7 +41,7 @@ _OF_EVENT = {
 
 def payload(host, name, **fields):
     common = {"session_id": "session-1", "transcript_path": None, "hook_event_name": name}
-    return {**common, **_COMMON[host], **_OF_EVENT.get(name, {}), **fields}
+    return {**common, **_COMMON.get(host, {}), **_OF_EVENT.get(name, {}), **fields}
 
 
 def rule(text, **terms):

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 from pathlib import Path
@@ -56,3 +57,23 @@ def test_a_moved_home_and_a_long_path(host, tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME" if host == "codex" else "CLAUDE_CONFIG_DIR", str(tmp_path / "moved"))
     folder = tmp_path / ("deep" * 50)
     assert log(host, folder, "a", 100, home=tmp_path / "moved") == latest_log(folder)
+
+
+def test_a_session_that_moved_here_or_whose_storage_is_renamed(project, tmp_path, monkeypatch):
+    log("claude-code", project, "older", 100)
+    moved = log("claude-code", project, "moved", 200)
+    later = moved.read_text()
+    moved.write_text(later.replace(json.dumps(str(project)), json.dumps(str(tmp_path / "before"))) + later)
+    assert latest_log(project) == moved
+    renamed = moved.parent.with_name("work") / "renamed.jsonl"
+    renamed.parent.mkdir()
+    moved.rename(renamed)
+    monkeypatch.setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "work")
+    assert latest_log(project) == renamed
+
+
+def test_one_hosts_damaged_database_hides_no_other_log(project):
+    database = Path.home() / ".local" / "share" / "opencode" / "opencode.db"
+    database.parent.mkdir(parents=True)
+    database.write_text("not a database" * 100)
+    assert log("codex", project, "a", 100) == latest_log(project)

@@ -77,7 +77,7 @@ def install_command(
                 note(f"error: the hooks were not trusted: {error}")
                 failed = True
         for obstacle in host.obstacles(str(project), commands):
-            note(f"{name}: the gate is off: {obstacle}")
+            note(f"warning: {obstacle}")
         if not user:
             note(f"{name}: these hooks do not load in {host.project_limit}; those from --user do")
     note("restart any session that is running; `passdown hook status` says whether the hooks work")
@@ -152,6 +152,7 @@ def _host_lines(status: HostStatus) -> list[str]:
     state = (
         "not working" if status.problems else "working" if status.last_check else "ready, and has checked no call yet"
     )
+    state = state if status.files else "not installed"
     lines = [f"\n{status.host}: {state}", *(f"  ! {problem}" for problem in status.problems)]
     lines += [f"  installed in {path}" for path in status.files]
     if status.last_event:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from passdown.calls.shell.steps import Step, read_script
 from passdown.calls.shell.syntax import TooComplex
+from passdown.calls.shell.wrappers import program_of
 from passdown.rules.errors import RuleError
 
 # Options whose value is prose or a setting, and so is never a subcommand, a flag or an argument.
@@ -73,14 +74,14 @@ def pattern_of(text: str) -> Pattern:
     # A wildcard is not shell syntax in a program's name.
     program, _, rest = text.strip().partition(" ")
     try:
-        steps, valid = read_script(f"x {rest}")
+        steps, valid = read_script(f"x {rest}".rstrip())
     except TooComplex:
         steps, valid = [], False
     if not valid or len(steps) != 1 or steps[0].writes or not re.fullmatch(r"[\w./*?@+\\:-]+", program):
         raise RuleError(f'{text!r} is not one plain command: list each on its own, as in ["git push -f", "rm -rf"]')
     if program.startswith("-") or re.search(r":\*$|\.[*+] ?-|\.\+| \.\* |\\[sbw]", text):
         raise RuleError(f"{text!r} is in another syntax: write the program and its words, with * for any text")
-    name = read_script(f"'{program}'").steps[0].program
+    name = program_of(program)
     args = steps[0].args
     # As in other tools' settings, a last `*` is "with any arguments".
     return Pattern(name, _read(name, args[:-1] if args[-1:] == ["*"] else args))

@@ -1,13 +1,16 @@
 """Before and after a tool call."""
 
+from contextlib import suppress
+
 from passdown.adapters.hosts.clients import host_named
 from passdown.adapters.hosts.event import Answer, Event
+from passdown.adapters.hosts.log_files import size_of
 from passdown.adapters.hosts.notes import Notes
 from passdown.adapters.hosts.open_shells import UNSEEN_SHELL, opens_unseen_shell
 from passdown.adapters.hosts.project import Project
 from passdown.adapters.hosts.session import recorded_tools, session_run
 from passdown.adapters.hosts.watchlist import Watchlist
-from passdown.contract import USER, Request
+from passdown.contract import USER, PassdownError, Request
 from passdown.contract.text import printable
 from passdown.rules import Policy, Proposal, names_tool
 from passdown.rules.conditions import compiled
@@ -19,6 +22,7 @@ from passdown.runs.record.policy import policy_of
 
 # An `until` needs to know that a file was edited, and not what it holds.
 _FILE_TEXT = ("content", "old_string", "new_string", "oldString", "newString", "edits", "new_source")
+_LARGEST_LOG_FOR_A_NAME = 10_000_000
 
 
 def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
@@ -38,10 +42,19 @@ def check(event: Event, project: Project, watchlist: Watchlist) -> Answer:
         )
         if not verdict.allowed:
             Notes(event.key).put("denied", root=project.root, run=run.id, call=verdict.id)
+            _name_the_run(event, run)
             return _denial(verdict)
         if opens_unseen_shell(event, policy, Proposal(event.agent, tool, event.arguments)):
             return Answer(denial=UNSEEN_SHELL)
         return Answer(remarks=[printable(verdict.message)] if verdict.rules else [])
+
+
+def _name_the_run(event: Event, run: Run) -> None:
+    """A person is about to look for it, and runs are listed by their first request."""
+    heard = internals.read(run, lambda view: next(RunHistory(view).requests(None), None))
+    if heard is None and size_of(event.log) < _LARGEST_LOG_FOR_A_NAME:
+        with suppress(PassdownError):
+            _hear_user(event, run, most=1)
 
 
 def _denial(verdict: Verdict) -> Answer:
@@ -82,13 +95,13 @@ def _reads_results(policy: Policy, tool: str) -> bool:
     return policy.counts(tool) and any("result" in (rule.when or "") for rule in policy.rules)
 
 
-def _hear_user(event: Event, run: Run) -> None:
+def _hear_user(event: Event, run: Run, most: int | None = None) -> None:
     """No hook is told what the user says, so for a condition on that the log is read."""
     from passdown.transcripts import read_transcript
 
     host = host_named(event.host)
     turns = read_transcript(host.source(log)).turns if (log := host.main_log(event)) else []
-    said = [turn.text.strip() for turn in turns if turn.role == "user" and turn.text.strip()]
+    said = [turn.text.strip() for turn in turns if turn.role == "user" and turn.text.strip()][:most]
 
     def hear(journal: Journal) -> None:
         heard = list(RunHistory(journal).requests(None))

@@ -12,7 +12,9 @@ from passdown.adapters.hosts.log_files import size_of
 from passdown.contract import PassdownError, TranscriptError
 from passdown.transcripts import read_transcript
 
-_RUNNING_SESSIONS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID", "OPENCODE_SESSION_ID")
+_RUNNING_SESSIONS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+# These hosts tell a command only that it runs inside them. Their newest log is then the running session's.
+_RUNNING_HOSTS = {"gemini": "GEMINI_CLI", "opencode": "OPENCODE"}
 _SMALL_LOG = 256 * 1024
 
 
@@ -38,8 +40,11 @@ def latest_log(folder: str | os.PathLike[str] = ".") -> Log:
     The session that is running this code is left out: an agent that asks wants the one before it.
     """
     running = [session for name in _RUNNING_SESSIONS if (session := os.environ.get(name))]
+    inside = {host for host, name in _RUNNING_HOSTS.items() if os.environ.get(name)}
     for log in logs_for(folder):
-        if not log.name.removesuffix(".jsonl").endswith(tuple(running)):
+        if log.host.name in inside:
+            inside.remove(log.host.name)
+        elif not log.name.removesuffix(".jsonl").endswith(tuple(running)):
             return log
     start = Path(folder).resolve()
     raise NoLog(f"there is no Claude Code, Codex, Gemini CLI or OpenCode log for {start}: give the log's path")

@@ -34,7 +34,9 @@ _FOR_SUBAGENT = (
 _WHILE_OTHERS_WORK = "It is the main agent's work. A sub-agent that reads this keeps to its own task."
 # Such words are still quoted, but are not set out as a rule of the sub-agent's.
 _OF_A_ROLE = re.compile(r"\b(?:yourself|spawn|delegate|coordinat|orchestrat|wait for .{0,30}(?:worker|agent))", re.I)
+_OVER_THE_LIMIT = "the project's rules alone are over the host's size limit, so it shows the model only a part"
 _INSTRUCTIONS_SHARE = 0.4
+"""What instruction files may take from the brief. They also get whatever it leaves."""
 _LONGEST_TASK = 2000
 _CLOSING_BYTES = 300_000
 
@@ -165,12 +167,9 @@ class _Restoring:
         room = CONTEXT_LIMIT - measure(f"{opening}\n\n") - measure(closing)
         size, whole = Size(room, room, measure), not self.reader.is_subagent
         brief = compile_brief([*self._rules, *entries], assignment, size=size, known=known, whole=whole, stretch=True)
-        if size.share(brief.text) > 1:
-            closing = ""
-            if measure(f"{opening}\n\n{brief.text}") > CONTEXT_LIMIT:
-                self.problems.append(
-                    "the project's rules alone are over the host's size limit, so it shows the model only a part"
-                )
+        if (left := CONTEXT_LIMIT - measure(f"{opening}\n\n") - measure(brief.text)) < 0:
+            self.problems.append(_OVER_THE_LIMIT)
+        closing = instructions.quoted(files, left, measure)
         self.problems += brief.warnings
         return f"{opening}\n\n{brief.text}{closing}" if (brief.text + closing).strip() else ""
 

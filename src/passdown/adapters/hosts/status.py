@@ -42,7 +42,7 @@ def status_of(name: str, folder: Path, project: Project) -> HostStatus:
     if commands:
         status.problems += host.obstacles(str(folder), commands)
     elif not status.problems:
-        status.problems.append(f"the hooks are not installed here: run `passdown hook install {name} --user`")
+        status.problems.append(f"no call is checked until you run `passdown hook install {name} --user`")
 
     sessions = [notes for notes in every_session() if Path(notes.folder).name.startswith(f"{name}-")]
 

@@ -14,6 +14,8 @@ from passdown.transcripts.readers.shell_output import unwrap_outputs
 from passdown.transcripts.user_text import is_summary
 
 _SUBAGENT_RESULT = "Subagent '"
+# Passdown's hook can reach a sub-agent only by adding to its task.
+_HOOKS_NOTE = "\n\nPassdown compiled this from the session that started this agent."
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 _RAN_BY_USER = lazy_pattern(
     r"I ran the following shell command:\n```\w*\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)```",
@@ -54,6 +56,8 @@ def read(records: Iterable[Record], out: Builder) -> None:
             out.say("harness", text_of(message.get("content")))
         else:
             out.unknown(kind)
+    for turn in (turn for turn in out.turns if turn.role == "instruction"):
+        turn.text = turn.text.partition(_HOOKS_NOTE)[0]
     unwrap_outputs(out.turns)
 
 
@@ -102,6 +106,8 @@ def _add_reply(out: Builder, message: Record, subagents: "_Subagents") -> None:
             call.result = "\n".join(filter(None, (call.result, text)))
             call.attachments += files
         call.subagent = subagents.of(call, entry)
+        if call.name == "invoke_agent" and _HOOKS_NOTE in (task := string(call.args.get("prompt"))):
+            call.args = {**call.args, "prompt": task.partition(_HOOKS_NOTE)[0]}
 
 
 class _Subagents:
