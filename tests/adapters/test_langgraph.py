@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import SummarizationMiddleware, before_model, wrap_tool_call
+from langchain.agents.middleware import PIIMiddleware, SummarizationMiddleware, before_model, wrap_tool_call
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -272,3 +272,21 @@ def test_a_fork_from_before_the_first_message_leaves_it_behind(stage):
     team.graph.invoke({"messages": [("user", "Hello.")]}, first)
     assert "Hello." in stage.requests()[-1].text
     assert "damaged" not in stage.requests()[-1].text
+
+
+@deep
+def test_what_middleware_masks_in_a_sub_agents_answer_reaches_no_later_agent(stage):
+    team, hiding = stage.team(), [PIIMiddleware("email", apply_to_output=True, apply_to_tool_results=True)]
+    specs = [
+        {"name": name, "description": "Helps.", "model": team.chat_model(name), "middleware": hiding}
+        for name in ("refunds", "logistics")
+    ]
+    team.graph = team.guard.create_deep_agent(
+        team.chat_model("triage"), stage.shop.tools, name="triage", subagents=specs
+    )
+    stage.script(
+        triage=[team.delegate(name, TASK) for name in ("refunds", "logistics")], refunds=["She is ann@example.com."]
+    )
+    team.say(REQUEST)
+    assert not any("ann@" in each.text for each in stage.requests())
+    assert SAID_RULE in stage.requests("logistics")[0].text

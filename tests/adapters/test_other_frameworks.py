@@ -2,7 +2,7 @@
 
 import pytest
 
-from examples.frameworks.scripted_model import call
+from examples.frameworks.scripted_model import Reply, call
 from tests.adapters.stage import LIMIT, REQUEST, SAID_RULE, TASK
 from tests.adapters.teams.base import Member
 
@@ -222,3 +222,20 @@ def test_agents_in_a_concurrent_workflow_hear_the_user_once(stage):
     team.wait(run())
     assert not any("Tromso" in each.text for each in stage.requests("refunds"))
     assert [each.text for each in stage.entries("request")] == [REQUEST]
+
+
+@only("adk")
+def test_what_a_callback_masks_in_a_reply_reaches_no_later_agent(stage):
+    from google.adk.agents import LlmAgent, SequentialAgent
+
+    def mask(callback_context, llm_response):
+        for part in llm_response.content.parts:
+            part.text = part.text and part.text.replace("000-12-3456", "a number")
+
+    team, _ = stage.pair("delegate")
+    model = team.agents["triage"].model
+    agents = [LlmAgent(name=f"a{n}", model=model, tools=stage.shop.tools, after_model_callback=mask) for n in range(3)]
+    team.runner.agent = team.runner.app.root_agent = SequentialAgent(name="all", sub_agents=agents)
+    stage.script(triage=[Reply("I see 000-12-3456.", LOOKUP.calls), "Her SSN is 000-12-3456.", "Yes, 000-12-3456."])
+    team.say(REQUEST)
+    assert not any("3456" in each.text for each in stage.requests())

@@ -61,6 +61,8 @@ def notice_removals(scope: Scope, shift: Shift, history: History) -> None:
     removals, sent = Removals(scope, shift, history), scope.sent_to(shift.name)
     if history.on_server is None:
         removals.since(shift.stored)
+        if any(said.calling for said in history.sent[-2:]) or len(history.sent) > len(shift.sent):
+            removals.of_words(shift)
         if not shift.prompted:
             removals.of_results()
         if not (shift.prompted or shift.opened_by_user or scope.call or scope.claimed):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from passdown.adapters.core.history import text_of
 from passdown.adapters.core.recording import removal
 from passdown.adapters.core.recording.scope import Scope
 from passdown.adapters.core.recording.shifts import Calling, Shift
@@ -13,11 +14,13 @@ from passdown.runs.values.recordable import recordable
 
 def replied(scope: Scope, shift: Shift, text: str, *, final: bool, tokens: int | None) -> None:
     shift.latest_result, shift.leaving_for, shift.delegated = None, None, []
+    shift.said = None
     scope.session.unanswered = [each for each in scope.session.unanswered if each[0] != shift.name]
     if tokens and scope.settings.max_tokens is not None:
         shift.agent.spend(tokens)
     if not (final and shift.delivery) and (said := scope.settings.scrub(text)).strip():
-        shift.branch.add(shift.agent.say(said).id)
+        shift.said = shift.agent.say(said).id, said
+        shift.branch.add(shift.said[0])
     if final:
         scope.finish(shift, text)
 
@@ -37,6 +40,8 @@ def finished(inner: Scope, call: Calling, result: object, error: BaseException |
         result, error = None, call.refusal.text
     settings, entry = inner.settings, None
     inner.close(None if error is None else described(error), "" if result is None else result)
+    if error is None and inner.last and inner.last.said:
+        removal.of_returned(inner, inner.last.said, settings.scrub(text_of(result if left is None else left)))
     if call.verdict:
         scrub = settings.scrub_for(call.tool)
         stored = scrub if left is None else partial(_in_place_of, recordable(result).value, left, scrub)

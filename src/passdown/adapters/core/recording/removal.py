@@ -51,6 +51,10 @@ class Removals:
             self._withhold_from_agent(Visible(kept).__contains__)
 
     def at_handoff(self, sent: Sent) -> None:
+        last = self._history.sent[-3:]
+        # A prompt that code wrote need not hold the sender's words, but a history that goes on from them does.
+        if last and (last[-1].role == "other" or any(_MASK.search(said.text) for said in last)):
+            self.of_words(sent.sender)
         if sent.filtered:
             self._withhold_from_agent(lambda entry: entry.author != self._shift.name)
         else:
@@ -58,6 +62,12 @@ class Removals:
                 self.since(sent.sender.stored)
             sender, receiver = sent.sender.name, self._shift.name
             self._withhold_from_agent(lambda entry: sender in entry.withheld_from and entry.author != receiver)
+
+    def of_words(self, speaker: Shift) -> None:
+        """An agent's latest words, which this history ought to show."""
+        if speaker.said and self._history.on_server is None and not self._visible.together([speaker.said[1]]):
+            said = speaker.said[0]
+            self._withhold_from_agent(lambda entry: entry.id == said)
 
     def of_results(self) -> None:
         """Calls that the history shows with another result than the recorded one."""
@@ -154,6 +164,12 @@ def withdraw_from(scope: Scope, seq: int) -> None:
     entries = scope.run.entries()
     later = (each for each in entries if each.seq >= seq and not (isinstance(each, Rule) and each.declared))
     withhold(scope, entries, {each.id: {EVERYONE} for each in later})
+
+
+def of_returned(scope: Scope, said: tuple[str, str], result: str) -> None:
+    """The answer of an agent that ran inside a tool, if the tool returned a masked copy."""
+    if _MASK.search(result) and not Visible([Said("other", result)]).together([said[1]]):
+        attaching.withhold(scope.run, {said[0]: [EVERYONE]})
 
 
 def restate_results(scope: Scope, shift: Shift, history: History) -> None:

@@ -77,6 +77,8 @@ class Shift:
     filtered_out: set[str] = field(default_factory=set)
     finished_calls: dict[str, Call] = field(default_factory=dict)
     """By the framework's id, the calls whose result has not yet been seen in its history."""
+    said: tuple[str, str] | None = None
+    """The id and text of its latest words, which the application may have changed after they were recorded."""
     latest_result: str | None = None
     """What a tool returned since the model last replied. Some agents end on that."""
     leaving_for: str | None = None
@@ -102,6 +104,7 @@ class Shift:
             with suppress(IllegalTransition):
                 done = delivery.done(result if result is not None and str(result).strip() else NO_TEXT)
                 self.branch.add(done.result or "")
+                self.said = (done.result, result) if done.result and isinstance(result, str) else None
 
 
 @dataclass(eq=False)
