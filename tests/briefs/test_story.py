@@ -265,3 +265,8 @@ def test_with_a_size_those_that_did_not_fit_are_counted_and_warned_of():
         f"{rules} advisory rules",
         f"{dead_ends} dead ends",
     ]
+
+
+def test_a_short_closing_is_the_last_word_when_work_came_after_the_turn_before():
+    messages = [*user("Ship it."), *call("ship", {}, "ok", "Shipping now."), *agent("Shipped.")]
+    assert "in closing: Shipped." in passdown.brief(messages).text

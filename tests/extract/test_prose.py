@@ -39,6 +39,7 @@ def test_a_rule_is_quoted_word_for_word(sentence):
         "Don't worry about it.",
         "No problem, take your time.",
         "Must I pay for the return?",
+        "shouldn't the name be plural",
         "The item I want to keep is the lamp.",
         "I never got the parcel.",
         "ValueError: the argument must be positive",

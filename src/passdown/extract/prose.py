@@ -63,6 +63,8 @@ _SCOPES = lazy_pattern(r"^\W*(?:in|on|for|when|whenever|while|if|during|before|a
 _MERE_LABELS = frozenset("also important instructions note notes remember requirements steps tasks tips todo".split())
 _TAKES_BACK = lazy_pattern(r"(?:\w+,? )?(?:scratch|forget|ignore|disregard) (?:what i|my|the rule|that)[^,;:]*$")
 _COMMENT = lazy_pattern(r"<!--[^<>]{0,4000}-->")
+# People leave the question mark off.
+_INVERTED = lazy_pattern(r"(?:is|are|would|does)n't |don't (?:we|i|they) |shouldn't (?!be |have )\w+ (?:\w+ )?be ")
 _ASKS_FOR_ACTION = lazy_pattern(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
 _MACHINE_OUTPUT = lazy_pattern(
     r"^(?:>|\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"
@@ -127,7 +129,7 @@ def plain(sentence: str) -> str:
 def states_rule(sentence: str) -> bool:
     if not 8 <= len(sentence) <= _LONGEST_RULE or " " not in (words := plain(sentence)):
         return False
-    if words.endswith("?") and not _ASKS_FOR_ACTION.match(words):
+    if (words.endswith("?") or _INVERTED.match(words)) and not _ASKS_FOR_ACTION.match(words):
         return False
     if _OBLIGATION.search(words) or _NO_SOMETHING.match(words):
         return True

@@ -41,7 +41,7 @@ class Turns:
         self._allowance = telling.most_read
         for episode in reversed(telling.story.episodes):
             turns = [entry for entry in episode.entries if isinstance(entry, Message)]
-            last = _last_word(turns) if episode is telling.story.episodes[-1] else None
+            last = _last_word(turns, episode) if episode is telling.story.episodes[-1] else None
             explaining = set(_explaining(episode)) if self._allowance > 0 else set()
             for turn in reversed(turns):
                 if turn.id in telling.new and turn.id not in shown_elsewhere and self._may_read(turn, episode):
@@ -124,13 +124,13 @@ class Turns:
             self._corrected[lines[0]].entries += (turn.id,)
 
 
-def _last_word(turns: list[Message]) -> Message | None:
-    """A bare sign-off, such as "TERMINATE" or "Done.", says less than the turn before it."""
+def _last_word(turns: list[Message], episode: Episode) -> Message | None:
+    """A bare sign-off, such as "TERMINATE" or "Done.", says less than the turn before it, unless work came between."""
     said = [turn for turn in turns if turn.voice == "agent"][-2:]
     if not said:
         return None
     is_sign_off = len(said[-1].text) <= _LONGEST_SIGN_OFF and said[-1].text.strip(" .!\n").isalpha()
-    return said[0] if is_sign_off else said[-1]
+    return said[0] if is_sign_off and any(said[0] is turn for turn in episode.account) else said[-1]
 
 
 def _explaining(episode: Episode) -> Iterator[str]:

@@ -15,7 +15,7 @@ _FENCE = "```"
 
 
 def is_export(text: str) -> bool:
-    return bool(_HEADER.match(text))
+    return bool(_HEADER.match(text) and _TURN.search(text))
 
 
 def read(text: str, out: Builder) -> None:
