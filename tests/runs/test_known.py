@@ -1,12 +1,14 @@
 """What a process carries between transactions must never change an answer."""
 
+import gc
 import random
+import tracemalloc
 
 import pytest
 
 import passdown
 from passdown.runs import Denied, IllegalTransition
-from passdown.runs.record import known
+from passdown.runs.record import cache
 from tests.runs.story import REQUEST, Clock, refund_limit
 
 AGENTS = ("triage", "refunds", "shipping")
@@ -69,9 +71,9 @@ def play(path, processes, seed):
     return seen
 
 
-@pytest.mark.parametrize(("seed", "most_items"), [(1, 2000), (2, 2000), (3, 40)])
-def test_one_process_two_and_a_new_one_each_time_see_the_same(tmp_path, monkeypatch, seed, most_items):
-    monkeypatch.setattr(known, "_MOST_ITEMS", most_items)
+@pytest.mark.parametrize(("seed", "most_bytes"), [(1, 2**26), (2, 2**26), (3, 80_000)])
+def test_one_process_two_and_a_new_one_each_time_see_the_same(tmp_path, monkeypatch, seed, most_bytes):
+    monkeypatch.setattr(cache, "MOST_BYTES", most_bytes)
     cold = play(tmp_path / "cold.db", 0, seed)
     assert play(tmp_path / "warm.db", 1, seed) == cold
     assert play(tmp_path / "turns.db", 2, seed) == cold
@@ -83,3 +85,31 @@ def test_a_write_that_is_undone_leaves_nothing_known(store, run):
         agent.fan_out({"refunds": "Refund it", "shipping": "Fetch it " * 500}, max_tokens=400)
     assert agent.reminder() == ""
     assert store.claim("refunds") is None
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda n: [{"id": f"o{n}_{row}", "total": 1000 + row, "tags": []} for row in range(150)],
+        lambda n: f"{n} 📦 " + "text " * 4000,
+        lambda n: n,
+    ],
+    ids=["tables", "wide text", "many small runs"],
+)
+def test_the_cache_holds_no_more_memory_than_its_size(tmp_path, monkeypatch, result):
+    monkeypatch.setattr(cache, "MOST_BYTES", most := 300_000)
+    with passdown.connect(tmp_path / "store.db") as store:
+        tracemalloc.start()
+        try:
+            for number in range(30):
+                agent = store.start(REQUEST).agent("triage")
+                agent.record_call("query", {"n": number}, result(number))
+                agent.hand_off("refunds", f"Check order {number}. " * 100)
+            gc.collect()
+            full = tracemalloc.get_traced_memory()[0]
+            store._engine.cache = cache.Cache()
+            gc.collect()
+            held = full - tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+    assert most / 5 < held <= most

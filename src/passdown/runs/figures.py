@@ -56,7 +56,7 @@ def _count_runs(store: Store, run_ids: list[str]) -> None:
         found: Counter[str] = Counter()
         query = f"SELECT metric_marks.seq, {heads.COLUMNS} {_UNCOUNTED} AND runs.id IN {tx.dialect.each_text}"
         for row in tx.all(query, events.compact_json(run_ids)):
-            view = View(tx, heads.from_row(row[1:]), store._engine.memo)
+            view = View(tx, heads.from_row(row[1:]), store._engine.cache)
             for each in tx.all(_COUNTED_EVENTS, view.key, row[0] or 0, view.head.seq):
                 found.update(_worth(view, Event._make(each)))
             mark = "INSERT INTO metric_marks VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET seq = excluded.seq"

@@ -76,7 +76,7 @@ def find_runs(store: Store, wanted: Filter, *, before: str = "", limit: int = 50
     behind = listing.update_index(store._database, seconds=2) if searches and not wanted.titles_only else 0
 
     def find(tx: Transaction) -> Found:
-        views = listing.newest(tx, store._engine.memo, wanted, before, limit)
+        views = listing.newest(tx, store._engine.cache, wanted, before, limit)
         return Found(list(map(_standing, views)), listing.count(tx, wanted) if searches else None, behind)
 
     return store._database.read(find)
@@ -100,7 +100,7 @@ def find_needs(store: Store, *, only: str | None = None, after: str = "", limit:
     def find(tx: Transaction) -> list[tuple[str, Need]]:
         found = []
         for row in tx.all(query, float(at), int(key), int(seq), *([only] if only else []), limit):
-            view = View(tx, heads.from_row(row[2:]), store._engine.memo)
+            view = View(tx, heads.from_row(row[2:]), store._engine.cache)
             found.append((f"{row[0]!r}_{view.key}_{row[1]}", _need_at(view, row[1])))
         return found
 
@@ -110,7 +110,7 @@ def find_needs(store: Store, *, only: str | None = None, after: str = "", limit:
 def need_in(store: Store, tx: Transaction, run_key: int, seq: int) -> Need | None:
     """None if the run has been deleted."""
     row = tx.one(f"SELECT {heads.COLUMNS} FROM runs WHERE key = ?", run_key)
-    return _need_at(View(tx, heads.from_row(row), store._engine.memo), seq) if row else None
+    return _need_at(View(tx, heads.from_row(row), store._engine.cache), seq) if row else None
 
 
 def _need_at(view: View, seq: int) -> Need:

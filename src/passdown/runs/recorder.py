@@ -134,7 +134,7 @@ class Recorder(Handle):
         )
         self._written |= {name: entry.seq for entry in entries for name in entry.changes}
         for entry in entries:
-            self._engine.note_state_change(self.run_id, entry.seq)
+            self._engine.state_changed.put(self.run_id, entry.seq)
         return entries
 
     def _note(

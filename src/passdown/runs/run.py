@@ -52,7 +52,7 @@ class Run(Handle):
 
     def agent(self, name: str) -> Agent:
         """A handle through which one agent records, calls tools and hands off."""
-        seen = max(self._seen, self._engine.state_changed.get(self.id, 0))
+        seen = max(self._seen, self._engine.state_changed.get(self.id) or 0)
         return Agent(self._engine, self.id, inputs.name(name, "an agent's name"), None, seen)
 
     def request(self, text: str) -> Request:
@@ -191,7 +191,7 @@ class Run(Handle):
 
         def page(view: View) -> list[RunEvent]:
             found = zip(range(limit), events.scan(view.tx, view.key, after), strict=False)
-            return [RunEvent(*each[:3], events.unpack(view.tx, view.key, each)[0], each.hash) for _, each in found]
+            return [RunEvent(*each[:3], events.unpack(view.tx, view.key, each), each.hash) for _, each in found]
 
         return self._read(page)
 

@@ -126,7 +126,7 @@ class Store:
         if query:
             listing.update_index(self._database)
         return self._database.read(
-            lambda tx: list(map(catalog.summarise, listing.newest(tx, self._engine.memo, wanted, before, most)))
+            lambda tx: list(map(catalog.summarise, listing.newest(tx, self._engine.cache, wanted, before, most)))
         )
 
     def claim(
@@ -161,16 +161,16 @@ class Store:
 
         def find(tx: Transaction) -> list[Delegation]:
             rows = tx.all(query, *used.values(), inputs.count(limit, "limit"))
-            return [ledger.get(View(tx, heads.from_row(row[1:]), self._engine.memo), row[0]) for row in rows]
+            return [ledger.get(View(tx, heads.from_row(row[1:]), self._engine.cache), row[0]) for row in rows]
 
         return self._database.read(find)
 
     def escalations(self, *, limit: int = 100) -> list[Escalation]:
         """What is waiting for a person in any run, the oldest first."""
         self.sweep()
-        most, memo = inputs.count(limit, "limit"), self._engine.memo
+        most, cache = inputs.count(limit, "limit"), self._engine.cache
         return self._database.read(
-            lambda tx: [decided.with_history(*each) for each in escalations.of_store(tx, memo, most)]
+            lambda tx: [decided.with_history(*each) for each in escalations.of_store(tx, cache, most)]
         )
 
     def sweep(self) -> int:

@@ -33,33 +33,28 @@ def chain_hash(previous: str, seq: int, type: str, at: float, body: str) -> str:
     return sha256(f"{previous}\n{seq}\n{type}\n{float(at)!r}\n{body}".encode()).hexdigest()
 
 
-def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> tuple[str, int]:
-    """An event's body, with its long fields moved to blobs, and its length with them."""
+def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> str:
+    """An event's body, with its long fields moved to blobs."""
     has_long_text = any(isinstance(value, str) and len(value) > LONGEST_INLINE for value in data.values())
     if not has_long_text and len(body := compact_json(data)) <= LONGEST_INLINE:
-        return body, len(body)
-    inline, moved, size = {}, {}, 0
+        return body
+    inline, moved = {}, {}
     for name, value in data.items():
         if isinstance(value, (str, dict, list, tuple)) and len(text := compact_json(value)) > LONGEST_INLINE:
             moved[name] = blobs.put(tx, run, text.encode())
-            size += len(text)
         else:
             inline[name] = value
-    body = compact_json({**inline, BLOBS: moved} if moved else inline)
-    return body, size + len(body)
+    return compact_json({**inline, BLOBS: moved} if moved else inline)
 
 
-def unpack(tx: Transaction, run: int, event: Event) -> tuple[dict[str, Json], int]:
-    """An event's fields, and their length as JSON."""
-    size = len(event.body)
+def unpack(tx: Transaction, run: int, event: Event) -> dict[str, Json]:
     try:
         data: dict[str, Json] = json.loads(event.body)
         for name, blob in data.pop(BLOBS, {}).items():
-            data[name] = json.loads(content := blobs.get(tx, run, blob))
-            size += len(content)
+            data[name] = json.loads(blobs.get(tx, run, blob))
     except (ValueError, TypeError, AttributeError) as error:
         raise StoreDamaged(f"event {event.seq} cannot be read: run `passdown verify`") from error
-    return data, size
+    return data
 
 
 def insert(tx: Transaction, run: int, event: Event) -> None:

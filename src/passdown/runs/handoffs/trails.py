@@ -53,11 +53,11 @@ def losses_at(view: View, attempts: Iterable[tuple[Delegation, Attempt]]) -> Ite
     facts = cache(lambda: view.entries_where(newest, _FACTS_COMPARED)[::-1])
     for handoff, attempt in attempts:
         key = "losses" + view.event(attempt.shown[-1]).hash
-        if (losses := view.memo.get(key)) is None:
+        if (losses := view.cache.get(key)) is None:
             accounts = _accounts(view, attempt)
             stops = (_stop(view, each, handoff, attempt, accounts) for each in facts() if each.seq < attempt.shown[0])
             losses = [stop for stop in stops if stop.fate not in ("kept", "ended")]
-            view.memo.put(key, losses, 200 * len(losses))
+            view.cache.put(key, losses)
         yield losses
 
 

@@ -10,9 +10,10 @@ from passdown.contract import Json, PassdownError, VersionError
 from passdown.runs.errors import ArchiveError, Conflict
 from passdown.runs.record import head as heads
 from passdown.runs.record import shapes
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.runs.values import inputs
 from passdown.storage import Event, StoreDamaged, StoreError, Transaction, blobs, events
 from passdown.storage.events import compact_json
@@ -51,7 +52,7 @@ def restore(tx: Transaction, source: Iterable[str]) -> Head:
     numbered = ((number, line) for number, line in enumerate(source, 1) if line.strip())
     header = _header(next(numbered, (1, ""))[1])
     head = heads.create(tx, header["run"], None) or heads.load(tx, header["run"], lock=True)
-    journal = Journal(tx, head, Memo())
+    journal = Journal(tx, head, Cache())
     seq, previous = 0, head.id
     for number, line in numbered:
         try:

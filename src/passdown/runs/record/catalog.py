@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from passdown.contract import Call, Json, UsageError
 from passdown.runs.record import head as heads
 from passdown.runs.record import ledger
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.head import Head
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Transaction, erasing
 
 DERIVED_TABLES = ("entries", "calls", "facts", "handoffs", "escalations")
@@ -91,5 +92,5 @@ def is_unfinished(tx: Transaction, head: Head) -> bool:
     """Whether work is open, a person is awaited, or nobody knows if some write took effect."""
     if head.tally.open_handoffs or head.tally.escalations:
         return True
-    calls = View(tx, head, Memo()).entries_where("kind = 'call' AND closed_by IS NULL")
+    calls = View(tx, head, Cache()).entries_where("kind = 'call' AND closed_by IS NULL")
     return any(isinstance(call, Call) and call.outcome == "unknown" for call in calls)

@@ -5,18 +5,17 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from passdown.runs.record import head as heads
+from passdown.runs.record import known as knowledge
 from passdown.runs.record import searching
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.head import Head
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.known import Shelf
 from passdown.runs.record.telemetry import HandoffSpans
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Database, Transaction
 
 T = TypeVar("T")
-
-_MOST_RUNS_REMEMBERED = 10_000
 
 runs_used: ContextVar[list[str] | None] = ContextVar("runs_used", default=None)
 """For a caller that keeps a reply, and must be able to forget it with the run that it came from."""
@@ -28,11 +27,10 @@ class Engine:
     def __init__(self, database: Database, on_escalation: Callable[[Escalation], object] | None = None) -> None:
         self.database = database
         self.on_escalation = on_escalation
-        self.memo = Memo()
-        self._shelf = Shelf()
+        self.cache = Cache()
         self.models: dict[str, Any] = {}
         """The state models that this process has been given, by name."""
-        self.state_changed: dict[str, int] = {}
+        self.state_changed = Cache(5 * 2**20)
         """The last change to the state that this process made in recent runs, which a new handle starts from."""
         self.writing_tools: set[str] = set()
         """Tools whose last call had side effects. It saves reading before a write, and decides nothing."""
@@ -41,10 +39,10 @@ class Engine:
 
     def read(self, run_id: str, work: Callable[[View], T]) -> T:
         def transact(tx: Transaction) -> T:
-            known = self._shelf.take(run_id)
-            view = View(tx, heads.load(tx, run_id, last_seen=known.head if known else None), self.memo, known)
+            known = self.cache.take(("known", run_id))
+            view = View(tx, heads.load(tx, run_id, last_seen=known.head if known else None), self.cache, known)
             result = work(view)
-            self._shelf.put_back(view.known)
+            self._keep_known(view)
             return result
 
         _note_use(run_id)
@@ -62,7 +60,7 @@ class Engine:
 
         def transact(tx: Transaction) -> tuple[Journal, T]:
             head = find(tx)
-            journal, before = Journal(tx, head, self.memo, self._shelf.take(head.id)), head.seq
+            journal, before = Journal(tx, head, self.cache, self.cache.take(("known", head.id))), head.seq
             journal.under = under
             result = work(journal)
             if spans:
@@ -70,7 +68,7 @@ class Engine:
             searching.keep_up(journal)
             journal.save()
             # If the commit fails, the run never has this head, and so this is never taken.
-            self._shelf.put_back(journal.known)
+            self._keep_known(journal)
             return journal, result
 
         journal, result = self.database.write(transact)
@@ -83,10 +81,9 @@ class Engine:
             raise journal.refusal
         return result
 
-    def note_state_change(self, run_id: str, seq: int) -> None:
-        if len(self.state_changed) > _MOST_RUNS_REMEMBERED:
-            self.state_changed = {}
-        self.state_changed[run_id] = seq
+    def _keep_known(self, view: View) -> None:
+        if view.known.size <= knowledge.MOST_BYTES:
+            self.cache.put(("known", view.head.id), view.known, view.known.size)
 
     def _tell(self, escalation: Escalation) -> None:
         try:

@@ -5,8 +5,9 @@ from typing import Literal, TypeAlias
 
 from passdown.contract import Json
 from passdown.runs.record import head as heads
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Event, Transaction
 
 Kind: TypeAlias = Literal["denied", "unknown_call", "question", "overdue", "exhausted", "budget", "loop"]
@@ -54,10 +55,10 @@ def of_run(view: View) -> list[Escalation]:
     return [of_event(view, view.event(seq)) for seq in numbers]
 
 
-def of_store(tx: Transaction, memo: Memo, most: int) -> list[tuple[View, Escalation]]:
+def of_store(tx: Transaction, cache: Cache, most: int) -> list[tuple[View, Escalation]]:
     """The oldest first, each with its run."""
     query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
-    views = [(row[0], View(tx, heads.from_row(row[1:]), memo)) for row in tx.all(query, most)]
+    views = [(row[0], View(tx, heads.from_row(row[1:]), cache)) for row in tx.all(query, most)]
     return [(view, of_event(view, view.event(seq))) for seq, view in views]
 
 

@@ -33,6 +33,7 @@ Topic: TypeAlias = Literal[
     "withheld",  # "": by entry, the agents that it is kept from.
 ]
 
+_ALL = "SELECT topic, name, value FROM facts WHERE run = ?"
 _PUT = "INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value"
 
 
@@ -48,7 +49,7 @@ class Facts:
             row = self._tx.one(
                 "SELECT value FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, name
             )
-            stored[name] = row[0] if row else None
+            self._known.add_fact(topic, name, row[0] if row else None)
         return json.loads(value) if (value := stored.get(name)) else default
 
     def put(self, topic: Topic, name: str, value: Json) -> None:
@@ -61,7 +62,8 @@ class Facts:
         """In the order of their names."""
         stored = self._topic(topic)
         if not self._is_whole(topic):
-            stored.update(self._tx.all("SELECT name, value FROM facts WHERE run = ? AND topic = ?", self._run, topic))
+            for row in self._tx.all(f"{_ALL} AND topic = ?", self._run, topic):
+                self._known.add_fact(*row)
             self._known.whole_topics.add(topic)
         return json.loads(f"[{','.join(value for _, value in sorted(stored.items()) if value)}]") if stored else []
 
@@ -71,7 +73,7 @@ class Facts:
             self._tx.later(row, "DELETE FROM facts WHERE run = ? AND topic = ? AND name = ?", self._run, topic, name)
         elif stored.get(name) != value:
             self._tx.later(row, _PUT, self._run, topic, name, value)
-        stored[name] = value
+        self._known.add_fact(topic, name, value)
 
     def _topic(self, topic: Topic) -> dict[str, str | None]:
         return self._known.facts.setdefault(topic, {})
@@ -80,8 +82,8 @@ class Facts:
         """Whether all of a topic is known, which a short run's first question makes so."""
         known = self._known
         if known.short and not known.all_facts:
-            for each, name, value in self._tx.all("SELECT topic, name, value FROM facts WHERE run = ?", self._run):
-                self._topic(each)[name] = value
+            for row in self._tx.all(_ALL, self._run):
+                known.add_fact(*row)
             known.all_facts = True
         return known.all_facts or topic in known.whole_topics
 

@@ -21,7 +21,7 @@ def apply_sent(view: View, event: Event, data: dict[str, Json]) -> None:
         *(view.key, sent.seq, sent.id, sent.sender, sent.parent, sent.receiver, data["gist"]),
         *(sent.due, sent.alarm, compact_json(progress_json(sent)), event.at),
     )
-    view.known.delegations[sent.id] = sent
+    view.known.add_delegation(sent)
     view.known.newest_handoffs.append(sent.id)
     tally = view.tally
     tally.handoffs += 1
@@ -74,7 +74,7 @@ def _save(view: View, before: Delegation, after: Delegation, at: float, is_renew
     assignments = ", ".join(f"{column} = ?" for column in columns)
     update = f"UPDATE handoffs SET {assignments} WHERE run = ? AND seq = ?"
     view.tx.later(("handoffs", after.seq), update, *columns.values(), view.key, after.seq)
-    view.known.delegations[after.id] = after
+    view.known.add_delegation(after)
 
 
 def _reviewed(view: View, delegation: Delegation) -> None:

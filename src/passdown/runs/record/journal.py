@@ -6,17 +6,18 @@ from typing import Any, TypeVar, cast
 from passdown.contract import Entry, Json, PassdownError
 from passdown.runs.record import head as heads
 from passdown.runs.record import projection
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.head import Head
 from passdown.runs.record.known import Known
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Event, Transaction, events
 
 E = TypeVar("E", bound=Entry)
 
 
 class Journal(View):
-    def __init__(self, tx: Transaction, head: Head, memo: Memo, known: Known | None = None) -> None:
-        super().__init__(tx, head, memo, known)
+    def __init__(self, tx: Transaction, head: Head, cache: Cache, known: Known | None = None) -> None:
+        super().__init__(tx, head, cache, known)
         self._saved = (head.seq, head.indexed)
         self._saved_status = head.status
         self.escalated: list[Any] = []
@@ -28,16 +29,16 @@ class Journal(View):
 
     def append(self, type: str, data: dict[str, Json]) -> Event:
         seq = self.head.seq + 1
-        body, size = events.pack(self.tx, self.key, data)
+        body = events.pack(self.tx, self.key, data)
         event = Event(seq, type, float(self.now), body, events.chain_hash(self.head.hash, seq, type, self.now, body))
-        self.memo.put(event.hash, data, size)
+        self.cache.put(event.hash, data)
         self.restore(event, data)
         return event
 
     def restore(self, event: Event, data: dict[str, Json]) -> None:
         """Store an event that already has its number and hash."""
         events.insert(self.tx, self.key, event)
-        self.known.events[event.seq] = event
+        self.known.add_event(event)
         projection.apply(self, event, data)
 
     def add(self, cls: type[E], author: str, *, notes: Mapping[str, Json] | None = None, **fields: Any) -> E:

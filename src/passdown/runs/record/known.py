@@ -3,18 +3,23 @@
 It holds for one head. If anyone else has written since, the hashes differ and it is thrown away.
 """
 
+from passdown.runs.record.cache import weigh
 from passdown.runs.record.head import Head
 from passdown.runs.values.delegation import Delegation
 from passdown.storage import Event
 
 _SHORT_RUN = 64
-_MOST_ITEMS = 2000
-_MOST_RUNS = 64
+_ITEM = 400
+"""The bytes of an item besides its text, with its places in the tables here."""
+MOST_BYTES = 4 * 2**20
+"""Past this, starting again costs less than keeping what a long run is done with."""
 
 
 class Known:
     def __init__(self, head: Head) -> None:
         self.head = head
+        self.size = 5000
+        """No less than the bytes that it holds."""
         self.short = head.seq <= _SHORT_RUN
         """Whether one query for all of a table costs less than a few for parts of it."""
         self.events: dict[int, Event] = {}
@@ -26,6 +31,7 @@ class Known:
         self.closers: dict[str, str] = {}
 
         self.delegations: dict[str, Delegation] = {}
+        self._delegation_sizes: dict[str, int] = {}
         self.newest_handoffs: list[str] = []
         """The ids of the run's last handoffs, in order and with no gaps."""
 
@@ -44,26 +50,24 @@ class Known:
     def add_entry(self, entry_id: str, event: Event, closed_by: str | None = None) -> None:
         if entry_id in self.entry_seqs:
             del self.entry_ids[self.entry_seqs[entry_id]]
-        self.entry_seqs[entry_id], self.entry_ids[event.seq], self.events[event.seq] = event.seq, entry_id, event
+        self.entry_seqs[entry_id], self.entry_ids[event.seq] = event.seq, entry_id
+        self.add_event(event)
         if closed_by:
             self.closers[entry_id] = closed_by
 
-    @property
-    def size(self) -> int:
-        return len(self.events) + len(self.delegations) + sum(map(len, self.facts.values()))
+    def add_event(self, event: Event) -> None:
+        if event.seq not in self.events:
+            self.events[event.seq] = event
+            self.size += 2 * _ITEM + len(event.body)
 
+    def add_delegation(self, delegation: Delegation) -> None:
+        if self.delegations.get(delegation.id) is not delegation:
+            self.size -= self._delegation_sizes.get(delegation.id, 0)
+            size = self._delegation_sizes[delegation.id] = _ITEM + weigh(delegation)
+            self.delegations[delegation.id] = delegation
+            self.size += size
 
-class Shelf:
-    """A transaction takes a run's `Known` away with it, so no two threads share one and a failure leaves none."""
-
-    def __init__(self) -> None:
-        self._runs: dict[str, Known] = {}
-
-    def take(self, run_id: str) -> Known | None:
-        return self._runs.pop(run_id, None)
-
-    def put_back(self, known: Known) -> None:
-        if len(self._runs) >= _MOST_RUNS:
-            self._runs = {}
-        if known.size <= _MOST_ITEMS:
-            self._runs[known.head.id] = known
+    def add_fact(self, topic: str, name: str, value: str | None) -> None:
+        stored = self.facts.setdefault(topic, {})
+        self.size += len(value or "") + (-len(stored[name] or "") if name in stored else _ITEM + len(name))
+        stored[name] = value

@@ -1,6 +1,7 @@
 """Reading the ledger: who was given what, and how each delegation stands."""
 
 import json
+from hashlib import sha256
 from itertools import islice
 
 from passdown.contract.text import clip, one_line
@@ -21,13 +22,13 @@ _OPEN_SHOWN = 12
 def where(view: View, condition: str, *params: object) -> list[Delegation]:
     found = []
     for row in view.tx.all(f"{_DELEGATIONS} AND {condition}", view.key, *params):
-        key = f"delegation{row[4]}{row[5]}"
-        delegation = view.memo.get(key)
+        key = ("delegation", row[4], sha256(row[5].encode()).digest())
+        delegation = view.cache.get(key)
         if delegation is None:
             sent = Event._make(row[:5])
             delegation = assemble(view.head.id, sent.seq, sent.at, view.data(sent), json.loads(row[5]))
-            view.memo.put(key, delegation, len(key))
-        view.known.delegations[delegation.id] = delegation
+            view.cache.put(key, delegation)
+        view.known.add_delegation(delegation)
         found.append(delegation)
     return found
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from passdown.runs.record import head as heads
 from passdown.runs.record import members, searching
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Database, StoreDamaged, Transaction, search
 from passdown.storage.events import compact_json
 
@@ -29,12 +30,12 @@ class Filter(NamedTuple):
     needing: bool = False
 
 
-def newest(tx: Transaction, memo: Memo, wanted: Filter, before: str | None, most: int) -> list[View]:
+def newest(tx: Transaction, cache: Cache, wanted: Filter, before: str | None, most: int) -> list[View]:
     where, params = _where(tx, wanted)
     if before:
         where, params = f"{where} AND key < ?", [*params, heads.load(tx, before).key]
     rows = tx.all(f"SELECT {heads.COLUMNS} FROM runs WHERE {where} ORDER BY key DESC LIMIT ?", *params, most)
-    return [View(tx, heads.from_row(row), memo) for row in rows]
+    return [View(tx, heads.from_row(row), cache) for row in rows]
 
 
 def count(tx: Transaction, wanted: Filter) -> int:
@@ -57,7 +58,7 @@ def _index(run_ids: list[str], tx: Transaction) -> None:
     query = f"SELECT {heads.COLUMNS} FROM runs WHERE id IN {tx.dialect.each_text} ORDER BY key{tx.dialect.lock_run}"
     for row in tx.all(query, compact_json(run_ids)):
         try:
-            searching.catch_up(journal := Journal(tx, heads.from_row(row), Memo()))
+            searching.catch_up(journal := Journal(tx, heads.from_row(row), Cache()))
             journal.save()
         except StoreDamaged:  # `verify` names it, and the others can still be found.
             tx.run("UPDATE runs SET indexed = seq WHERE key = ?", row[0])

@@ -5,9 +5,10 @@ from functools import partial
 from passdown.contract import PassdownError
 from passdown.runs.record import head as heads
 from passdown.runs.record import projection
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.catalog import DERIVED_TABLES
 from passdown.runs.record.head import Head, Tally
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Database, StoreDamaged, StoreError, Transaction, events
 
 _AT_ONCE = 100
@@ -37,11 +38,11 @@ def _rebuild(key: int, tx: Transaction) -> None:
     for table in DERIVED_TABLES:
         tx.run(f"DELETE FROM {table} WHERE run = ?", key)
     head = Head(key, row[0], "", "", "", 0, 0, 0, row[0], 0, Tally())
-    view = View(tx, head, Memo())
+    view = View(tx, head, Cache())
     for event in events.scan(tx, key):
         if event.hash != events.chain_hash(head.hash, *event[:4]):
             break
-        view.known.events[event.seq] = event
+        view.known.add_event(event)
         projection.apply(view, event, view.data(event))
     if (head.seq, head.hash) != row[1:]:
         raise StoreDamaged(f"run {head.id} cannot be replayed")

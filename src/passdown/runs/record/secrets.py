@@ -18,10 +18,10 @@ def redactor_of(view: View) -> "Redactor":
 
     def named_in(entry: Entry) -> dict[str, None]:
         key = "secrets" + view.event(entry.seq).hash
-        found: dict[str, None] | None = view.memo.get(key)
+        found: dict[str, None] | None = view.cache.get(key)
         if found is None:
             (one := Redactor()).value([getattr(entry, name, None) for name in _FIELDS])
-            view.memo.put(key, found := one.found, 0)
+            view.cache.put(key, found := one.found)
         return found
 
     redactor, first = Redactor(), view.tally.first_request

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, replace
 
 from passdown.contract import Json, PassdownError
 from passdown.runs.record import head as heads
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.catalog import DERIVED_TABLES
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import Memo, View
+from passdown.runs.record.view import View
 from passdown.storage import Database, StoreDamaged, Transaction, blobs, events
 
 
@@ -37,13 +38,13 @@ class _Found(Exception):
 
 def verify(tx: Transaction, run_id: str, scratch: Database) -> Damage | None:
     try:
-        view = View(tx, heads.load(tx, run_id), Memo())
+        view = View(tx, heads.load(tx, run_id), Cache())
     except StoreDamaged as error:
         return Damage(run_id, None, str(error))
 
     def replay(copy: Transaction) -> None:
         heads.create(copy, run_id, None)
-        raise _Found(next(_problems(view, Journal(copy, heads.load(copy, run_id), Memo())), None))
+        raise _Found(next(_problems(view, Journal(copy, heads.load(copy, run_id), Cache())), None))
 
     try:
         scratch.write(replay)
@@ -61,7 +62,7 @@ def _problems(stored: View, replayed: Journal) -> Iterator[Damage]:
         try:
             if event.hash != events.chain_hash(replayed.head.hash, *event[:4]):
                 yield Damage(run_id, seq, "it does not match its hash")
-            data, _ = events.unpack(stored.tx, stored.key, event)
+            data = events.unpack(stored.tx, stored.key, event)
             for name in filter(None, [*json.loads(event.body).get(events.BLOBS, {}).values(), data.get("$content")]):
                 blobs.put(replayed.tx, replayed.key, blobs.get(stored.tx, stored.key, name))
             replayed.restore(event, data)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any
 
 from passdown.contract import ENTRY_TYPES, Entry, Json, UnknownEntry
+from passdown.runs.record.cache import Cache
 from passdown.runs.record.facts import Facts
 from passdown.runs.record.head import Head
 from passdown.runs.record.known import Known
@@ -19,33 +19,14 @@ _ENTRIES = (
 )
 
 
-class Memo:
-    """What this process has decoded, by event hash. A hash names one content for ever, so nothing goes stale."""
-
-    MOST_BYTES = 64 * 2**20
-
-    def __init__(self) -> None:
-        self._values: dict[str, Any] = {}
-        self._bytes = 0
-
-    def get(self, key: str) -> Any:
-        return self._values.get(key)
-
-    def put(self, key: str, value: Any, size: int) -> None:
-        self._bytes += size + 1000
-        if self._bytes > self.MOST_BYTES:
-            self._values, self._bytes = {}, size
-        self._values[key] = value
-
-
 class View:
-    def __init__(self, tx: Transaction, head: Head, memo: Memo, known: Known | None = None) -> None:
+    def __init__(self, tx: Transaction, head: Head, cache: Cache, known: Known | None = None) -> None:
         self.tx = tx
         self.now = tx.now
         self.head = head
         self.key = head.key
         self.tally = head.tally
-        self.memo = memo
+        self.cache = cache
         self.known = Known.at(head, known)
         self.facts = Facts(tx, head.key, self.known)
         self.closers = self.known.closers
@@ -53,25 +34,25 @@ class View:
 
     def event(self, seq: int) -> Event:
         if seq not in self.known.events:
-            self.known.events[seq] = events.get(self.tx, self.key, seq)
+            self.known.add_event(events.get(self.tx, self.key, seq))
         return self.known.events[seq]
 
     def data(self, event: Event) -> dict[str, Json]:
         """An event's fields, shared with other readers: do not change them."""
-        data: dict[str, Json] | None = self.memo.get(event.hash)
+        data: dict[str, Json] | None = self.cache.get(event.hash)
         if data is None:
-            data, size = events.unpack(self.tx, self.key, event)
-            self.memo.put(event.hash, data, size)
+            data = events.unpack(self.tx, self.key, event)
+            self.cache.put(event.hash, data)
         return data
 
     def data_at(self, seq: int) -> dict[str, Json]:
         return self.data(self.event(seq))
 
     def entry_of(self, event: Event) -> Entry:
-        entry: Entry | None = self.memo.get("entry" + event.hash)
+        entry: Entry | None = self.cache.get("entry" + event.hash)
         if entry is None:
             entry = _build_entry(event, self.data(event))
-            self.memo.put("entry" + event.hash, entry, len(event.body))
+            self.cache.put("entry" + event.hash, entry)
         return replace(entry, withheld_from=tuple(self.withheld[entry.id])) if entry.id in self.withheld else entry
 
     @cached_property
