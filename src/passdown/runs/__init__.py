@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from passdown.runs.agent import Agent
-from passdown.runs.delivery import Delivery
+from passdown.runs.agent import Agent, Delivery
 from passdown.runs.errors import (
     ArchiveError,
     BudgetExceeded,

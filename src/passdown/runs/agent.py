@@ -1,111 +1,40 @@
-"""One agent's handle on a run. It sees only what is meant for it, and can add a rule but never lift one."""
+"""One agent's handle on a run, and its attempt at a handoff. Each leads to the other.
 
+An agent sees only what is meant for it, and can add a rule but never lift one.
+"""
+
+import json
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from passdown.contract import Budget, Call, Json, Outcome, Pattern, UsageError
-from passdown.rules import RuleError, unknown_arguments
-from passdown.runs.errors import DuplicateTask
+from passdown.contract import Budget, Json, Pattern, Question, Receipt
+from passdown.runs.caller import Caller
+from passdown.runs.errors import DuplicateTask, HandoffRefused, IllegalTransition
 from passdown.runs.handoffs import lifecycle, queue, sending
+from passdown.runs.handoffs.parcel import Parcel
+from passdown.runs.handoffs.queue import DEFAULT_LEASE
 from passdown.runs.handoffs.sending import HandoffOptions
 from passdown.runs.record import budgets, ledger, results
+from passdown.runs.record.engine import Engine, warn
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.policy import policy_of
 from passdown.runs.record.results import Report
-from passdown.runs.record.telemetry import gate_span
-from passdown.runs.record.view import View
-from passdown.runs.recorder import Recorder
-from passdown.runs.rules import admitting, finishing, identity, tools
-from passdown.runs.rules.asking import GatedCall
 from passdown.runs.values import inputs
 from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Names, Ref
+from passdown.runs.values.inputs import Ref, Refs
 from passdown.runs.values.recordable import recordable
-from passdown.runs.values.verdict import Verdict
+from passdown.storage import StoreClosed, StoreError
 
 if TYPE_CHECKING:
     from passdown.briefs import Brief
-    from passdown.runs.delivery import Delivery
 
-F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 
-class Agent(Recorder):
+class Agent(Caller):
     def __repr__(self) -> str:
         return f"<Agent {self.name} in run {self.run_id}>"
-
-    # The gate
-
-    def tool(
-        self,
-        function: F,
-        *,
-        name: str | None = None,
-        read_only: bool | None = None,
-        fresh_for: float | None = None,
-        audience: Names = (),
-        on_warning: Callable[[Verdict], object] | None = None,
-    ) -> F:
-        """Wrap a function, sync or async, so that each call is gated and recorded. A denial raises `Denied`."""
-        tool = inputs.name(name or tools.name_of(function), "a tool's name")
-        allowed = inputs.names(audience, "each of audience")
-        inputs.optional_flag(read_only, "read_only")
-        self._check_arguments(tool, tools.parameters_of(function))
-        source, bound = identity.source_of(function), identity.bound_arguments(function)
-
-        def begin(args: Mapping[str, object], dry_run: bool) -> Verdict:
-            call = self._gated(tool, args, read_only, fresh_for, allowed)
-            call.source, call.fingerprint = source, call.fingerprint + bound
-            return self._decide(call, starts=True, dry_run=dry_run)
-
-        halves = tools.Halves(begin, self._finish, self._abandon, on_warning)
-        return tools.guard(function, halves)
-
-    def check(self, tool: str, args: Mapping[str, object] | None = None, *, dry_run: bool = False) -> Verdict:
-        """Whether a call may go ahead. A denial is recorded, so that it can be approved, and an approval is used up.
-
-        With `dry_run`, nothing changes.
-        """
-        return self._decide(self._gated(tool, args), starts=False, dry_run=dry_run)
-
-    def begin_call(
-        self,
-        tool: str,
-        args: Mapping[str, object] | None = None,
-        *,
-        read_only: bool | None = None,
-        fresh_for: float | None = None,
-        audience: Names = (),
-    ) -> Verdict:
-        """The first half of a call that you run yourself. If `should_run`, run it and then use `finish_call`."""
-        return self._decide(self._gated(tool, args, read_only, fresh_for, audience), starts=True)
-
-    def finish_call(
-        self,
-        call: Verdict | str,
-        result: object = None,
-        *,
-        error: BaseException | str | None = None,
-        outcome: Outcome | None = None,
-    ) -> Call:
-        """Record how a call ended. This works even after the lease is lost, because the call did happen."""
-        return self._finish(call, finishing.ending(result, error, outcome))
-
-    def record_call(
-        self,
-        tool: str,
-        args: Mapping[str, object] | None = None,
-        result: object = None,
-        *,
-        error: BaseException | str | None = None,
-        outcome: Outcome | None = None,
-        read_only: bool | None = None,
-        audience: Names = (),
-    ) -> Call:
-        """Record a call that has already run without passing the gate, such as a provider's hosted tool."""
-        call, end = self._gated(tool, args, read_only, None, audience), finishing.ending(result, error, outcome)
-        return self._write(lambda journal: finishing.record(journal, call, end))
 
     # Handing off
 
@@ -123,11 +52,14 @@ class Agent(Recorder):
         return self._write(lambda journal: self._send(journal, sending.as_siblings(requests)))
 
     def delegate(
-        self, receiver: str, task: str, *, lease: float | timedelta = 30, **options: Unpack[HandoffOptions]
+        self,
+        receiver: str,
+        task: str,
+        *,
+        lease: float | timedelta = DEFAULT_LEASE,
+        **options: Unpack[HandoffOptions],
     ) -> "Delivery":
         """Hand off and claim in one step, for a receiver in this process. A repeat raises `DuplicateTask`."""
-        from passdown.runs.delivery import Delivery
-
         request = sending.checked_request(receiver, task, options)
         wanted = queue.Claim(request["receiver"], inputs.seconds(lease, "lease"))
 
@@ -200,66 +132,134 @@ class Agent(Recorder):
         inputs.count(tokens, "tokens", least=0)
         return self._write(lambda journal: budgets.spend(journal, self.name, self._assignment(journal), tokens))
 
-    def _check_arguments(self, tool: str, parameters: list[str] | None) -> None:
-        if parameters is None:
-            return
-        policy = self._read(policy_of)
-        for problem in unknown_arguments(policy.binding(self.name), tool, parameters):
-            if not policy.settings.log_only:
-                raise RuleError(problem)
-            tools.log(tool, problem)
-
-    def _gated(
-        self,
-        tool: str,
-        args: Mapping[str, object] | None,
-        read_only: bool | None = None,
-        fresh_for: float | None = None,
-        audience: Names = (),
-    ) -> GatedCall:
-        if args is not None and not isinstance(args, (dict, Mapping)):
-            raise UsageError(f"a call's arguments must be a mapping of names to values, not {type(args).__name__}")
-        given = dict(args or {})
-        value, exact = recordable(given)
-        return GatedCall(
-            agent=self.name,
-            tool=inputs.name(tool, "a tool's name"),
-            args=value if exact else recordable(identity.labelled(given)).value,
-            store=self._engine.database.location,
-            exact=exact,
-            fingerprint="" if exact else identity.unseen_part(given, value),
-            read_only=inputs.optional_flag(read_only, "read_only"),
-            fresh_for=None if fresh_for is None else inputs.seconds(fresh_for, "fresh_for", or_zero=True),
-            audience=inputs.names(audience, "each of audience"),
-            handoff=self._hold.handoff if self._hold else None,
-        )
-
-    @gate_span
-    def _decide(self, call: GatedCall, *, starts: bool, dry_run: bool = False) -> Verdict:
-        def by_reading(view: View) -> Verdict | None:
-            if not dry_run:
-                self._fence(view)
-            return admitting.decide_by_reading(view, call, starts=starts, dry_run=dry_run)
-
-        writing_tools = self._engine.writing_tools
-        will_write = starts and not dry_run and (call.read_only is False or call.tool in writing_tools)
-        verdict = None if will_write else self._read(by_reading)
-        if verdict is None:
-            verdict = self._write(lambda journal: admitting.decide(journal, call, starts=starts, dry_run=dry_run))
-            (writing_tools.discard if verdict.read_only else writing_tools.add)(call.tool)
-        return verdict
-
-    def _finish(self, call: Verdict | str, end: finishing.End) -> Call:
-        if isinstance(call, Verdict):
-            under = self._hold and self._hold.handoff
-            return self._engine.write(
-                self.run_id, lambda journal: finishing.finish(journal, self.name, call, end), under
-            )
-        return self._engine.write(self.run_id, lambda journal: finishing.finish_own(journal, self.name, call, end))
-
-    def _abandon(self, verdict: Verdict) -> None:
-        if verdict.should_run and verdict.id:
-            self._engine.write(self.run_id, lambda journal: finishing.abandon(journal, self.name, verdict.id))
-
     def _send(self, journal: Journal, requests: list[dict[str, Json]]) -> list[Delegation]:
         return sending.send_all(journal, self.name, self._assignment(journal), requests)
+
+
+class Delivery:
+    """Inside `with delivery:` the lease is renewed for you, and leaving without a result counts as a failure."""
+
+    def __init__(self, engine: Engine, parcel: Parcel, lease: float) -> None:
+        self._engine = engine
+        self._delegation = parcel.delegation
+        self._hold = lifecycle.Hold(parcel.delegation.id, parcel.attempt.number)
+        self._lease = lease
+        self._stop_renewing = threading.Event()
+        self.id = parcel.delegation.id
+        self.run_id = parcel.delegation.run_id
+        self.attempt = parcel.attempt.number
+        self.handoff = parcel.handoff
+        self.brief = parcel.brief
+        self.agent = Agent(engine, self.run_id, parcel.attempt.receiver, self._hold, parcel.attempt.shown[0])
+        """The receiver's handle. Its writes are refused once another attempt has the handoff."""
+        self.receipt: Receipt | None = None
+
+    def __repr__(self) -> str:
+        return f"<Delivery {self.id} to {self.agent.name}, attempt {self.attempt}>"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._keep_renewing, name="passdown-lease", daemon=True).start()
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        ended = self._stop_renewing.is_set()
+        self._stop_renewing.set()
+        if not ended:
+            reason = f"{type(error).__name__}: {error}" if error else "it ended without a result"
+            self._write(lambda journal: lifecycle.abandon(journal, self._hold, reason))
+
+    def accept(
+        self,
+        readback: str | Iterable[str] | None = None,
+        *,
+        digest: str | None = None,
+        first_actions: Iterable[str] = (),
+    ) -> Agent:
+        """Record the receipt and return the receiver's handle.
+
+        A `readback` must give every rule's id or words. A `digest` must be that of the brief as the model got it.
+        """
+        from passdown.runs.handoffs.receipts import accept
+
+        said = readback if readback is None or isinstance(readback, str) else "\n".join(readback)
+        listed = [first_actions] if isinstance(first_actions, str) else first_actions
+        actions = [inputs.text(each, "each first action") for each in listed]
+        self.receipt = self._write(lambda journal: accept(journal, self._hold, said, digest, actions))
+        return self.agent
+
+    @property
+    def acknowledgement(self) -> str:
+        """The `[HANDOFF RECEIVED]` block."""
+        from passdown.runs.handoffs.receipts import acknowledgement
+
+        if self.receipt is None:
+            raise IllegalTransition(f"{self.id} has no receipt yet: call accept() first")
+        return acknowledgement(self._delegation, self.receipt)
+
+    def changes(self) -> "Brief | None":
+        """What others have added since this attempt was last shown anything, to append to its prompt."""
+        from passdown.runs.handoffs.shown import show_changes
+
+        return self._write(lambda journal: show_changes(journal, self._hold))
+
+    def renew(self, lease: float | timedelta | None = None) -> float:
+        """Extend the lease from now, and return when it will end."""
+        seconds = self._lease if lease is None else inputs.seconds(lease, "lease")
+        return self._write(lambda journal: lifecycle.renew(journal, self._hold, seconds))
+
+    def done(self, result: object, *, evidence: Refs = (), inherited: bool = False) -> Delegation:
+        """Finish with a result. It counts as verified only if `evidence` names a call that succeeded."""
+        value = recordable(result).value
+        text = inputs.text(
+            value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False), "the result"
+        )
+        return self._end(lambda journal: lifecycle.done(journal, self._hold, text, inputs.ids_of(evidence), inherited))
+
+    def fail(self, reason: str | BaseException, *, retry: bool = True) -> Delegation:
+        """End this attempt. With `retry=False`, the handoff fails for good."""
+        text = inputs.text(reason if isinstance(reason, str) else f"{type(reason).__name__}: {reason}", "the reason")
+        return self._end(
+            lambda journal: lifecycle.fail(journal, lifecycle.held(journal, self._hold), text, "failed", retry=retry)
+        )
+
+    def reject(self, reason: str) -> Delegation:
+        """Turn the task down. It goes back to its sender."""
+        inputs.text(reason, "the reason")
+        return self._end(
+            lambda journal: lifecycle.move(journal, lifecycle.held(journal, self._hold), "rejected", "rejected", reason)
+        )
+
+    def ask(self, question: str) -> Question:
+        """Ask the sender, and give up the lease. The handoff is queued again once the question is answered."""
+        return self._end(lambda journal: lifecycle.ask(journal, self._hold, inputs.text(question, "the question")))
+
+    def pass_on(self, receiver: str, task: str | None = None, **options: Unpack[HandoffOptions]) -> Delegation:
+        """Give this work to another agent for good. Its result goes wherever this one's would have gone."""
+        options.setdefault("done_when", self.handoff.done_when)
+        request = sending.checked_request(receiver, self.handoff.task if task is None else task, options)
+
+        def pass_on(journal: Journal) -> Delegation:
+            sent = lifecycle.pass_on(journal, self._hold, request)
+            if isinstance(sent, HandoffRefused):
+                journal.refusal = sent
+                return self._delegation
+            return sent
+
+        return self._end(pass_on)
+
+    def _write(self, work: Callable[[Journal], T]) -> T:
+        return self._engine.write(self.run_id, work, self.id)
+
+    def _end(self, work: Callable[[Journal], T]) -> T:
+        result = self._write(work)
+        self._stop_renewing.set()
+        return result
+
+    def _keep_renewing(self) -> None:
+        while not self._stop_renewing.wait(self._lease / 3):
+            try:
+                self.renew()
+            except (IllegalTransition, LookupError, StoreClosed):
+                return  # The holder finds out at its next write.
+            except StoreError:
+                warn(f"the lease on {self.id} could not be renewed; trying again")

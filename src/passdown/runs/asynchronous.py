@@ -8,9 +8,9 @@ from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from passdown.contract import Receipt
-from passdown.runs.agent import Agent
-from passdown.runs.delivery import DEFAULT_LEASE, Delivery
+from passdown.runs.agent import Agent, Delivery
 from passdown.runs.handle import Handle
+from passdown.runs.handoffs.queue import DEFAULT_LEASE
 from passdown.runs.record.results import Report
 from passdown.runs.rules.cancelling import begun_in_thread
 from passdown.runs.run import Run

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from passdown.briefs import Brief
 from passdown.contract import Json, Rule
-from passdown.runs.agent import Agent
-from passdown.runs.delivery import Delivery
+from passdown.runs.agent import Agent, Delivery
 from passdown.runs.handle import Handle
 from passdown.runs.handoffs import lacking, notices, queue, receipts
 from passdown.runs.handoffs.lacking import Reader

@@ -8,10 +8,11 @@ from typing import Any, Self, Unpack
 
 from passdown.contract import Entry
 from passdown.runs import notes, starting
-from passdown.runs.delivery import DEFAULT_LEASE, Delivery
+from passdown.runs.agent import Delivery
 from passdown.runs.errors import UnknownRun
 from passdown.runs.handoffs import queue
 from passdown.runs.handoffs.parcel import open_parcel
+from passdown.runs.handoffs.queue import DEFAULT_LEASE
 from passdown.runs.record import archive, catalog, decided, escalations, ledger, listing, rebuilding, verification
 from passdown.runs.record import head as heads
 from passdown.runs.record import state as typed_state

@@ -19,6 +19,8 @@ from passdown.runs.values.delegation import HELD, Delegation
 from passdown.storage import StoreDamaged, StoreError, TooLarge, Transaction
 from passdown.storage.database import Row
 
+DEFAULT_LEASE = 30.0
+
 # A time that was set later than now shows that the clock has stepped back.
 _AHEAD = "due > ? AND timed_at > ?"
 _NEEDS_SWEEP = (
