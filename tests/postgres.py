@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -22,9 +23,7 @@ class Cluster:
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         self.url = f"postgresql://passdown:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         options = ["--no-sync", "--no-locale", "--encoding=UTF8", "--auth=password", "--pwfile=password"]
         self.run("initdb", "--username=passdown", *options, self._data)
@@ -62,6 +61,36 @@ class Cluster:
         done = subprocess.run([self._programs / program, *args], input=stdin, **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+
+@contextmanager
+def pgbouncer(cluster, folder, mode):
+    """The URL of a pooler with two server connections, which it hands out in turn."""
+    program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    if not program:
+        pytest.skip("PgBouncer is not installed: apt-get install pgbouncer")
+    port = _free_port()
+    (folder / "users").write_text(f'"passdown" "{PASSWORD}"\n')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = plain\nauth_file = {folder / 'users'}\npool_mode = {mode}\n"
+        f"default_pool_size = {2 if mode == 'transaction' else 30}\nserver_round_robin = 1\n"
+        "log_connections = 0\nlog_disconnections = 0\n"
+    )
+    as_user = ["-u", "postgres"] if os.geteuid() == 0 else []
+    with subprocess.Popen([program, *as_user, folder / "pgbouncer.ini"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("process up" in line for line in process.stderr), "PgBouncer did not start"
+            yield cluster.empty().replace(f":{cluster.port}/", f":{port}/")
+        finally:
+            process.kill()
+
+
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def _find_programs():

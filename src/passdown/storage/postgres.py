@@ -23,9 +23,16 @@ from passdown.storage.errors import StoreDamaged, StoreError, StoreFull, StoreLo
 T = TypeVar("T")
 
 CHANNEL = "passdown"
-_NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
-_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NOW}"
-_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_NOW}"
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# Set for each transaction, since a pooler gives the session to another client afterwards.
+_SETTLE_IN = (
+    "SELECT extract(epoch FROM clock_timestamp())::float8, set_config('search_path', 'passdown', true),"
+    " set_config('lock_timeout', '{milliseconds}', true),"
+    # A worker that freezes in a transaction must not hold its run for ever.
+    " set_config('idle_in_transaction_session_timeout', '300s', true),"
+    " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)"
+)
 _MOST_IN_A_STATEMENT = 16
 _GRACE = 0.5
 """Seconds in which a server that waited out the timeout for a lock can say so."""
@@ -112,6 +119,8 @@ class PostgresDatabase(Database):
     def __init__(self, url: str, timeout: float, clock: Clock | None) -> None:
         self._settings = _parse(url)
         self._settings.setdefault("connect_timeout", max(2, min(10, round(timeout))))
+        self._settle_in = _SETTLE_IN.format(milliseconds=min(max(1, round(timeout * 1000)), 2**31 - 1))
+        self._is_pooled = False
         place = ":".join(str(self._settings[part]) for part in ("host", "port") if part in self._settings)
         super().__init__(f"postgresql://{place}/{self._settings.get('dbname', '')}", timeout, clock)
         deadline = time.monotonic() + timeout
@@ -139,7 +148,7 @@ class PostgresDatabase(Database):
     @contextmanager
     def watching(self, topic: str, wake: Callable[[], object]) -> Iterator[None]:
         with super().watching(topic, wake):
-            if self._listener_slot.acquire(blocking=False):
+            if not self._is_pooled and self._listener_slot.acquire(blocking=False):
                 threading.Thread(target=self._listen, name="passdown-listener", daemon=True).start()
             yield
 
@@ -170,12 +179,14 @@ class PostgresDatabase(Database):
     def _transact(self, begin: str, work: Callable[[Transaction], T], in_doubt: list[Any]) -> T:
         connection = self._borrow()
         try:
-            transaction = PostgresTransaction(connection, begin, self.clock)
+            transaction = PostgresTransaction(connection, f"{begin}; {self._settle_in}", self.clock)
             result = work(transaction)
             transaction.finish()
             if transaction.witness:
                 in_doubt.append((transaction.witness, result))
             connection.commit()
+            if self._is_pooled:
+                self._wakeups.wake(transaction.topics)
             return result
         except BaseException:
             with suppress(psycopg.Error):
@@ -215,13 +226,11 @@ class PostgresDatabase(Database):
         connection = _Connection.connect(autocommit=True, **{**self._settings, "client_encoding": "UTF8"})
         connection.patience = self.timeout + _GRACE
         try:
-            connection.execute(
-                "SELECT set_config('search_path', 'passdown', false), set_config('lock_timeout', %s, false),"
-                # A worker that freezes in a transaction must not hold its run for ever.
-                " set_config('idle_in_transaction_session_timeout', '300s', false),"
-                " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)",
-                [str(max(1, round(self.timeout * 1000)))],
-            )
+            # A pooler makes up the process id that it reports. Its sessions cannot keep a prepared statement or listen.
+            ((process,),) = connection.execute("SELECT pg_backend_pid()").fetchall()
+            self._is_pooled = process != connection.info.backend_pid
+            if self._is_pooled:
+                connection.prepare_threshold = None
         except BaseException:
             connection.close()
             raise
@@ -241,7 +250,7 @@ class PostgresDatabase(Database):
         if isinstance(error, errors.UndefinedTable):
             return StoreDamaged(
                 f"the store at {self.location} cannot be read ({cause}): check that the role may use the passdown "
-                "schema and that any pooler is in session mode. If the table is gone, restore it from a backup"
+                "schema. If the table is gone, restore it from a backup"
             )
         if isinstance(error, (errors.DataCorrupted, errors.IndexCorrupted)):
             return StoreDamaged(f"the store at {self.location} is damaged ({cause}): restore it from a backup")
