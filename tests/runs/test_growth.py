@@ -1,5 +1,7 @@
 """Cost is counted in bytes and in SQLite's own steps, which do not depend on how busy the machine is."""
 
+import cProfile
+import pstats
 import random
 from pathlib import Path
 
@@ -78,3 +80,24 @@ def test_search_checks_claims_and_listings_do_not_slow_as_the_store_grows(store)
         return [steps(store, operation) for operation in operations]
 
     assert all(large <= 2 * small + 2 for small, large in zip(costs(300), costs(3000), strict=True))
+
+
+def python_calls(work):
+    with cProfile.Profile() as profile:
+        work()
+    return pstats.Stats(profile).total_calls
+
+
+@pytest.mark.parametrize("from_file", [True, False])
+def test_each_rule_costs_the_same_however_many_came_before(store, tmp_path, from_file):
+    def start(count):
+        texts = [f"Keep to clause {number} of {count}." for number in range(count)]
+        path = tmp_path / f"{count}.toml"
+        path.write_text("".join(f'[[rules]]\nid = "n{n}"\ntext = "{text}"\n' for n, text in enumerate(texts)))
+        run = store.start("Work", rules=path if from_file else None)
+        for text in () if from_file else texts:
+            run.rule(text)
+        assert len(run.rules()) == count
+
+    start(1)
+    assert python_calls(lambda: start(300)) < 11 * python_calls(lambda: start(30))

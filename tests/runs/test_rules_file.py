@@ -193,3 +193,39 @@ def test_a_rule_that_would_not_do_as_meant_is_refused(path, lines, says):
     path.write_text(f'[[rules]]\ntext = "No."\n{lines}\n', encoding="utf-8")
     with pytest.raises(RuleError, match=says):
         passdown.connect(":memory:").start(rules=path)
+
+
+def test_an_imported_run_reads_no_file_until_it_is_given_one(store, path):
+    with passdown.connect(":memory:") as elsewhere:
+        exported = list(elsewhere.start("Help", rules=path).export())
+    run = store.import_run(exported)
+    refunds = run.agent("refunds")
+    for local in ("not = [rules", "# No rules.", FILE.replace("> 200", "> 900")):
+        path.write_text(local, encoding="utf-8")
+        assert not refunds.check("issue_refund", {"amount": 450}, dry_run=True).allowed
+        assert list(run.export()) == exported
+
+    path.write_text(FILE, encoding="utf-8")
+    run.configure(rules=path)
+    store.import_run(exported)
+    path.write_text(FILE.replace("> 200", "> 900"), encoding="utf-8")
+    assert refunds.check("issue_refund", {"amount": 450}).allowed
+
+
+def test_an_imported_run_protects_its_paths_without_looking_at_their_checkout(store, path, monkeypatch):
+    path.write_text('[[rules]]\ntext = "Leave the keys."\nprotect = "config/keys"\n', encoding="utf-8")
+    with passdown.connect(":memory:") as elsewhere:
+        run = store.import_run(list(elsewhere.start("Help", rules=path).export()))
+    monkeypatch.setattr("passdown.rules.policy.checkouts", pytest.fail)
+    assert not run.agent("coder").check("write_file", {"path": str(path.parent / "config/keys")}).allowed
+
+
+def test_an_audience_that_comes_too_late_says_how_to_go_on(store, path):
+    triage = store.start("Help", rules=path).agent("triage")
+    triage.record_call("read_mail", {}, "Dear Sir")
+    path.write_text(f'{FILE}\n[tools.read_mail]\naudience = ["refunds"]\n', encoding="utf-8")
+    with pytest.raises(RuleError, match=r"passdown\.toml: \[tools\.read_mail\].* c1 .*undo that change.*a new run"):
+        triage.check("lookup_order")
+    assert store.start("Help", rules=path).agent("triage").check("lookup_order").allowed
+    path.write_text(FILE, encoding="utf-8")
+    assert triage.check("lookup_order").allowed

@@ -91,7 +91,7 @@ def _matches(policy: Policy, rule: Rule, call: Proposal) -> Iterator[_Match]:
             yield _Match(f"it runs `{max(named_by, key=lambda text: text.split()[-1] in step.args)}`", step)
     own = rule.id == own_files.RULE_ID
     paths = (*rule.protect, *own_files.store_files(call.store)) if own else rule.protect
-    if paths and not declared.read_only and (path := protect.first_covered(paths, call, policy.roots)):
+    if paths and not declared.read_only and (path := protect.first_covered(paths, call, policy.roots())):
         yield _Match(f"it would change {path}")
     if own and own_files.decides_in_python(call):
         yield _Match("it uses Passdown from Python")

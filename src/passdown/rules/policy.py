@@ -1,13 +1,14 @@
 """A run's settings and the rules in force."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from os.path import isabs
 from typing import NamedTuple
 
+from passdown.checkouts import checkouts
 from passdown.contract import Json, Rule
 from passdown.rules import own_files
 from passdown.rules.conditions import compiled
@@ -46,9 +47,11 @@ class ToolPolicy(NamedTuple):
 
 
 class Policy:
-    def __init__(self, settings: Settings, rules: list[Rule]) -> None:
+    def __init__(self, settings: Settings, rules: list[Rule], followed: Collection[str] | None = None) -> None:
+        """`followed` are the rules files that this machine was given. By default that is all of them."""
         self.settings = settings
         self.rules = rules
+        self.followed = [path for path in self.paths if followed is None or path in followed]
         self._tools: dict[str, ToolPolicy] = {}
 
     def binding(self, agent: str | None) -> list[Rule]:
@@ -84,9 +87,11 @@ class Policy:
         """Those of its rules files that are files, and were not sent as text."""
         return [path for path in self.settings.files if isabs(path)]  # noqa: PTH117
 
-    @cached_property
-    def roots(self) -> list[str]:
-        return [posixpath.dirname(path.replace("\\", "/")) for path in self.paths]
+    def roots(self) -> Iterator[str]:
+        """The rules files' folders, in every checkout. A path that only an import names is never looked at."""
+        for path in self.paths:
+            folder = posixpath.dirname(path.replace("\\", "/"))
+            yield from checkouts(folder) if path in self.followed else [folder]
 
     @cached_property
     def counted_tools(self) -> frozenset[str]:

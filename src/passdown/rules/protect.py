@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from glob import iglob
@@ -11,7 +11,6 @@ from itertools import islice
 
 from passdown.calls import names
 from passdown.calls.shell.targets import Target, targets_of_all
-from passdown.checkouts import checkouts
 from passdown.contract.patterns import lazy_pattern
 from passdown.rules.errors import Unreadable
 from passdown.rules.proposal import Proposal
@@ -49,7 +48,7 @@ def changed_paths(call: Proposal) -> list[Target]:
     return found
 
 
-def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str]) -> str | None:
+def first_covered(patterns: Sequence[str], call: Proposal, roots: Iterable[str]) -> str | None:
     """The first pattern that covers something that the call would change. `roots` are the rules files' folders."""
     changed = set(changed_paths(call))
     if len(changed) > _MOST_SPELLINGS:
@@ -58,7 +57,7 @@ def first_covered(patterns: Sequence[str], call: Proposal, roots: Sequence[str])
         return None
     base = _plain(call.folder or os.getcwd())
     # Away from its file's folder, as in a replayed log or a second clone, a pattern goes by the working folder.
-    anchors = [_plain(twin) for root in roots for twin in checkouts(root)]
+    anchors = list(map(_plain, roots))
     if not any(f"{base}/".startswith(f"{root}/") for root in anchors):
         anchors.append(base)
     workdir = next(filter(None, map(call.args.get, _FOLDER_KEYS)), None) if call.command else None

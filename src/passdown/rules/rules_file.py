@@ -90,12 +90,14 @@ def _checked(path: str, raw: bytes) -> RulesFile:
         raise RuleError("start each rule with [[rules]], in double brackets")
     defined = _definitions(document.get("define", {}))
     rules: list[dict[str, Json]] = []
+    ids: set[str] = set()
     for number, table in enumerate(listed, 1):
         with _located(f"rule {number}"):
             fields = _rule(table, agents, defined, os.path.dirname(path))  # noqa: PTH120
-            if fields["name"] and any(fields["name"] == other["name"] for other in rules):
+            if fields["name"] and fields["name"] in ids:
                 raise RuleError(f"another rule has the id {fields['name']!r}")
             rules.append(fields)
+            ids.add(fields["name"])
     return RulesFile(path, digest(raw.decode("latin-1"))[7:39], settings, rules)
 
 

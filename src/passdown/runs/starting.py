@@ -76,6 +76,7 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
             journal.append("started", {"settings": settings, "key": key})
             fill(journal)
             if rules:
+                heads.follow(journal.tx, journal.head, rules.path)
                 files.declare(journal, rules)
             state.record(journal, USER, values)
         return journal.head

@@ -179,6 +179,7 @@ MIGRATIONS = [
     UPDATE idempotency_keys SET run = 0;
     CREATE INDEX idempotency_keys_by_run ON idempotency_keys (run);
 
+    ALTER TABLE runs ADD COLUMN followed TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE handoffs ADD COLUMN timed_at DOUBLE PRECISION;
     ALTER TABLE tokens ADD COLUMN all_runs INTEGER NOT NULL DEFAULT 1;
     CREATE INDEX facts_of_members ON facts (name, run) WHERE topic = 'member'

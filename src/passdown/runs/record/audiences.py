@@ -14,17 +14,17 @@ def of_field(audiences: Mapping[str, list[str]], field: str) -> tuple[str, ...]:
     return tuple(audiences[matching[-1]]) if matching else ()
 
 
-def check_in_time(view: View, current: Mapping[str, Json], changed: Mapping[str, Json]) -> None:
+def check_in_time(view: View, path: str, current: Mapping[str, Json], changed: Mapping[str, Json]) -> None:
     """Refuse new settings whose audiences come too late to hold."""
     tools, fields = changed.get("tools", {}), changed.get("state_audience", {})
     before = {name: table.get("audience") for name, table in current.get("tools", {}).items()}
     for name, audience in _changed(before, {name: table.get("audience") for name, table in tools.items()}):
         calls = (each for each in view.entries_where("kind = 'call'") if isinstance(each, Call))
-        _require_held(f"tools.{name}", audience, (each for each in calls if names_tool(name, each.tool)))
+        _require_held(f"{path}: [tools.{name}]", audience, (each for each in calls if names_tool(name, each.tool)))
     for name, audience in _changed(current.get("state_audience", {}), fields):
         changes = (each for each in view.entries_where("kind = 'state'") if isinstance(each, StateChange))
         named = (each for each in changes if any(names_tool(name, field) for field in each.changes))
-        _require_held(f"state.{name}", audience, named)
+        _require_held(f"{path}: [state.{name}]", audience, named)
 
 
 def check_spelling(audiences: Mapping[str, list[str]], fields: Collection[str]) -> None:
@@ -46,6 +46,6 @@ def _require_held(table: str, audience: list[str], recorded: Iterable[Entry]) ->
     for entry in recorded:
         if not entry.readers or set(entry.readers) - {name.casefold() for name in (entry.author, *audience)}:
             raise RuleError(
-                f"[{table}] sets an audience, and this run has already recorded {entry.id} for others to read: "
-                "give the file when the run starts"
+                f"{table} sets an audience, and this run has already recorded {entry.id} for others to read. "
+                "To go on with this run, undo that change to the audience. To keep it, start a new run"
             )

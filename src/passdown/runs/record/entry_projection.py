@@ -6,6 +6,7 @@ from passdown.contract import USER, Call, Entry, Json, Message, Request, Rule, S
 from passdown.contract.text import clip, one_line
 from passdown.rules.proposal import CLAIMED
 from passdown.runs.record.facts import storable
+from passdown.runs.record.policy import wording
 from passdown.runs.record.view import View
 from passdown.storage import Event
 from passdown.storage.events import compact_json
@@ -97,6 +98,8 @@ def _called(view: View, call: Call, data: dict[str, Json]) -> None:
 
 def _ruled(view: View, event: Event, rule: Rule, data: dict[str, Json]) -> None:
     view.facts.put("rule", rule.id, rule.id)
+    words = wording(rule.text)
+    view.facts.put("worded", words, [*view.facts.get("worded", words, ()), rule.id])
     view.tally.policy = event.hash
     for restated in data.get("$restates", ()):
         view.facts.drop("rule", restated)

@@ -31,6 +31,7 @@ Topic: TypeAlias = Literal[
     "state",  # A field: the entry that last changed it.
     "unmet",  # A handoff's id: its result was declined and no follow-up has been accepted.
     "withheld",  # "": by entry, the agents that it is kept from.
+    "worded",  # A rule's words: the rules that have had them.
 ]
 
 _ALL = "SELECT topic, name, value FROM facts WHERE run = ?"

@@ -7,7 +7,7 @@ from passdown.runs.errors import UnknownRun
 from passdown.storage import StoreDamaged, Transaction
 from passdown.storage.events import compact_json
 
-COLUMNS = "key, runs.id, title, owner, status, created_at, updated_at, runs.seq, hash, indexed, tally"
+COLUMNS = "key, runs.id, title, owner, status, created_at, updated_at, runs.seq, hash, indexed, followed, tally"
 
 
 @dataclass
@@ -46,6 +46,8 @@ class Head:
     hash: str
     indexed: int
     """How far the search index has caught up."""
+    followed: str
+    """The paths of the rules files that were given to this store, as JSON. No event sets it, so no import can."""
     tally: Tally
 
 
@@ -61,7 +63,7 @@ def load(tx: Transaction, run_id: str, *, lock: bool = False, last_seen: Head | 
     row = tx.one(f"SELECT {COLUMNS} FROM runs WHERE id = ?{tx.dialect.lock_run if lock else ''}", run_id)
     if row is None:
         raise unknown_run(run_id)
-    if last_seen and (last_seen.key, last_seen.hash, last_seen.indexed) == (row[0], *row[-3:-1]):
+    if last_seen and (last_seen.key, last_seen.hash, last_seen.indexed, last_seen.followed) == (row[0], *row[-4:-1]):
         return last_seen
     return from_row(row)
 
@@ -74,6 +76,12 @@ def create(tx: Transaction, run_id: str, conversation: str | None) -> Head | Non
     """None if the id or the conversation is taken."""
     insert = "INSERT INTO runs (id, conversation, hash) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
     return load(tx, run_id) if tx.run(insert, run_id, conversation, run_id).rowcount else None
+
+
+def follow(tx: Transaction, head: Head, path: str) -> None:
+    if path not in (paths := json.loads(head.followed)):
+        head.followed = compact_json([*paths, path])
+        tx.run("UPDATE runs SET followed = ? WHERE key = ?", head.followed, head.key)
 
 
 def save(tx: Transaction, head: Head, saved_status: str) -> None:

@@ -37,7 +37,7 @@ def _rebuild(key: int, tx: Transaction) -> None:
         return
     for table in DERIVED_TABLES:
         tx.run(f"DELETE FROM {table} WHERE run = ?", key)
-    head = Head(key, row[0], "", "", "", 0, 0, 0, row[0], 0, Tally())
+    head = Head(key, row[0], "", "", "", 0, 0, 0, row[0], 0, "[]", Tally())
     view = View(tx, head, Cache())
     for event in events.scan(tx, key):
         if event.hash != events.chain_hash(head.hash, *event[:4]):

@@ -70,7 +70,8 @@ def _problems(stored: View, replayed: Journal) -> Iterator[Damage]:
             yield Damage(run_id, seq, str(error))
     if replayed.head.seq < stored.head.seq:
         yield Damage(run_id, replayed.head.seq + 1, "it is missing")
-    if replace(replayed.head, key=stored.key, indexed=stored.head.indexed) != stored.head:
+    head = stored.head
+    if replace(replayed.head, key=head.key, indexed=head.indexed, followed=head.followed) != head:
         yield Damage(run_id, None, "its summary row does not follow from its events")
     for table in DERIVED_TABLES:
         if _rows(stored, table) != _rows(replayed, table):

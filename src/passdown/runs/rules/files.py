@@ -7,6 +7,7 @@ from passdown.contract import USER, Json
 from passdown.rules import Settings
 from passdown.rules.rules_file import RulesFile, mark_of, read_rules
 from passdown.runs.record import audiences
+from passdown.runs.record import head as heads
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.view import View
@@ -18,10 +19,10 @@ _SWITCHES = ("log_only", "agents", "protect_own_files")
 
 
 def edited(view: View) -> list[RulesFile]:
-    """Where a file is missing, as on another machine, what was last taken from it stays in force."""
+    """Where a file is missing, or the run was imported, what was last taken from it stays in force."""
     policy = policy_of(view)
     taken = policy.settings.files
-    found = (read_rules(path) for path in policy.paths if os.path.isfile(path))  # noqa: PTH113
+    found = (read_rules(path) for path in policy.followed if os.path.isfile(path))  # noqa: PTH113
     return [file for file in found if file.version != taken[file.path].get("version")]
 
 
@@ -50,7 +51,8 @@ def load(journal: Journal, file: RulesFile, *, replace: bool = False, given: Map
     current = journal.facts.get("settings", default={})
     wanted = settings_with(current, file, replace=replace) | dict(given or {})
     changed = {name: value for name, value in wanted.items() if value != current.get(name)}
-    audiences.check_in_time(journal, current, changed)
+    audiences.check_in_time(journal, file.path, current, changed)
+    heads.follow(journal.tx, journal.head, file.path)
     if "files" not in changed:
         change(journal, changed)
         return

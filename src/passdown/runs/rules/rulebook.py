@@ -7,30 +7,27 @@ from passdown.rules.own_files import OWNER
 from passdown.runs.errors import IllegalTransition, NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.policy import policy_of
+from passdown.runs.record.policy import policy_of, worded_like, wording
 from passdown.runs.record.view import View
 
 
 def declare(journal: Journal, author: str, fields: dict[str, Json], notes: Mapping[str, Json] | None = None) -> Rule:
     """Declaring a rule that is already in force returns that one."""
-    in_force = policy_of(journal).rules
+    in_force = worded_like(journal, fields["text"])
     for rule in in_force:
         if rule.declared and rule.author == author and all(getattr(rule, key) == fields[key] for key in fields):
             return rule
     # The same sentence, found in the user's words, would otherwise stay in every brief after this rule is lifted.
     # An agent's rule takes no such place, or restating a rule would be a way to choose its authority.
     general = author == USER and not fields["applies_to"]
-    restated = [rule.id for rule in in_force if general and not rule.declared and same_words(rule.text, fields["text"])]
+    restated = [rule.id for rule in in_force if general and not rule.declared]
     return journal.add(Rule, author, notes={**(notes or {}), **({"$restates": restated} if restated else {})}, **fields)
 
 
 def quote(journal: Journal, sentences: list[str], author: str, request_id: str) -> None:
     """Keep the rules in a user's words as advisory rules."""
-    in_force = policy_of(journal).binding(None)
     for sentence in sentences:
-        if not any(
-            rule.author == USER and not rule.applies_to and same_words(rule.text, sentence) for rule in in_force
-        ):
+        if not any(rule.author == USER and not rule.applies_to for rule in worded_like(journal, sentence)):
             journal.add(Rule, author, text=sentence, origin=request_id)
 
 
@@ -103,4 +100,4 @@ def still_stopping(view: View, call_id: str) -> list[Rule]:
 
 
 def same_words(one: str, other: str) -> bool:
-    return one.casefold().rstrip(". ").split() == other.casefold().rstrip(". ").split()
+    return wording(one) == wording(other)
