@@ -1,5 +1,6 @@
 """The shared piece, through the helper for a hand-written loop."""
 
+import asyncio
 import json
 import sqlite3
 from contextlib import closing
@@ -276,3 +277,32 @@ def test_a_task_that_retells_the_request_is_made_good_unless_it_masks_it(task, r
         converse(guard, "triage", [user("My card is 4111. Refund it. Never call.")])
         sent = converse(guard, "refunds", [user(task)])
     assert ("Never call" in sent, "4111" in sent) == (True, restored)
+
+
+def test_a_call_that_is_canceled_while_the_gate_decides_holds_no_retry(monkeypatch):
+    async def pay():
+        ran.append(True)
+
+    def begin_and_cancel(*args, **options):
+        monkeypatch.undo()
+        events.call_soon_threadsafe(first.cancel)
+        asyncio.run_coroutine_threadsafe(asyncio.sleep(0), events).result()
+        return internals.begin(*args, **options)
+
+    async def turn():
+        nonlocal events, first
+        agent, events = guard.agent("clerk", [pay]), asyncio.get_running_loop()
+        calls = [{"id": "t", "function": {"name": "pay", "arguments": "{}"}}]
+        reply = {"choices": [{"message": {"role": "assistant", "tool_calls": calls}}]}
+        async with guard.conversation():
+            await agent.arequest([user("Pay.")])
+            first = asyncio.create_task(agent.arespond(reply))
+            await asyncio.wait([first])
+            assert (first.cancelled(), ran) == (True, [])
+            await agent.arespond(reply)
+
+    ran, events, first = [], None, None
+    monkeypatch.setattr(internals, "begin", begin_and_cancel)
+    with Passdown(store=":memory:") as guard:
+        asyncio.run(turn())
+    assert ran == [True]
