@@ -43,8 +43,11 @@ def test_an_install_from_a_worktree_loads_there(client, project):
 
 
 @codex
-def test_the_clients_own_worktree(client, was_forced):
-    client.install("--user")
+@pytest.mark.parametrize("options", [["--user"], []], ids=["user", "project"])
+def test_the_clients_own_worktree(client, was_forced, options):
+    client.install(*options)
+    client.run("bash", "-c", "git add -A && git commit -qm Rules")
+    assert "hooks.json" not in client.run("git", "ls-files").stdout
     sent = client.work("Publish it.", client.shell(FORCE), options=["--enable", "worktrees", "--worktree"])
     assert ("did not run" in sent[-1].text, was_forced()) == (True, False)
 

@@ -40,6 +40,12 @@ def test_the_log_says_where_a_session_began(send, rules, project, tmp_path):
     assert denied(send("PreToolUse", cwd=str(tmp_path), transcript_path=log))
 
 
+@only_codex
+def test_a_condition_sees_where_a_command_runs(send, rules, project):
+    rules.write_text(rule("Not in there.", blocks="Bash", when="args.workdir.endsWith('/migrations')"))
+    assert (send("PreToolUse"), bool(denied(send("PreToolUse", cwd=str(project / "migrations"))))) == ({}, True)
+
+
 def test_the_gate_needs_no_notes(send, rules, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(rules))
     assert "Never force-push." in denied(send("PreToolUse"))

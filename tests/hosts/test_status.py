@@ -46,6 +46,16 @@ def test_one_hosts_bad_settings_do_not_hold_up_the_others(cli, project):
     assert (project / ".opencode" / "plugins" / "passdown.js").exists()
 
 
+def test_codexs_hooks_are_ignored_by_git_only_while_they_are_private(project):
+    installing.install("codex", project)
+    assert files_in(project) == [".codex/.gitignore", ".codex/hooks.json"]
+    installing.uninstall("codex", project)
+    assert files_in(project) == []
+    installing.install("codex", project)
+    installing.install("codex", project, shared=True)
+    assert files_in(project) == [".codex/hooks.json"]
+
+
 def test_a_plugin_of_the_users_own_is_left_alone(project):
     path = project / ".opencode" / "plugins" / "passdown.js"
     path.parent.mkdir(parents=True)

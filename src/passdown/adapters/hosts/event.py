@@ -61,6 +61,8 @@ class Event:
         if self.tool.lower() in SHELL_TOOLS:
             # The model words this caption anew on each try, and an approval is for exact arguments.
             arguments.pop("description", None)
+            if self.host == "codex":  # The model gave this argument, and the host moved it to `cwd`.
+                arguments.setdefault("workdir", self.folder)
         return arguments
 
     @property

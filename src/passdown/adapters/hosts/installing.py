@@ -16,6 +16,7 @@ from passdown.adapters.hosts.host import Host
 from passdown.adapters.hosts.settings import SettingsError
 from passdown.checkouts import checkouts
 
+_MARKER = "# Commit this file, so that Codex loads Passdown's hooks in new worktrees.\nhooks.json\n"
 _PLUGIN_MARK = "// Written by `passdown hook install`"
 _PLUGIN_COMMAND = re.compile(r"^const COMMAND = (\[.*\])$", re.MULTILINE)
 
@@ -42,11 +43,27 @@ def install(name: str, root: Path | None, *, shared: bool = False) -> tuple[Path
     else:
         top = os.fspath(root) if shared else host.settings_root(os.fspath(root.absolute()))
         path = Path(top, host.shared_settings if shared else host.private_settings)
+    is_new = not path.exists()
     changed = settings.add_hooks(host, path, command) if host.events else _write_plugin(path, command)
-    if root and name == "codex":  # A worktree loads the main checkout's hooks only if it has this folder.
-        for twin in filter(Path.is_dir, map(Path, checkouts(os.fspath(root.absolute())))):
-            (twin / ".codex").mkdir(exist_ok=True)
+    if root and name == "codex":
+        _reach_worktrees(root, path, is_private=is_new and not shared)
+        if shared:
+            _remove_marker(path)
     return path, changed
+
+
+def _reach_worktrees(root: Path, hooks: Path, *, is_private: bool) -> None:
+    """Codex loads the main checkout's hooks in a worktree only if that has a `.codex` folder."""
+    for twin in filter(Path.is_dir, map(Path, checkouts(os.fspath(root.absolute())))):
+        (twin / ".codex").mkdir(exist_ok=True)
+    if is_private and not (marker := hooks.with_name(".gitignore")).exists():
+        marker.write_text(_MARKER, "utf-8")
+
+
+def _remove_marker(hooks: Path) -> None:
+    marker = hooks.with_name(".gitignore")
+    if marker.is_file() and marker.read_text("utf-8", "replace") == _MARKER:
+        marker.unlink()
 
 
 def uninstall(name: str, root: Path | None) -> list[Path]:
@@ -55,7 +72,10 @@ def uninstall(name: str, root: Path | None) -> list[Path]:
     user, *project = map(Path, host.settings_files(os.fspath((root or Path()).absolute())))
     own = [root / host.shared_settings] if root else []  # In a worktree, this is not the file that Codex loads.
     paths = dict.fromkeys([*project, *map(Path.absolute, own)]) if root else [user]
-    return [path for path in paths if (settings.remove_hooks(host, path) if host.events else _remove_plugin(path))]
+    changed = [path for path in paths if (settings.remove_hooks(host, path) if host.events else _remove_plugin(path))]
+    for path in changed:
+        _remove_marker(path)
+    return changed
 
 
 def installed(host: Host, path: Path) -> dict[str, str]:

@@ -27,7 +27,7 @@ class Codex(Host):
     events = (events.SESSION_START, events.SUBAGENT_START, events.SUBAGENT_STOP, events.BEFORE_CALL, events.AFTER_CALL)
     private_settings = shared_settings = ".codex/hooks.json"
     user_settings = "hooks.json"
-    project_limit = "a new worktree that has no .codex folder"
+    project_limit = "a new worktree until something in .codex is committed"
     instruction_files = ("AGENTS.override.md", "AGENTS.md")
     sees_typed_input = False
 
