@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 
 import passdown
-from benchmarks.speed import adapters, commands, gate, hops, queue, report, search
+from benchmarks.speed import adapters, commands, gate, hops, queue, report, rules, search
 
 DOCS = Path(__file__).parent.parent / "docs"
 MEASUREMENTS = {
     "hop": hops.hop,
     "long-run": hops.long_run,
     "gate": gate.gate,
+    "rules": rules.rules,
     "adapters": adapters.adapters,
     "postgres": queue.postgres,
     "search": search.search,

@@ -1,5 +1,7 @@
 """What the tests of runs share."""
 
+import cProfile
+import pstats
 import subprocess
 import sys
 import textwrap
@@ -72,3 +74,10 @@ def run_python(code, *args, status=0, **options):
         output = process.communicate(timeout=120)[0]
     assert process.returncode == status
     return output.strip()
+
+
+def python_calls(work):
+    """A measure of cost that does not depend on how busy the machine is."""
+    with cProfile.Profile() as profile:
+        work()
+    return pstats.Stats(profile).total_calls

@@ -1,7 +1,5 @@
 """Cost is counted in bytes and in SQLite's own steps, which do not depend on how busy the machine is."""
 
-import cProfile
-import pstats
 import random
 from pathlib import Path
 
@@ -9,7 +7,7 @@ import pytest
 
 import passdown
 from passdown.contract import Finding
-from tests.runs.story import hop, refund_limit
+from tests.runs.story import hop, python_calls, refund_limit
 
 
 @pytest.fixture
@@ -80,12 +78,6 @@ def test_search_checks_claims_and_listings_do_not_slow_as_the_store_grows(store)
         return [steps(store, operation) for operation in operations]
 
     assert all(large <= 2 * small + 2 for small, large in zip(costs(300), costs(3000), strict=True))
-
-
-def python_calls(work):
-    with cProfile.Profile() as profile:
-        work()
-    return pstats.Stats(profile).total_calls
 
 
 @pytest.mark.parametrize("from_file", [True, False])

@@ -1,6 +1,7 @@
 """The call that is being judged, and what is known of the work before it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -9,6 +10,7 @@ from passdown.calls.names import command_of
 from passdown.calls.shell.steps import Step, read_script
 from passdown.calls.shell.syntax import TooComplex
 from passdown.contract import Call, Entry, Json, Request, StateChange
+from passdown.rules.conditions.call_index import CallIndex, Filer
 from passdown.rules.errors import Unreadable
 
 
@@ -54,6 +56,14 @@ class History(Protocol):
     def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterable[Call]:
         """Those that ran or are running, newest first. `tools` are whole names in any letter case; None is all."""
 
+    def calls_named(self, ids: list[str]) -> Iterable[Call]:
+        """Some that an index has found, oldest first."""
+
+    def indexed(
+        self, identity: str, tools: Sequence[str] | None, reader: str | None, filer: Filer
+    ) -> AbstractContextManager[CallIndex]:
+        """An index of `calls`, brought up to date. Filers with one `identity` give the same answers."""
+
     def state(self, reader: str | None) -> Mapping[str, Json]: ...
 
     def requests(self, reader: str | None) -> Iterable[str]:
@@ -66,12 +76,13 @@ class Replayed:
     def __init__(self, now: float) -> None:
         self.now = now
         self._calls: list[Call] = []
+        self._indexes: dict[tuple[str, str | None], tuple[int, CallIndex]] = {}
         self._by_tool: dict[str, list[Call]] = {}
         self._changes: dict[str, StateChange] = {}
         self._requests: list[Request] = []
 
     def add(self, entry: Entry) -> None:
-        if isinstance(entry, Call) and entry.outcome != "denied" and entry.unproven != CLAIMED:
+        if isinstance(entry, Call) and counts(entry):
             self._calls.append(entry)
             self._by_tool.setdefault(entry.tool.casefold(), []).append(entry)
         elif isinstance(entry, StateChange):
@@ -84,6 +95,20 @@ class Replayed:
         found = self._calls if tools is None else sorted(named, key=lambda call: call.seq)
         return (call for call in reversed(found) if seen_by(call, reader))
 
+    def calls_named(self, ids: list[str]) -> Iterable[Call]:
+        return (self._calls[int(place)] for place in ids)
+
+    def indexed(
+        self, identity: str, tools: Sequence[str] | None, reader: str | None, filer: Filer
+    ) -> AbstractContextManager[CallIndex]:
+        seen, index = self._indexes.pop((identity, reader), (0, CallIndex(filer)))
+        named = tools and {tool.casefold() for tool in tools}
+        for place, call in enumerate(self._calls[seen:], seen):
+            if (not named or call.tool.casefold() in named) and seen_by(call, reader):
+                index.add(str(place), call)  # Ids repeat where several logs are replayed as one.
+        self._indexes[identity, reader] = len(self._calls), index
+        return nullcontext(index)
+
     def state(self, reader: str | None) -> Mapping[str, Json]:
         return {name: entry.changes[name] for name, entry in self._changes.items() if seen_by(entry, reader)}
 
@@ -92,6 +117,10 @@ class Replayed:
 
 
 CLAIMED = "it was only claimed, and did not pass the gate"
+
+
+def counts(call: Call) -> bool:
+    return call.outcome != "denied" and call.unproven != CLAIMED
 
 
 def still_said(request: Request, reader: str | None) -> bool:

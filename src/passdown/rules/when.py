@@ -1,12 +1,14 @@
 """`when`: what a condition can see."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from passdown.contract import Call, Json
+from passdown.rules.conditions.call_index import CallIndex
 from passdown.rules.conditions.compiler import CALL_FIELDS
 from passdown.rules.proposal import History, Proposal
 
@@ -30,6 +32,14 @@ class Variables:
                 turns = iter(self._history.requests(self._reader))
                 self._values[name] = next(turns, "") if name == "user" else list(turns)[::-1]
         return self._values[name]
+
+    def calls_named(self, ids: list[str]) -> list[Any]:
+        return list(map(_Earlier, self._history.calls_named(ids)))
+
+    def indexed(
+        self, identity: str, tools: tuple[str, ...] | None, file: Callable[[Mapping[str, Any]], Any]
+    ) -> AbstractContextManager[CallIndex]:
+        return self._history.indexed(identity, tools, self._reader, lambda call: file(_Earlier(call)))
 
     def calls(self, tools: tuple[str, ...] | None) -> list[Any]:
         if tools not in self._values:

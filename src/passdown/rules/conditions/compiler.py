@@ -4,21 +4,21 @@ import operator
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from passdown.contract.inputs import suggestion
 from passdown.contract.text import clip, one_line
-from passdown.rules.conditions import values
+from passdown.rules.conditions import plans, values
 from passdown.rules.conditions.functions import FUNCTIONS, TRUE_OR_FALSE, TYPES, pattern
+from passdown.rules.conditions.lookups import Lookup
+from passdown.rules.conditions.scope import MOST_STEPS, Code, Scope, Sources
 from passdown.rules.conditions.syntax import Node, parse, refuse
 from passdown.rules.conditions.values import Mismatch
 from passdown.rules.errors import RuleError, Unreadable
 
 VARIABLES = ("args", "tool", "agent", "calls", "state", "context", "user", "user_turns", "now")
 CALL_FIELDS = ("tool", "args", "result", "outcome", "ok", "agent", "at")
-MOST_STEPS = 200_000
 
-_MACROS = ("all", "exists", "exists_one", "filter", "map")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": values.add,
@@ -34,24 +34,6 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Sources(Protocol):
-    """Where a condition's variables come from. Each is asked for only if it is needed."""
-
-    def value(self, name: str) -> Any: ...
-
-    def calls(self, tools: tuple[str, ...] | None) -> list[Any]: ...
-
-
-class _Scope:
-    __slots__ = ("names", "sources", "steps")
-
-    def __init__(self, sources: Sources) -> None:
-        self.sources = sources
-        self.names: dict[str, Any] = {}
-        self.steps = 0
-
-
-_Code: TypeAlias = Callable[[_Scope], Any]
 _Locals: TypeAlias = Mapping[str, bool]
 """The loop variables in reach, and whether each holds a call."""
 
@@ -65,6 +47,7 @@ class Condition:
         self.arguments: set[str] = set()
         self.optional_arguments: set[str] = set()
         """Those whose presence it tests."""
+        self._compiled: dict[object, tuple[Node, Code]] = {}
         self._code = self._compile(tree, {})
         self._text = tree.text
         if not _can_be_true_or_false(tree):
@@ -72,9 +55,16 @@ class Condition:
 
     def holds(self, sources: Sources) -> bool:
         """Raises `Unreadable` if it cannot tell."""
-        return _truth(self._code(_Scope(sources)), self._text)
+        return _truth(self._code(Scope(sources)), self._text)
 
-    def _compile(self, node: Node, local: _Locals) -> _Code:
+    def _compile(self, node: Node, local: _Locals) -> Code:
+        """A part that both a loop and its lookup use is compiled once."""
+        key = id(node), *local.items()
+        if key not in self._compiled:
+            self._compiled[key] = node, self._compile_part(node, local)
+        return self._compiled[key][1]
+
+    def _compile_part(self, node: Node, local: _Locals) -> Code:
         kind = node.kind
         if kind == "value":
             constant = node.value
@@ -82,7 +72,9 @@ class Condition:
         if kind == "name":
             return self._name(node.value, local)
         if kind == "call":
-            return self._call(node, local)
+            code = self._call(node, local)
+            plan = None if "calls" in local else plans.answered_by(node)
+            return self._lookup(plan, local).answering(node.value, code) if plan else code
         parts = [self._compile(part, local) for part in node.parts]
         if kind == "field":
             self._note_field(node, local)
@@ -95,7 +87,7 @@ class Condition:
             self.optional_arguments.add(node.parts[0].value)
         return _apply(_operation(node), parts, node.text)
 
-    def _name(self, name: str, local: _Locals) -> _Code:
+    def _name(self, name: str, local: _Locals) -> Code:
         if name in local:
             return lambda scope: scope.names[name]
         if name in TYPES:
@@ -105,14 +97,18 @@ class Condition:
                 f"undeclared reference to {name!r}: for an argument write args.{name}; {suggestion(name, VARIABLES)}"
             )
         if name == "calls":
-            return self._calls(None)
+            self._note_calls(None)
+            return lambda scope: scope.sources.calls(None)
         self.variables.add(name)
         return lambda scope: scope.sources.value(name)
 
-    def _calls(self, tools: tuple[str, ...] | None) -> _Code:
+    def _note_calls(self, tools: tuple[str, ...] | None) -> None:
         self.variables.add("calls")
         self.tools.update(tools or "*")
-        return lambda scope: scope.sources.calls(tools)
+
+    def _lookup(self, plan: plans.Plan, local: _Locals) -> Lookup:
+        self._note_calls(plan.tools)
+        return Lookup(plan, lambda part, name: self._compile(part, {**local, name: True} if name else local))
 
     def _note_field(self, node: Node, local: _Locals) -> None:
         owner = node.parts[0]
@@ -124,14 +120,14 @@ class Condition:
             elif owner.value not in ("state", "context"):
                 refuse(f"{owner.value} has no fields, so `{node.text}` could never be read")
 
-    def _call(self, node: Node, local: _Locals) -> _Code:
+    def _call(self, node: Node, local: _Locals) -> Code:
         name, parts = node.value, node.parts
         if name == "has":
             return self._has(node, local)
-        if name in _MACROS:
+        if name in plans.MACROS:
             return self._macro(node, local)
         if name not in FUNCTIONS:
-            refuse(f"there is no function {name!r}: {suggestion(name, [*FUNCTIONS, *_MACROS, 'has'])}")
+            refuse(f"there is no function {name!r}: {suggestion(name, [*FUNCTIONS, *plans.MACROS, 'has'])}")
         function = FUNCTIONS[name]
         most = function.__code__.co_argcount
         if not most - len(function.__defaults__ or ()) <= len(parts) <= most:
@@ -144,7 +140,7 @@ class Condition:
                 refuse(f"`{node.text}` {problem}")
         return code
 
-    def _has(self, node: Node, local: _Locals) -> _Code:
+    def _has(self, node: Node, local: _Locals) -> Code:
         if len(node.parts) != 1 or node.parts[0].kind != "field":
             refuse("has() takes one field, as in has(args.force)")
         field = node.parts[0]
@@ -155,16 +151,13 @@ class Condition:
         # An optional argument that was left out arrives as null.
         return _apply(lambda found: _mapping(found).get(field.value) is not None, [owner], node.text)
 
-    def _macro(self, node: Node, local: _Locals) -> _Code:
+    def _macro(self, node: Node, local: _Locals) -> Code:
         name, parts = node.value, node.parts
         if len(parts) not in ((3, 4) if name == "map" else (3,)) or parts[1].kind != "name":
             refuse(f"{name} takes a name and an expression, as in calls.{name}(c, c.tool == 'pay')")
         variable = parts[1].value
-        selects = name in ("exists", "exists_one", "filter") or len(parts) == 4
-        if parts[0][:2] == ("name", "calls") and "calls" not in local:
-            source = self._calls(_tools_named(parts[2], variable) if selects else None)
-        else:
-            source = self._compile(parts[0], local)
+        plan = None if "calls" in local else plans.selected_by(node)
+        source = self._lookup(plan, local).candidates if plan else self._compile(parts[0], local)
         inner = {**local, variable: _holds_calls(parts[0]) and "calls" not in local}
         bodies = [self._compile(part, inner) for part in parts[2:]]
         return _loop(node, variable, source, bodies)
@@ -185,22 +178,6 @@ def _can_be_true_or_false(node: Node) -> bool:
 
 def _holds_calls(node: Node) -> bool:
     return _holds_calls(node.parts[0]) if node[:2] == ("call", "filter") else node[:2] == ("name", "calls")
-
-
-def _tools_named(test: Node, variable: str) -> tuple[str, ...] | None:
-    """The tools outside which this test is false, so that the calls of others need not be read."""
-    if test.kind == "&&":
-        return next(filter(None, (_tools_named(part, variable) for part in test.parts)), None)
-    if test.kind == "||":
-        named = [_tools_named(part, variable) for part in test.parts]
-        return tuple(tool for tools in named for tool in tools or ()) if all(named) else None
-    if test.kind in ("==", "in"):
-        field, wanted = test.parts
-        listed = wanted.parts if wanted.kind == "list" else (wanted,)
-        on_tool = field[:2] == ("field", "tool") and field.parts[0][:2] == ("name", variable)
-        if on_tool and all(each.kind == "value" and isinstance(each.value, str) for each in listed):
-            return tuple(each.value for each in listed) or None
-    return None
 
 
 def _operation(node: Node) -> Callable[..., Any]:
@@ -253,10 +230,10 @@ def _truth(value: Any, text: str) -> bool:
     raise _unreadable(text, "is not true or false")
 
 
-def _field(node: Node, owner: _Code) -> _Code:
+def _field(node: Node, owner: Code) -> Code:
     name = node.value
 
-    def read(scope: _Scope) -> Any:
+    def read(scope: Scope) -> Any:
         found = owner(scope)
         try:
             return found[name]
@@ -266,8 +243,8 @@ def _field(node: Node, owner: _Code) -> _Code:
     return read
 
 
-def _apply(function: Callable[..., Any], parts: list[_Code], text: str) -> _Code:
-    def apply(scope: _Scope) -> Any:
+def _apply(function: Callable[..., Any], parts: list[Code], text: str) -> Code:
+    def apply(scope: Scope) -> Any:
         operands = [part(scope) for part in parts]
         try:
             return function(*operands)
@@ -281,10 +258,10 @@ def _apply(function: Callable[..., Any], parts: list[_Code], text: str) -> _Code
     return apply
 
 
-def _logic(decisive: bool, parts: list[tuple[_Code, str]]) -> _Code:
+def _logic(decisive: bool, parts: list[tuple[Code, str]]) -> Code:
     """A part that cannot be read matters only if no other part decides the answer."""
 
-    def logic(scope: _Scope) -> bool:
+    def logic(scope: Scope) -> bool:
         doubt = None
         for part, text in parts:
             try:
@@ -299,10 +276,10 @@ def _logic(decisive: bool, parts: list[tuple[_Code, str]]) -> _Code:
     return logic
 
 
-def _loop(node: Node, variable: str, source: _Code, bodies: list[_Code]) -> _Code:
+def _loop(node: Node, variable: str, source: Code, bodies: list[Code]) -> Code:
     name, test, text = node.value, bodies[0], node.parts[2].text
 
-    def loop(scope: _Scope) -> Any:
+    def loop(scope: Scope) -> Any:
         listed = source(scope)
         if not isinstance(listed, (list, Mapping)):
             raise _unreadable(node.parts[0].text, "is not a list")
@@ -311,7 +288,7 @@ def _loop(node: Node, variable: str, source: _Code, bodies: list[_Code]) -> _Cod
             raise _unreadable(node.text, f"takes over {MOST_STEPS:,} steps")
         outer = scope.names.get(variable)
 
-        def on(item: Any, body: _Code = test) -> Any:
+        def on(item: Any, body: Code = test) -> Any:
             scope.names[variable] = item
             return body(scope)
 

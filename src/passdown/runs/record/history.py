@@ -1,15 +1,18 @@
 """A run as rules see it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from passdown.contract import Call, Entry, Json, Request
-from passdown.rules.proposal import seen_by, still_said
+from passdown.rules.conditions.call_index import CallIndex, Filer
+from passdown.rules.proposal import counts, seen_by, still_said
 from passdown.runs.record import state
 from passdown.runs.record.facts import storable
 from passdown.runs.record.view import View
 from passdown.storage.events import compact_json
 
 _FIRST_PAGE = 16
+_PAGE = 200
 
 
 class RunHistory:
@@ -20,8 +23,7 @@ class RunHistory:
     def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterator[Call]:
         """Read in growing pages, since `until` seldom looks far back."""
         view = self._view
-        named = "" if tools is None else f" AND tool IN {view.tx.dialect.each_text}"
-        names = () if tools is None else (compact_json([storable(tool.casefold()) for tool in tools]),)
+        named, names = self._naming(tools)
         query = f"SELECT seq, id FROM calls WHERE run = ?{named} AND seq < ? ORDER BY seq DESC LIMIT ?"
         before, most = view.head.seq + 1, _FIRST_PAGE
         while rows := view.tx.all(query, view.key, *names, before, most):
@@ -30,6 +32,41 @@ class RunHistory:
             if len(rows) < most:
                 return
             before, most = rows[-1][0], most * 16
+
+    def calls_named(self, ids: list[str]) -> Iterator[Call]:
+        for start in range(0, len(ids), _PAGE):
+            yield from (each for each in self._view.entries_named(ids[start : start + _PAGE]) if isinstance(each, Call))
+
+    @contextmanager
+    def indexed(
+        self, identity: str, tools: Sequence[str] | None, reader: str | None, filer: Filer
+    ) -> Iterator[CallIndex]:
+        """Only the calls that have begun or ended since this process last asked are read."""
+        view, head = self._view, self._view.head
+        key = ("calls", head.id, identity, reader, reader and view.tally.lifted)  # Withholding moves `lifted`.
+        seq, last_hash, index = view.cache.take(key) or (0, "", CallIndex(filer))
+        if last_hash != head.hash:
+            named, names = self._naming(tools)
+            if 0 < seq < head.seq and view.event(seq).hash == last_hash:
+                is_named = f"EXISTS (SELECT 1 FROM calls WHERE run = entries.run AND id = entries.id{named})"
+                query = f"SELECT id, {is_named if tools else 'true'} FROM entries WHERE run = ? AND seq > ?"
+                rows = view.tx.all(f"{query} AND kind = 'call' ORDER BY seq", *names, view.key, seq)
+            else:
+                index = CallIndex(filer)
+                rows = view.tx.all(f"SELECT id, true FROM calls WHERE run = ?{named} ORDER BY seq", view.key, *names)
+            for call_id, _ in reversed(rows):
+                index.remove(call_id)
+            for call in self.calls_named([call_id for call_id, wanted in rows if wanted]):
+                if counts(call) and seen_by(call, reader):
+                    index.add(call.id, call)
+        yield index
+        view.cache.put(key, (head.seq, head.hash, index), index.bytes + len(identity))
+
+    def _naming(self, tools: Sequence[str] | None) -> tuple[str, tuple[str, ...]]:
+        if tools is None:
+            return "", ()
+        names = compact_json([storable(tool.casefold()) for tool in tools])
+        return f" AND tool IN {self._view.tx.dialect.each_text}", (names,)
 
     def state(self, reader: str | None) -> Mapping[str, Json]:
         return state.values(self._view, reader)

@@ -1,0 +1,136 @@
+"""What one loop has worked out about each earlier call, so that a check costs the same however many there are."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
+
+from passdown.contract import Call, digest
+from passdown.rules.conditions import values
+from passdown.rules.conditions.values import Mismatch, Number
+from passdown.rules.errors import Unreadable
+
+Key: TypeAlias = tuple[tuple[type, Any], ...]
+Filer: TypeAlias = Callable[[Call], tuple[Iterable[Any], Any] | None]
+"""The values that a call is found by, and its amount. None leaves it out."""
+
+_ROW_BYTES = 400
+_KEY_BYTES = 500
+_EXACT_DIGITS = 22
+"""Amounts with no more than this on each side of the point add up without rounding."""
+
+
+class _Row(NamedTuple):
+    id: str
+    at: float
+    amount: Number
+    total: Number
+    latest: float
+    """The latest time so far, which never falls, though a clock may. NaN once a call has had no time."""
+    ordered_from: int
+    """No row from this place on is earlier than one before it."""
+
+
+class Found(NamedTuple):
+    """Good until the index next changes."""
+
+    rows: list[_Row]
+    start: int
+    is_exact: bool
+    """If not, some of them may not be recent after all."""
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) - self.start
+
+    @property
+    def total(self) -> Number:
+        before = self.rows[self.start - 1].total if self.start else 0
+        return values.subtract(self.rows[-1].total, before) if self.size else 0
+
+    def ids(self, part: slice = slice(None)) -> list[str]:
+        return [self.rows[place].id for place in range(self.start, len(self.rows))[part]]
+
+
+class CallIndex:
+    def __init__(self, filer: Filer) -> None:
+        self._filer = filer
+        self._groups: dict[Key, list[_Row]] = {}
+        self._keys: dict[str, Key | None] = {}
+        self._kinds: Counter[tuple[type, ...] | None] = Counter()
+        """How many calls have keys of each kind. None counts those that could not be read."""
+        self.bytes = 2000
+
+    def add(self, call_id: str, call: Call) -> None:
+        """After every call that it has so far."""
+        try:
+            if (filed := self._filer(call)) is None:
+                return
+            key: Key | None = key_of(filed[0])
+            amount = _exact(filed[1])
+        except (Unreadable, Mismatch):
+            key = None
+        if key is not None:
+            _append(self._groups.setdefault(key, []), call_id, math.nan if call.at is None else call.at, amount)
+        self._keys[call_id] = key
+        self._count(key, 1)
+
+    def remove(self, call_id: str) -> None:
+        if call_id not in self._keys:
+            return
+        self._count(key := self._keys.pop(call_id), -1)
+        if key is not None:
+            rows, later = self._groups[key], []
+            while (row := rows.pop()).id != call_id:
+                later.append(row)
+            for row in reversed(later):
+                _append(rows, *row[:3])
+            if not rows:
+                del self._groups[key]
+
+    def find(self, key: Key, is_recent: Callable[[float], bool] | None) -> Found | None:
+        """None if only a look at each call can tell, as when `"7"` is to be compared with 7."""
+        if self._kinds[_kind(key)] < len(self._keys):
+            return None
+        rows = self._groups.get(key, [])
+        if not (is_recent and rows):
+            return Found(rows, 0, True)
+        if math.isnan(rows[-1].latest):
+            return None
+        start = bisect_left(rows, True, key=lambda row: is_recent(row.latest))
+        return Found(rows, start, rows[-1].ordered_from <= start)
+
+    def _count(self, key: Key | None, change: int) -> None:
+        self._kinds[None if key is None else _kind(key)] += change
+        self.bytes += change * (_ROW_BYTES + _KEY_BYTES * len(key or ()))
+
+
+def key_of(given: Iterable[Any]) -> Key:
+    """Two keys of one kind are the same exactly when `==` says that their values are."""
+    return tuple(map(_key_part, given))
+
+
+def _key_part(value: Any) -> tuple[type, Any]:
+    if isinstance(value, str):
+        return str, value if len(values.text(value)) < 70 else digest(value)  # A digest has 71 characters.
+    return (bool, value) if isinstance(value, bool) else (Decimal, values.number(value))
+
+
+def _kind(key: Key) -> tuple[type, ...]:
+    return tuple(kind for kind, _ in key)
+
+
+def _exact(value: Any) -> Number:
+    amount = values.number(value)
+    if not -(10**_EXACT_DIGITS) < amount < 10**_EXACT_DIGITS or int(Decimal(amount).as_tuple()[2]) < -_EXACT_DIGITS:
+        raise Mismatch("would be rounded")
+    return amount
+
+
+def _append(rows: list[_Row], call_id: str, at: float, amount: Number) -> None:
+    last = rows[-1] if rows else _Row("", at, 0, 0, at, 0)
+    ordered_from = len(rows) + 1 if at < last.latest else last.ordered_from
+    latest = at if math.isnan(at) else max(last.latest, at)
+    rows.append(_Row(call_id, at, amount, values.add(last.total, amount), latest, ordered_from))
