@@ -11,7 +11,7 @@ _UNPRINTABLE = re.compile(f"[{_HIDDEN}]")
 
 def printable(text: str) -> str:
     """The text with one kind of line break, and nothing that can steer a terminal or hide from a reader."""
-    if not _UNPRINTABLE.search(text):
+    if text.replace("\n", "").isprintable() or not _UNPRINTABLE.search(text):
         return text
     return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
 

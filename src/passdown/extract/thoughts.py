@@ -1,6 +1,7 @@
 """Splitting a turn into whole thoughts, and telling what each one does. The cues are English."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from passdown.contract.patterns import lazy_pattern
@@ -197,6 +198,11 @@ def _is_output(block: str) -> bool:
 
 
 def _kind(words: str) -> Kind:
+    return _known_kind(words) if len(words) < _LONGEST else _known_kind.__wrapped__(words)
+
+
+@lru_cache(maxsize=4096)  # A text's sentences come back in each excerpt of it.
+def _known_kind(words: str) -> Kind:
     spaced = f" {words}"
     if DEAD_END.search(spaced):
         return "dead_end"

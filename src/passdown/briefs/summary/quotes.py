@@ -17,13 +17,16 @@ _SPEAKS_ALONE = 40  # A heading this long says something by itself.
 class _Line(NamedTuple):
     thought: Thought
     quoted: str
+    hanging: str
     before: int
     after: int
 
 
 class Passage(Piece):
-    __slots__ = ("thought",)
+    __slots__ = ("hanging", "thought")
     thought: Thought
+    hanging: str
+    """Its text where it goes on from a label or another passage."""
 
     def raise_to(self, worth: float) -> None:
         self.value = max(self.value, worth * len(self.text) / 100)
@@ -53,7 +56,7 @@ class Quote(Piece):
         self.whole = self.whole and len(text) <= _HEAD + _TAIL
         lines, start = _lines(text), len(self.passages)
         leads = {line.thought.under for line in lines}
-        for place, (thought, quoted, before, after) in enumerate(lines):
+        for place, (thought, quoted, hung, before, after) in enumerate(lines):
             kind = thought.kind
             if kind == "heading" and (place not in leads or len(thought.text) > _SPEAKS_ALONE):
                 kind = "action" if thought.text[0] != "|" else kind
@@ -66,7 +69,7 @@ class Quote(Piece):
             if kind == "code" and len(quoted) > _LONGEST_CODE:
                 worth *= 0.3
             passage = Passage(quoted, worth * len(quoted) / 100, said=thought.text)
-            passage.thought = thought
+            passage.thought, passage.hanging = thought, hung
             (self if thought.under is None else self.passages[start + thought.under]).add(passage)
             self.passages.append(passage)
         return self
@@ -81,7 +84,7 @@ class Quote(Piece):
                 continue
             text += self.lead * (not opened) + GAP * skipped
             stays = on_its_line or not (opened or thought.kind == "code" or thought.text[0] in "-*|")
-            text += f" {hanging(thought.text)}" if stays else f"\n{passage.text}"
+            text += f" {passage.hanging}" if stays else f"\n{passage.text}"
             skipped, on_its_line, opened = False, True, True
         return text + GAP * (skipped and opened)
 
@@ -94,7 +97,7 @@ def _lines(text: str) -> list[_Line]:
     lines, before, total = [], 0, sum([len(thought.text) for thought in found if thought.kind not in _UNCOUNTED])
     for thought in found:
         length = 0 if thought.kind in _UNCOUNTED else len(thought.text)
-        lines.append(_Line(thought, quote(thought.text), before, total - before - length))
+        lines.append(_Line(thought, quote(thought.text), hanging(thought.text), before, total - before - length))
         before += length
     return lines
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from passdown.briefs.pieces import Piece
+from passdown.briefs.remembering import remembered
 from passdown.briefs.summary.changes import DOCUMENTS
 from passdown.briefs.summary.lines import add_output, line, outcome_line, quote_line
 from passdown.briefs.summary.outcomes import SHORT_RESULT
@@ -101,9 +102,15 @@ class Results:
         if thought.kind in ("code", "output"):
             return 0.0
         shared = len(self._wants.query.keys() & stems_of(thought.text))
-        return min(1.2, 0.2 * shared) * (1.0 if any(map(str.isdigit, thought.text)) else 0.6)
+        return shared and min(1.2, 0.2 * shared) * (1.0 if _has_a_figure(thought.text) else 0.6)
 
 
+@remembered
+def _has_a_figure(text: str) -> bool:
+    return any(map(str.isdigit, set(text)))
+
+
+@remembered
 def _is_prose(text: str) -> bool:
     """Whether it reads like a ticket or a page, and not like code, a listing or a log."""
     words = text[:2000].lower().split()

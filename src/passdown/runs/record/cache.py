@@ -36,6 +36,10 @@ class Cache:
             except KeyError:
                 return None
 
+    def size_of(self, key: Hashable) -> int | None:
+        with self._lock:
+            return self._items.get(key, (None, None))[1]
+
     def take(self, key: Hashable) -> Any:
         """Remove a value in order to change it. No two threads then share it, and a failure leaves none behind."""
         with self._lock:

@@ -52,7 +52,8 @@ class View:
         entry: Entry | None = self.cache.get("entry" + event.hash)
         if entry is None:
             entry = _build_entry(event, self.data(event))
-            self.cache.put("entry" + event.hash, entry)
+            # It holds a copy of the data, which has been weighed already.
+            self.cache.put("entry" + event.hash, entry, self.cache.size_of(event.hash))
         return replace(entry, withheld_from=tuple(self.withheld[entry.id])) if entry.id in self.withheld else entry
 
     @cached_property
