@@ -343,3 +343,15 @@ def test_the_user_takes_back_a_rule_from_their_own_words_but_not_a_declared_one(
         run.request(f"Forget what I said about the {subject}.")
     assert [rule.text for rule in run.rules()] == ["Do not edit the docs or the schema.", "Never change the licence."]
     assert "lockfile" not in run.agent("a").reminder()
+
+
+def test_an_old_entry_that_is_kept_from_the_receiver_is_not_said_to_be_there_to_read(store, run):
+    triage = run.agent("triage")
+    hidden = triage.record_call("read_mail", {}, "Dear Sir, " * 200, read_only=True)
+    run._write(lambda journal: journal.append("withheld", {"entries": {hidden.id: ["Refunds"]}}))
+    for lap in range(12):
+        for number in range(5):
+            triage.record_call("fetch", {"page": [lap, number]}, f"page {number} " * 200, read_only=True)
+        triage.hand_off("refunds", f"Take stage {lap}", force=True)
+        (delivery := store.claim("refunds")).done("Taken")
+    assert {item.id: item.fate for item in delivery.brief.manifest}[hidden.id] == "withheld"

@@ -7,11 +7,12 @@ from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
 from passdown.contract import Entry, Rule
+from passdown.contract.entries import readable
 from passdown.contract.text import count_of
 from passdown.runs import Attempt, Delegation, Run, internals
 from passdown.runs.handoffs.briefing import IN_HISTORY
 from passdown.runs.record import ledger
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 
 _NEXT_ENTRIES = 1000
 # As far back as any check looks for each kind of entry.

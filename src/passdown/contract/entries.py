@@ -63,6 +63,11 @@ class Entry(Record):
         return not self.audience or name in _folded(self.author, *self.audience)
 
 
+def readable(entry: Entry, reader: str | None) -> bool:
+    """A reader of None is the run's operator, who sees everything."""
+    return reader is None or entry.readable_by(reader)
+
+
 def _folded(*names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.casefold() for name in names))
 

@@ -10,6 +10,7 @@ from passdown.calls.names import command_of
 from passdown.calls.shell.steps import Step, read_script
 from passdown.calls.shell.syntax import TooComplex
 from passdown.contract import Call, Entry, Json, Request, StateChange
+from passdown.contract.entries import readable
 from passdown.rules.conditions.call_index import CallIndex, Filer
 from passdown.rules.errors import Unreadable
 
@@ -93,7 +94,7 @@ class Replayed:
     def calls(self, tools: Sequence[str] | None, reader: str | None) -> Iterable[Call]:
         named = (call for tool in {tool.casefold() for tool in tools or ()} for call in self._by_tool.get(tool, ()))
         found = self._calls if tools is None else sorted(named, key=lambda call: call.seq)
-        return (call for call in reversed(found) if seen_by(call, reader))
+        return (call for call in reversed(found) if readable(call, reader))
 
     def calls_named(self, ids: list[str]) -> Iterable[Call]:
         return (self._calls[int(place)] for place in ids)
@@ -104,13 +105,13 @@ class Replayed:
         seen, index = self._indexes.pop((identity, reader), (0, CallIndex(filer)))
         named = tools and {tool.casefold() for tool in tools}
         for place, call in enumerate(self._calls[seen:], seen):
-            if (not named or call.tool.casefold() in named) and seen_by(call, reader):
+            if (not named or call.tool.casefold() in named) and readable(call, reader):
                 index.add(str(place), call)  # Ids repeat where several logs are replayed as one.
         self._indexes[identity, reader] = len(self._calls), index
         return nullcontext(index)
 
     def state(self, reader: str | None) -> Mapping[str, Json]:
-        return {name: entry.changes[name] for name, entry in self._changes.items() if seen_by(entry, reader)}
+        return {name: entry.changes[name] for name, entry in self._changes.items() if readable(entry, reader)}
 
     def requests(self, reader: str | None) -> Iterable[str]:
         return (request.text for request in reversed(self._requests) if still_said(request, reader))
@@ -125,8 +126,4 @@ def counts(call: Call) -> bool:
 
 def still_said(request: Request, reader: str | None) -> bool:
     """A turn that the application took back, or a guardrail rejected, confirms nothing."""
-    return seen_by(request, reader) and "*" not in request.withheld_from
-
-
-def seen_by(entry: Entry, reader: str | None) -> bool:
-    return reader is None or entry.readable_by(reader)
+    return readable(request, reader) and "*" not in request.withheld_from

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from passdown.contract import Entry, Rule
+from passdown.contract.entries import readable
 from passdown.runs import notes
 from passdown.runs.errors import WaitTimeout
 from passdown.runs.handoffs import queue
@@ -14,7 +15,7 @@ from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.results import Report
 from passdown.runs.record.searching import Hit
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values import inputs
 from passdown.runs.values.delegation import Delegation
 from passdown.runs.values.inputs import Ref, Refs

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from passdown.contract import USER, Artifact, Call, Entry, Finding, Question, Request, Source, UsageError
+from passdown.contract.entries import readable
 from passdown.runs.errors import NotAuthorized
 from passdown.runs.record import escalations
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.rules import rulebook
 from passdown.runs.values import inputs
 from passdown.storage import blobs

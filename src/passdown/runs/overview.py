@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.contract import USER, Budget, Entry, Rule, UnknownEntry
+from passdown.contract.entries import readable
 from passdown.runs.handle import Handle
 from passdown.runs.handoffs import trails
 from passdown.runs.handoffs.trails import Stop
@@ -15,7 +16,7 @@ from passdown.runs.record.escalations import Escalation
 from passdown.runs.record.listing import Filter
 from passdown.runs.record.policy import policy_of
 from passdown.runs.record.secrets import redactor_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.rules import rulebook
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store

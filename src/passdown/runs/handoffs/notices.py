@@ -7,10 +7,11 @@ from passdown.briefs import redact
 from passdown.briefs.assignment import Notice
 from passdown.briefs.whole import rule_text
 from passdown.contract import Budget, Call, Rule, Statement
+from passdown.contract.entries import readable
 from passdown.contract.text import clip, count_of, one_line, printable
 from passdown.runs.record import budgets, ledger
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Delegation
 
 LEDGER = "Already delegated"

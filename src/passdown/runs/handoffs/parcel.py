@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.contract import Context, Continuation, Handoff, Request
+from passdown.contract.entries import readable
 from passdown.runs.errors import IllegalTransition
 from passdown.runs.record import budgets, ledger
 from passdown.runs.record.engine import Engine
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Attempt, Delegation
 
 if TYPE_CHECKING:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from passdown.briefs import redact
 from passdown.contract import Receipt, Rule, Step, digest
+from passdown.contract.entries import readable
 from passdown.contract.text import clip, one_line
 from passdown.runs.errors import ReceiptRefused
 from passdown.runs.handoffs import lifecycle, shown
 from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Attempt, Delegation
 from passdown.storage.terms import words
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from passdown.contract import Call, Entry, Json, Request
+from passdown.contract.entries import readable
 from passdown.rules.conditions.call_index import CallIndex, Filer
-from passdown.rules.proposal import counts, seen_by, still_said
+from passdown.rules.proposal import counts, still_said
 from passdown.runs.record import state
 from passdown.runs.record.facts import storable
 from passdown.runs.record.view import View
@@ -28,7 +29,7 @@ class RunHistory:
         before, most = view.head.seq + 1, _FIRST_PAGE
         while rows := view.tx.all(query, view.key, *names, before, most):
             page = view.entries_named(row[1] for row in rows)
-            yield from (call for call in reversed(page) if isinstance(call, Call) and seen_by(call, reader))
+            yield from (call for call in reversed(page) if isinstance(call, Call) and readable(call, reader))
             if len(rows) < most:
                 return
             before, most = rows[-1][0], most * 16
@@ -57,7 +58,7 @@ class RunHistory:
             for call_id, _ in reversed(rows):
                 index.remove(call_id)
             for call in self.calls_named([call_id for call_id, wanted in rows if wanted]):
-                if counts(call) and seen_by(call, reader):
+                if counts(call) and readable(call, reader):
                     index.add(call.id, call)
         yield index
         view.cache.put(key, (head.seq, head.hash, index), index.bytes + len(identity))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from passdown.contract import Call, Entry, Finding, Json, Question
+from passdown.contract.entries import readable
 from passdown.runs.record import ledger
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values.delegation import Delegation
 
 

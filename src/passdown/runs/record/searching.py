@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from passdown.contract import Entry, Json
+from passdown.contract.entries import readable
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.secrets import redactor_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.storage import Event, events
 from passdown.storage import search as index
 from passdown.storage.events import compact_json

@@ -1,8 +1,8 @@
 """The fields of each type of event, for checking those that this process did not write.
 
-Hashes show that a file is unchanged, not that it makes sense. Pydantic is no help here, because it converts a value
-that nearly fits, and an event is used exactly as it was hashed. Unknown types and fields pass, as a later release may
-have added them.
+Hashes show that a file is unchanged, not that it makes sense. An event is used exactly as it was hashed, so nothing may
+be converted. Pydantic's strict mode would refuse a list for a tuple in a decoded event, and half a surrogate pair in an
+encoded one. Unknown types and fields pass, as a later release may have added them.
 """
 
 from collections.abc import Mapping

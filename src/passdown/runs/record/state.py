@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from passdown.contract import Json, StateChange, thaw
+from passdown.contract.entries import readable
 from passdown.runs.errors import StateConflict, StateError
 from passdown.runs.record import audiences, hidden_values
 from passdown.runs.record.journal import Journal
 from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View, readable
+from passdown.runs.record.view import View
 from passdown.runs.values import inputs
 from passdown.runs.values.recordable import recordable
 

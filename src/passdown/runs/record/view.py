@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 
 from passdown.contract import ENTRY_TYPES, Entry, Json, UnknownEntry
+from passdown.contract.entries import readable
 from passdown.runs.record.cache import Cache
 from passdown.runs.record.facts import Facts
 from passdown.runs.record.head import Head
@@ -115,11 +116,6 @@ class View:
 
     def _entries_at(self, seqs: list[int]) -> list[Entry]:
         return [self.entry_of(self.known.events[seq]) for seq in seqs]
-
-
-def readable(entry: Entry, reader: str | None) -> bool:
-    """A reader of None is the run's operator, who sees everything."""
-    return reader is None or entry.readable_by(reader)
 
 
 def _build_entry(event: Event, data: dict[str, Json]) -> Entry:

@@ -7,8 +7,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from passdown.contract import Entry
+from passdown.contract.entries import readable
 from passdown.runs import Agent, Delivery, Run, Store
-from passdown.runs.record.view import readable
 from passdown.server import access, tokens
 from passdown.server.decisions import Decisions
 from passdown.server.principal import Principal
