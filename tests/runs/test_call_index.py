@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -123,3 +124,22 @@ def test_a_check_costs_the_same_after_many_calls_to_the_same_tool():
 
     with passdown.connect(":memory:", clock=clock) as store:
         assert cost(1000) < 1.2 * cost(100)
+
+
+def test_threads_keep_to_a_total_and_do_not_build_the_index_again_and_again(store, run, monkeypatch):
+    run.rule("Pay at most 60.", blocks="pay", when=f"sum({PAID}).map(c, c.args.amount)) + args.amount > 60")
+    agent, built, add = run.agent("a"), set(), CallIndex.add
+    monkeypatch.setattr(CallIndex, "add", lambda index, *call: (built.add(index), add(index, *call)))
+    invoices = iter(range(1000))
+
+    def pay():
+        for _ in range(20):
+            args = {"invoice": next(invoices), "amount": 1}
+            if agent.check("pay", args, dry_run=True) and (verdict := agent.begin_call("pay", args)):
+                agent.finish_call(verdict, "sent")
+
+    with ThreadPoolExecutor(4) as threads:
+        for done in [threads.submit(pay) for _ in range(4)]:
+            done.result()
+    assert sum(isinstance(each, Call) and each.outcome == "ok" for each in run.entries()) == 60
+    assert len(built) <= 20

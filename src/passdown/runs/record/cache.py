@@ -29,7 +29,7 @@ class Cache:
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Any:
-        """A value that is shared with other threads: do not change it."""
+        """A value that is shared with other threads."""
         with self._lock:
             try:
                 return self._items[key][0]
@@ -48,9 +48,11 @@ class Cache:
     def put(self, key: Hashable, value: object, size: int | None = None) -> None:
         """`size` is for a value that keeps count of its own bytes."""
         size = _SLOT + (weigh(value) if size is None else size)
-        if size <= self._items.maxsize // 2:
-            with self._lock:
+        with self._lock:
+            if size <= self._items.maxsize // 2:
                 self._items[key] = value, size
+            else:
+                self._items.pop(key, None)
 
 
 def _after_fork() -> None:

@@ -1,7 +1,9 @@
 """A run as rules see it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from operator import itemgetter
+from typing import TypeAlias
 
 from passdown.contract import Call, Entry, Json, Request
 from passdown.contract.entries import readable
@@ -14,6 +16,10 @@ from passdown.storage.events import compact_json
 
 _FIRST_PAGE = 16
 _PAGE = 200
+_MOST_COPIES, _BYTES_IN_COPIES = 8, 24 * 2**20
+
+_Kept: TypeAlias = tuple[int, str, CallIndex]
+"""An index, after the number and hash of the last event that it has seen."""
 
 
 class RunHistory:
@@ -45,7 +51,10 @@ class RunHistory:
         """Only the calls that have begun or ended since this process last asked are read."""
         view, head = self._view, self._view.head
         key = ("calls", head.id, identity, reader, reader and view.tally.lifted)  # Withholding moves `lifted`.
-        seq, last_hash, index = view.cache.take(key) or (0, "", CallIndex(filer))
+        copies: list[_Kept] | None = view.cache.get(key)
+        if copies is None:
+            view.cache.put(key, copies := [])
+        seq, last_hash, index = _take(copies, head.seq) or (0, "", CallIndex(filer))
         if last_hash != head.hash:
             named, names = self._naming(tools)
             if 0 < seq < head.seq and view.event(seq).hash == last_hash:
@@ -61,7 +70,10 @@ class RunHistory:
                 if counts(call) and readable(call, reader):
                     index.add(call.id, call)
         yield index
-        view.cache.put(key, (head.seq, head.hash, index), index.bytes + len(identity))
+        copies.append((head.seq, head.hash, index))
+        most = max(1, min(_MOST_COPIES, _BYTES_IN_COPIES // index.bytes))
+        del copies[:-most]
+        view.cache.put(key, copies, len(copies) * index.bytes + len(identity))
 
     def _naming(self, tools: Sequence[str] | None) -> tuple[str, tuple[str, ...]]:
         if tools is None:
@@ -79,6 +91,16 @@ class RunHistory:
         yield from _said(
             view.entries_where("kind = 'request' AND entries.seq < ? ORDER BY entries.seq DESC", last), reader
         )
+
+
+def _take(copies: list[_Kept], seq: int) -> _Kept | None:
+    """Threads that check at once each need a copy, and one that has seen no more than their transaction can."""
+    for kept in sorted(copies, key=itemgetter(0), reverse=True):
+        with suppress(ValueError):  # Another thread has just taken it.
+            if kept[0] <= seq:
+                copies.remove(kept)
+                return kept
+    return None
 
 
 def _said(entries: list[Entry], reader: str | None) -> Iterator[str]:
