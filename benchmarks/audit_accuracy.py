@@ -1,13 +1,15 @@
 """How well the audit does on labelled pairs of what was sent and what was received.
 
-Run: python benchmarks/audit_accuracy.py [PAIRS.jsonl ...] [--misses] [--nli]
+Run: python benchmarks/audit_accuracy.py [PAIRS.jsonl ...] [--misses] [--padded] [--nli]
 
 Each line of a file has `sent`, `received` and `loss`, which is a kind or `none`. A loss is caught if the audit reports
-anything, and named if its first finding is of that kind. `--nli` also scores the audit with an entailment model added,
+anything, and named if its first finding is of that kind. `--padded` also scores each pair with about 1,300
+characters of other notes before both sides. `--nli` also scores the audit with an entailment model added,
 and needs `torch` and `transformers`.
 """
 
 import json
+import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -52,6 +54,15 @@ def score(pairs: list[dict[str, str]], judge: Callable[[dict[str, str]], str] = 
     return Score(len(lossy), caught, named, len(faithful), sum(found != "none" for found in faithful))
 
 
+def padded(pairs: list[dict[str, str]]) -> list[dict[str, str]]:
+    others, pick = [pair["sent"] for pair in read_pairs(PAIRS / "independent_tuning.jsonl")], random.Random(1)
+    pages = (" ".join(pick.sample(others, 10)) for _ in pairs)
+    return [
+        {**pair, **{side: f"{page} {pair[side]}" for side in ("sent", "received")}}
+        for pair, page in zip(pairs, pages, strict=True)
+    ]
+
+
 def with_entailment() -> dict[str, Callable[[dict[str, str]], str]]:
     """Two ways to add an entailment model: to find more, and to overrule what the rules found."""
     from transformers import pipeline
@@ -81,6 +92,8 @@ def main() -> None:
     for path in paths:
         pairs = read_pairs(path)
         print(f"{path.name}: {score(pairs)}")
+        if "--padded" in sys.argv:
+            print(f"  after a page of other text: {score(padded(pairs))}")
         for name, judge in others.items():
             print(f"  and {name}: {score(pairs, judge)}")
         for pair in pairs if "--misses" in sys.argv else ():

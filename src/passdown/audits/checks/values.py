@@ -29,10 +29,14 @@ def check_values(hop: Crossing) -> Iterator[Checked]:
     later = hop.calls[:_NEXT_CALLS]
     needed = {value: call for call in reversed(later) for _, value in argument_identifiers(call)}
     seen: set[str] = set()
+    reported = False
     for value, checked in (*_from_the_user(hop, calls, needed), *_from_the_work(hop, calls, needed)):
         if value.lower().lstrip("#") not in seen and checked.entry_id not in hop.excused:
             seen.add(value.lower().lstrip("#"))
-            yield checked
+            lost = checked.difference
+            # A person who is told of one missing id reads the whole note again.
+            yield checked._replace(difference=lost._replace(possible=True)) if lost and reported else checked
+            reported |= hop.kind == "person" and bool(lost and not lost.possible)
 
 
 def _from_the_user(hop: Crossing, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:

@@ -15,7 +15,7 @@ from passdown.contract.text import count_of
 _NEXT_CALLS = 40
 # Reading a few files again costs too little to report.
 _CHEAP_READING = 8000
-_LONG_WORK, _TRIFLING_TOKENS = 15, 2000
+_LONG_WORK, _TRIFLING_TOKENS = 15, 10_000
 
 
 def check_repeated_calls(hop: Crossing) -> Iterator[Checked]:

@@ -39,19 +39,20 @@ def windows(sent: Passage, received: Passage) -> Iterator[tuple[Passage, Passage
 
 
 def _changed(side: Passage, other: Passage) -> list[Clause]:
-    """The sentences that the other side lacks, and their neighbours, since "This is optional" changes those too."""
-    same = {(sentence.heading, sentence.words) for sentence in other.sentences}
-    gaps = {
-        (sentence.words, neighbour.words if neighbour else "")
-        for sentence in other.sentences
-        for neighbour in _beside(sentence)
-    }
-    return [
-        sentence
-        for sentence in side.sentences
-        if (sentence.heading, sentence.words) not in same
-        or any((sentence.words, neighbour.words if neighbour else "") not in gaps for neighbour in _beside(sentence))
-    ]
+    """The sentences that the other side lacks, and the neighbours that they may bear on."""
+    twins = {(sentence.heading, sentence.words): sentence for sentence in other.sentences}
+    shared = {sentence.words for sentence in side.sentences if (sentence.heading, sentence.words) in twins}
+
+    def is_touched(sentence: Clause, twin: Clause) -> bool:
+        for neighbours in zip(_beside(sentence), _beside(twin), strict=True):
+            new = [each for each in neighbours if each and each.words not in shared]
+            # "This is optional" changes a sentence. One that was reworded beside it is about something else.
+            if len(new) == 1 or any(each.keys & sentence.keys or len(each.keys) < 3 for each in new):
+                return True
+        return False
+
+    paired = ((sentence, twins.get((sentence.heading, sentence.words))) for sentence in side.sentences)
+    return [sentence for sentence, twin in paired if not twin or is_touched(sentence, twin)]
 
 
 def _beside(sentence: Clause) -> list[Clause | None]:
