@@ -270,3 +270,10 @@ def test_with_a_size_those_that_did_not_fit_are_counted_and_warned_of():
 def test_a_short_closing_is_the_last_word_when_work_came_after_the_turn_before():
     messages = [*user("Ship it."), *call("ship", {}, "ok", "Shipping now."), *agent("Shipped.")]
     assert "in closing: Shipped." in passdown.brief(messages).text
+
+
+def test_deleting_what_the_work_wrote_outlasts_deleting_other_things():
+    others = [message for n in range(40) for message in shell(f"rm -rf old{n}", "")]
+    made = [*edit("specs/refunds/cases.json"), *agent("The cases are written."), *user("Tidy up.")]
+    messages = [*user("Write cases."), *made, *shell("rm -rf specs/refunds", ""), *others, *agent("Tidied it up.")]
+    assert "rm -rf specs/refunds" in passdown.brief(messages, max_tokens=300).text

@@ -13,7 +13,7 @@ from passdown.briefs.tables.lookups import Lookups
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
 from passdown.briefs.tables.wants import Wants, stems_of
-from passdown.calls import name_words
+from passdown.calls import command_of, name_words
 from passdown.contract import Call
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
@@ -22,6 +22,8 @@ from passdown.extract.thoughts import Thought
 from passdown.extract.words import STOP_WORDS
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
+_REMOVAL = lazy_pattern(r"(?:^|[;&\n] ?|git )(?:rm|mv) ([^;&|\n]+)")
+_CALLS_SEARCHED = 500
 _FEW_CALLS = 6
 _SOURCE = PAGE._replace(reach=1200)
 
@@ -42,7 +44,9 @@ class Results:
         unexplained = telling.is_unexplained(call)
         if not (unexplained or runs or call.changed) and len(str(call.result)) > SHORT_RESULT:
             return []
-        if call.changed:
+        if call.changed and self._undoes_earlier_work(call):
+            worth = 3.5  # Without it, whatever was said of those files reads as still true.
+        elif call.changed:
             worth = (1.2 if call.files_changed else 1.9) * telling.fade(call, 40, 0.45)
         else:
             worth = (1.5 if is_check else 0.9 if runs else 0.4) * telling.fade(call, 15, 0.25)
@@ -51,6 +55,19 @@ class Results:
         if telling.is_just_now(call) and not piece.whole:
             add_output(telling, piece, call, 1.2, from_end=bool(runs))
         return [piece]
+
+    def _undoes_earlier_work(self, call: Call) -> bool:
+        """Whether it deletes or moves a file that the work had written, or a folder that holds one."""
+        removals = _REMOVAL.findall((command_of(call.tool, call.args) or "")[:2000])
+        named = [word.strip("'\"") for words in removals for word in words.split() if word[0] != "-"]
+        gone = [f"/{path.strip('./*')}/" for path in self._telling.paths(named)]
+        if not gone:
+            return False
+        earlier = (each for each in self._telling.story.calls[-_CALLS_SEARCHED:] if each.seq < call.seq)
+        written = self._telling.paths({path for each in earlier for path in each.files_changed})
+        return any(
+            place in f"/{path.strip('./')}/" for path in written if not path.startswith("/tmp/") for place in gone
+        )
 
     def of_reading(self, call: Call) -> list[Piece]:
         telling = self._telling
