@@ -40,7 +40,7 @@ def read(folder: Folder) -> Collector:
         if out.author != EXPORTER and (context := manifest.text("quick_context", "")):
             out.add(Message, text=context, voice="summary", at=session.time("timestamp"))
     pages = dict(_checked_pages(folder, checksums))
-    for stray in sorted({path.name for path in folder.path.glob("*.md")} - pages.keys()):
+    for stray in sorted({path.name for path in folder.path.glob("*.md")} - checksums.keys()):
         out.warnings.append(f"{stray} was not read, because the manifest has no checksum for it")
 
     rows, pages["DASHBOARD.md"] = _dashboard(pages.get("DASHBOARD.md", []))
