@@ -32,6 +32,8 @@ class Crossing:
     """What the receiver went on to say and do."""
     excused: Container[str] = frozenset()
     """Entries that were kept from the receiver on purpose."""
+    in_history: Container[str] = frozenset()
+    """Entries that the receiver had already, and so was not given."""
     failed: bool = False
     """Whether the receiver is known to have failed at the task."""
     unanswered: bool = False

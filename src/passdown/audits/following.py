@@ -118,7 +118,7 @@ def _holds_value(passage: Passage, value: str) -> bool:
 
 def _at(hop: Crossing, entry: Entry, sent: Passage, is_value: bool, previous: Sighting | None) -> Sighting:
     state: State
-    if hop.history:
+    if hop.history or entry.id in hop.in_history:
         # The history is only as good as what this context was given.
         inherited = previous and previous.state not in ("intact", "in history") and entry not in hop.had.entries
         state, received, note = ("missing" if inherited else "in history"), "", ""

@@ -2,10 +2,12 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import Knowledge, last_up_to
 from passdown.audits.traces import Trace
+from passdown.briefs import Brief
 from passdown.contract import Entry, Rule
 from passdown.contract.entries import readable
 from passdown.contract.text import count_of
@@ -108,7 +110,6 @@ class _Record:
         start = bisect_right(own, seq, key=lambda entry: entry.seq)
         did = own[start : start + _NEXT_ENTRIES]
         shown = self._run.shown(delegation, attempt.number)
-        in_history = frozenset(item.id for item in shown.manifest if item.why == IN_HISTORY)
         return Crossing(
             kind="handoff",
             sender=delegation.sender,
@@ -120,24 +121,38 @@ class _Record:
             had=self._known,
             seq=seq,
             did=did if until is None else last_up_to(did, until, _NEXT_ENTRIES),
-            excused=_Excused(self._by_id, self.ended, attempt, in_history),
+            excused=_Excused(self._by_id, self.ended, attempt),
+            in_history=_InHistory(self._by_id, shown),
             failed=attempt.ending in ("failed", "rejected") or delegation.accepted is False,
         )
 
 
 @dataclass(frozen=True)
 class _Excused:
-    """What was lifted, meant for another agent, or in the receiver's own history. Listing it all would be slow."""
+    """What was lifted, or meant for another agent. Listing these for each hop would take as long as the run is."""
 
     entries: dict[str, Entry]
     ended: dict[str, int]
     attempt: Attempt
-    in_history: frozenset[str]
 
     def __contains__(self, entry_id: object) -> bool:
         entry = self.entries.get(str(entry_id))
         if entry is None:
             return False
         lifted = entry.id in self.ended and self.ended[entry.id] <= self.attempt.shown[-1]
-        had_it = not self.in_history.isdisjoint((entry.id, getattr(entry, "origin", None)))
-        return lifted or had_it or not readable(entry, self.attempt.receiver)
+        return lifted or not readable(entry, self.attempt.receiver)
+
+
+@dataclass
+class _InHistory:
+    """What the receiver's framework showed it. A manifest is as long as the run, so it is read on demand."""
+
+    entries: dict[str, Entry]
+    shown: Brief
+
+    @cached_property
+    def _ids(self) -> frozenset[str]:
+        return frozenset(item.id for item in self.shown.manifest if item.why == IN_HISTORY)
+
+    def __contains__(self, entry_id: object) -> bool:
+        return not self._ids.isdisjoint((entry_id, getattr(self.entries.get(str(entry_id)), "origin", None)))

@@ -37,6 +37,8 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
             hop.checked += not (difference and difference.possible)
             if not difference or arrived_whole(difference, hop.passage):
                 continue
+            if checked.entry_id in hop.in_history:
+                continue
             hop.lost += not difference.possible
             if not difference.value:
                 explained.add(difference.sent)
