@@ -19,6 +19,7 @@ from agents import (
 from agents.extensions.handoff_filters import remove_all_tools
 
 from examples.frameworks.scripted_model import Reply, call
+from passdown import audit
 from passdown.adapters.openai_agents import Passdown, UnsupportedSetup
 from tests.adapters.stage import LIMIT, REQUEST, RULES, SAID_RULE, TASK
 from tests.adapters.teams.base import Member
@@ -247,3 +248,12 @@ def test_a_pause_inside_a_delegation_is_one_handoff(stage):
 
     assert stage.shop.ran == ["issue_refund 450"]
     assert [stage.run.report(each).text for each in stage.run.ledger()] == ["Refunded."]
+
+
+def test_the_audit_counts_what_the_receivers_history_held(stage):
+    team, hand_over = stage.pair("transfer")
+    stage.script(triage=[LOOKUP, hand_over])
+    with team.guard.conversation("chat") as chat:
+        Runner.run_sync(team.agents["triage"], REQUEST, run_config=team.config)
+    report = audit(chat.run)
+    assert (len(report.hops), report.losses) == (1, ())
