@@ -211,7 +211,8 @@ class _Context:
         inside.read()
         outward.given_id, outward.failed = self._take(Call).id, bool(call.failed)
         if not call.result:
-            self._awaited += [outward] * (not call.failed)
+            if not call.failed:
+                self._awaited.append(outward)
         elif started_id(call.result):
             if not any(each.to and each.author == receiver for each in self._transcript.turns):
                 self._in_background.append(outward)

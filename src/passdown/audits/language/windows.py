@@ -15,22 +15,23 @@ def windows(sent: Passage, received: Passage) -> Iterator[tuple[Passage, Passage
         yield sent, received
         return
     changed, new = _changed(sent, received), _changed(received, sent)
-    if all(side.short for side in (sent.part(changed), received.part(new))):
-        yield sent.part(changed), received.part(new)
+    remainder = sent.part(changed), received.part(new)
+    if all(side.short for side in remainder):
+        yield remainder
         return
-    stretches = _stretches(changed)
+    stretches, paragraphs = _stretches(changed), _stretches(new)
     retellings: list[list[Clause]] = [[] for _ in stretches]
     holders: dict[str, set[int]] = {}
     for place, stretch in enumerate(stretches):
         for key in frozenset().union(*(sentence.keys for sentence in stretch)):
             holders.setdefault(key, set()).add(place)
-    scores = [_scores(sentences, holders) for sentences in _stretches(new)]
+    scores = [_scores(sentences, holders) for sentences in paragraphs]
     # A paragraph goes with the stretch that it is most like, and with any stretch that is most like it.
     best_for: dict[int, tuple[int, int]] = {}
     for told, score in enumerate(scores):
         for place, value in score.items():
             best_for[place] = max(best_for.get(place, (0, 0)), (value, -told))
-    for told, (sentences, score) in enumerate(zip(_stretches(new), scores, strict=True)):
+    for told, (sentences, score) in enumerate(zip(paragraphs, scores, strict=True)):
         wanted = {place for place in score if best_for[place][1] == -told}
         for place in wanted.union(place for place, value in score.most_common(1) if 2 * value >= best_for[place][0]):
             retellings[place] += sentences

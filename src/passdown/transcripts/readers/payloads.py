@@ -29,11 +29,9 @@ def replied(value: Json) -> list[Record]:
     if not isinstance(response, dict) or "role" in response or "lc" in response:
         return _messages(response, "assistant") or _messages(string(value), "assistant")
     generations = sequence(response.get("generations"))
-    best = (
-        mappings(first(response, "choices", "candidates"))
-        or mappings(generations)
-        or mappings(*generations[:1] or [[]])
-    )
+    if generations and isinstance(generations[0], list):  # LangChain gives one list for each prompt.
+        generations = generations[0]
+    best = mappings(first(response, "choices", "candidates")) or mappings(generations)
     chosen = best[0] if best else mapping(response.get("output")) or response
     reply = first(chosen, "message", "output", "content", "text") or sequence(response.get("messages"))[-1:]
     if "choices" in response and isinstance(reply, dict):
