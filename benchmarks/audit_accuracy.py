@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passdown.audits import audit
-from passdown.extract.prose import sentences
+from passdown.text.prose import sentences
 
 PAIRS = Path(__file__).parent.parent / "tests" / "audits" / "pairs"
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"

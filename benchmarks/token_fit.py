@@ -21,7 +21,7 @@ import numpy as np
 import tiktoken
 
 from benchmarks.tokens import ENCODINGS
-from passdown.briefs.tokens import KINDS, pairs_in
+from passdown.text.tokens import KINDS, pairs_in
 
 LEAN = 1.07
 """The estimate aims this far above the larger of the real counts."""

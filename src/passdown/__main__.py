@@ -8,7 +8,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments in (["hook", "claude-code"], ["hook", "codex"], ["hook", "gemini"], ["hook", "opencode"]):
         gc.disable()  # Almost everything that a hook builds lives until it exits.
-        from passdown.adapters.hosts.hook import run_hook
+        from passdown.hosts.hook import run_hook
 
         status = run_hook(arguments[1])
         gc.freeze()  # Python would collect once more on its way out.

@@ -190,7 +190,7 @@ TARGETS = {
     "brief": Target(brief, lambda: samples.TRANSCRIPTS[-6:], ("transcripts", "extract", "briefs")),
     "audit": Target(audit, lambda: samples.TRANSCRIPTS[-6:], ("transcripts", "extract", "audits")),
     "audit-pair": Target(audit_pair, lambda: samples.PAIRS, ("audits",)),
-    "rules": Target(rules, lambda: [samples.RULES], ("runs/rules",)),
+    "rules": Target(rules, lambda: [samples.RULES], ("rules", "gate")),
     "aahp": _exported(aahp, "aahp"),
     "esaa": _exported(esaa, "esaa"),
     "yaml": _exported(partial(imported, "yaml"), "yaml"),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import passdown
-from passdown.adapters.hosts.hook import run_hook
+from passdown.hosts.hook import run_hook
 from tests.hosts.payloads import NO_FORCE_PUSH, payload
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from passdown.adapters.hosts.clients import host_named
+from passdown.hosts.clients import host_named
 
 HOSTS = {name: host_named(name) for name in ("claude-code", "codex")}
 """Those that share a protocol."""

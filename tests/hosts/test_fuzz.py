@@ -13,9 +13,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from passdown.adapters.hosts.hook import run_hook
-from passdown.adapters.hosts.installing import install, uninstall
-from passdown.adapters.hosts.settings import SettingsError
+from passdown.hosts.hook import run_hook
+from passdown.hosts.installing import install, uninstall
+from passdown.hosts.settings import SettingsError
 from tests.hosts.payloads import HOSTS, denied, payload
 
 searched = settings(max_examples=int(os.environ.get("PASSDOWN_FUZZ", 30)))

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import passdown
-from passdown.adapters.hosts import watchlist
+from passdown.hosts import watchlist
 from passdown.runs import internals
 from tests.conftest import ROOT
 from tests.hosts.payloads import NO_FORCE_PUSH, denied, payload, rule, write_log
@@ -204,7 +204,7 @@ def test_a_postgresql_store_is_asked_every_time(send, rules, cluster, monkeypatc
 def test_a_gate_that_hangs_is_a_denial(rules, project):
     code = """
 import threading
-from passdown.adapters.hosts import gating, hook
+from passdown.hosts import gating, hook
 hook.GATE_SECONDS, gating.check = 0.05, lambda *_: threading.Event().wait()
 hook.run_hook("codex")
 """

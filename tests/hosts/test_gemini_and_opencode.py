@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from passdown.adapters.hosts.logs import latest_log
+from passdown.hosts.logs import latest_log
 from passdown.transcripts import read_transcript
 from tests.hosts.payloads import denied, rule, told
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from passdown.adapters.hosts import logs
-from passdown.adapters.hosts.logs import NoLog
+from passdown.hosts import logs
+from passdown.hosts.logs import NoLog
 from tests.hosts.payloads import write_log
 
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from passdown.adapters.hosts import installing
-from passdown.adapters.hosts.installing import install, uninstall
-from passdown.adapters.hosts.settings import SettingsError
+from passdown.hosts import installing
+from passdown.hosts.installing import install, uninstall
+from passdown.hosts.settings import SettingsError
 from tests.hosts.payloads import HOSTS, denied, payload
 
 THEIRS = {

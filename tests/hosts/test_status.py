@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from passdown.adapters.hosts import installing
-from passdown.adapters.hosts.settings import SettingsError
+from passdown.hosts import installing
+from passdown.hosts.settings import SettingsError
 from tests.hosts.payloads import denied, write_log
 
 only_claude = pytest.mark.parametrize("host", ["claude-code"])

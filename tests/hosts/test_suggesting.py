@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from passdown.adapters.hosts.suggesting import suggested
+from passdown.hosts.suggesting import suggested
 from tests.hosts.payloads import denied, write_log
 
 FORCE = ("git push --force", "git push --force-with-lease", "git push +*")

@@ -6,7 +6,7 @@ import pytest
 
 import passdown
 from passdown import runs
-from passdown.runs.values.threads import in_thread
+from passdown.storage.threads import in_thread
 from tests.runs.story import LIMIT, refund_limit
 
 

@@ -1,8 +1,8 @@
 """What the adapters keep in a run, on each back end."""
 
 import passdown
+from passdown.journal import would_deny
 from passdown.runs import attaching, internals
-from passdown.runs.record import would_deny
 
 
 def test_what_is_withheld_is_out_of_every_brief_and_search_until_it_is_given_back(store):

@@ -8,13 +8,13 @@ import pytest
 
 import passdown
 from passdown.contract import Call
+from passdown.journal.history import RunHistory
 from passdown.rules.conditions import compiled
 from passdown.rules.conditions.call_index import CallIndex
 from passdown.rules.errors import Unreadable
 from passdown.rules.proposal import Proposal, Replayed
 from passdown.rules.when import Variables
 from passdown.runs import internals
-from passdown.runs.record.history import RunHistory
 from tests.runs.story import Clock, python_calls
 
 PAID = "calls.filter(c, c.tool == 'pay'"

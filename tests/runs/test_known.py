@@ -7,8 +7,8 @@ import tracemalloc
 import pytest
 
 import passdown
+from passdown.journal import cache
 from passdown.runs import Denied, IllegalTransition
-from passdown.runs.record import cache
 from tests.runs.story import REQUEST, Clock, refund_limit
 
 AGENTS = ("triage", "refunds", "shipping")

@@ -1,8 +1,8 @@
 import pytest
 
 import passdown
+from passdown.handoffs.duplicates import same_task
 from passdown.runs import BudgetExceeded, LoopDetected
-from passdown.runs.handoffs.duplicates import same_task
 from tests.runs.story import hop
 
 

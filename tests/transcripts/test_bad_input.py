@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown.contract import TranscriptError
-from passdown.transcripts import decoding, list_conversations, read_transcript
-from passdown.transcripts.decoding import read_text
+from passdown.text import decoding
+from passdown.text.decoding import read_text
+from passdown.transcripts import list_conversations, read_transcript
 from tests.fuzz.mutation import places
 from tests.transcripts.samples import (
     EVERY_FORMAT,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from passdown.assist.model import Model, as_model, ask_json
 from passdown.assist.tools import Tool, Tools, describe_tools
-from passdown.briefs import redact
 from passdown.contract import RULE_FIELDS, USER, Json, PassdownError
 from passdown.contract.text import one_line
+from passdown.text.redaction import redact
 
 _PROMPT = """A rule for an AI agent is written in prose. Turn it into a check on tool calls.
 

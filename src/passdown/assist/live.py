@@ -7,9 +7,9 @@ from passdown.assist.bindings import Binding, Rejected, propose_binding
 from passdown.assist.finding import Help, find_missed
 from passdown.assist.model import Model, ModelError, as_model
 from passdown.assist.tools import Tools, describe_tools, tools_seen
-from passdown.briefs import redact
 from passdown.contract import USER, Assumption, DeadEnd, Decision, Entry, Question, Rule, Statement
 from passdown.contract.text import clip, one_line
+from passdown.text.redaction import redact
 
 if TYPE_CHECKING:
     from passdown.runs import Agent, Run

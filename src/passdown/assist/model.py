@@ -10,10 +10,10 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
-from passdown.briefs.redaction import HIDDEN, redact
 from passdown.contract import Json, PassdownError, UsageError
 from passdown.contract.retry_after import seconds_to_wait
 from passdown.contract.text import clip, one_line
+from passdown.text.redaction import HIDDEN, redact
 
 Model = Callable[[str], object]
 

@@ -1,7 +1,7 @@
 """Checking that a model's quotation is real."""
 
 from passdown.contract import Json
-from passdown.extract.prose import sentences
+from passdown.text.prose import sentences
 
 _SHORTEST = 8
 _LONGEST = 600

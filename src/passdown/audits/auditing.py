@@ -11,8 +11,8 @@ from passdown.contract import UsageError
 
 if TYPE_CHECKING:
     from passdown.assist import Model
+    from passdown.contract.inputs import Ref
     from passdown.runs import Run
-    from passdown.runs.values.inputs import Ref
 
 NOT_ENGLISH = "some of this text is not in English, so only its identifiers and numbers were checked"
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from passdown.audits.losses import Difference
-from passdown.briefs import redact
 from passdown.calls import call_label
 from passdown.contract import Call
 from passdown.contract.text import clip, one_line
+from passdown.text.redaction import redact
 
 
 class Checked(NamedTuple):

@@ -8,9 +8,9 @@ from typing import TypeVar, cast
 
 from passdown.audits.language.identifiers import identifiers, is_identifier
 from passdown.audits.language.passage import Passage
-from passdown.briefs import redact
 from passdown.calls import command_of
 from passdown.contract import Call, Entry, Json, Message, Request, Statement
+from passdown.text.redaction import redact
 
 E = TypeVar("E", bound=Entry)
 

@@ -13,8 +13,8 @@ from passdown.audits.tracing import losses_along, placed
 from passdown.briefs import Brief
 from passdown.contract import USER, Json, Request, TranscriptError
 from passdown.extract import extract
+from passdown.text.decoding import read_text
 from passdown.transcripts import ManyConversations, Transcript, read_transcript
-from passdown.transcripts.decoding import read_text
 
 
 def read_side(

@@ -11,10 +11,10 @@ from passdown.briefs import Brief
 from passdown.contract import Entry, Rule
 from passdown.contract.entries import readable
 from passdown.contract.text import count_of
+from passdown.handoffs.briefing import IN_HISTORY
+from passdown.journal import ledger
+from passdown.journal.view import View
 from passdown.runs import Attempt, Delegation, Run, internals
-from passdown.runs.handoffs.briefing import IN_HISTORY
-from passdown.runs.record import ledger
-from passdown.runs.record.view import View
 
 _NEXT_ENTRIES = 1000
 # As far back as any check looks for each kind of entry.

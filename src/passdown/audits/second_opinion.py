@@ -8,9 +8,9 @@ from passdown.audits.crossings import Crossing
 from passdown.audits.knowledge import last_up_to
 from passdown.audits.losses import KINDS, Difference, Loss
 from passdown.audits.tracing import placed
-from passdown.briefs import redact
 from passdown.contract import Json, Message, Statement
 from passdown.contract.text import count_of, one_line
+from passdown.text.redaction import redact
 
 _PROMPT = """One AI agent handed work to another. Find what the receiver was not given, or was given wrongly.
 A faithful paraphrase is no loss, and neither is anything that the receiver does not need.

@@ -4,8 +4,8 @@
 """
 
 from passdown.briefs.brief import Brief, Fate, ManifestItem
-from passdown.briefs.redaction import redact
-from passdown.briefs.tokens import estimate_tokens
 from passdown.briefs.whole import entry_text
+from passdown.text.redaction import redact
+from passdown.text.tokens import estimate_tokens
 
 __all__ = ["Brief", "Fate", "ManifestItem", "entry_text", "estimate_tokens", "redact"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from passdown.briefs.messages import Format, as_messages
-from passdown.briefs.tokens import estimate_tokens
 from passdown.contract import VERSION, Artifact, Json, Pattern, digest
+from passdown.text.tokens import estimate_tokens
 
 Fate = Literal["kept", "shortened", "referenced", "withheld"]
 FATES: tuple[Fate, ...] = ("kept", "shortened", "referenced", "withheld")

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from passdown.briefs.brief import Fate, ManifestItem
 from passdown.briefs.pieces import Piece
-from passdown.briefs.redaction import HIDDEN
 from passdown.briefs.view import View
 from passdown.contract import Call, DeadEnd, Request, Rule, Statement
+from passdown.text.redaction import HIDDEN
 
 
 def account_for(view: View, chosen: Iterable[Piece]) -> tuple[ManifestItem, ...]:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from passdown.briefs.tokens import estimate_tokens
 from passdown.contract import BriefTooSmall, UsageError
+from passdown.text.tokens import estimate_tokens
 
 DEFAULT_MAX_TOKENS = 2000
 _CHARS_PER_TOKEN = 3.5

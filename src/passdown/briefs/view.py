@@ -4,12 +4,12 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from passdown.briefs.redaction import Redactor
-from passdown.briefs.remembering import remembered
 from passdown.briefs.whole import result_text
 from passdown.contract import Call, Decision, Entry, Json, Message, Request, Rule, Step
 from passdown.contract.text import printable
-from passdown.extract.second_thoughts import SecondThought, about_rules
+from passdown.text.redaction import Redactor
+from passdown.text.remembering import remembered
+from passdown.text.second_thoughts import SecondThought, about_rules
 
 E = TypeVar("E", bound=Entry)
 

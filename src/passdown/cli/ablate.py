@@ -17,7 +17,6 @@ from passdown.audits.ablation.subjects import failed_hop, full_trace, handoff_in
 from passdown.audits.opening import open_trace
 from passdown.audits.pairs import read_side
 from passdown.audits.reports.terminal import Line
-from passdown.briefs import redact
 from passdown.cli.audits import load_trace, show
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options
@@ -26,7 +25,8 @@ from passdown.cli.output import note, say, say_json
 from passdown.cli.stores import store_option
 from passdown.contract import UsageError
 from passdown.contract.text import clip, count_of, one_line
-from passdown.transcripts.decoding import read_text
+from passdown.text.decoding import read_text
+from passdown.text.redaction import redact
 
 _DEFAULTS = Settings()
 _COUNT = click.IntRange(1)

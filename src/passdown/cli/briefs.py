@@ -109,7 +109,7 @@ def _chosen(file: str | None, last: bool) -> object:
         raise click.UsageError("give a FILE or --last, and not both")
     if file:
         return file
-    from passdown.adapters.hosts.logs import latest_log
+    from passdown.hosts.logs import latest_log
 
     log = latest_log(Path.cwd())
     note(f"reading {log.name}")

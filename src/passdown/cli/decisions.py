@@ -64,8 +64,8 @@ def approve_command(
 
 
 def _offer_latest(store_url: str | None, by: str | None, yes: bool) -> tuple["Run", str, list[str]]:
-    from passdown.adapters.hosts.denials import latest_waiting, store_of_latest
-    from passdown.adapters.hosts.project import Project, find_root
+    from passdown.hosts.denials import latest_waiting, store_of_latest
+    from passdown.hosts.project import Project, find_root
 
     location = store_url or store_of_latest(Project(find_root(".")))
     exists = store_url or "://" in location or Path(location).exists()

@@ -9,8 +9,8 @@ from passdown.cli.output import hide, note, redact_with, report, short
 from passdown.cli.stores import open_store, store_option
 from passdown.cli.wording import standing_text
 from passdown.contract import USER, Pattern, UsageError
+from passdown.handoffs import sending
 from passdown.runs import Delivery, HandoffRefused, Store
-from passdown.runs.handoffs import sending
 from passdown.server.claim_ids import ids_of, split_claim
 
 _CLAIM = "CLAIM is what `passdown claim` printed. For a handoff that was claimed just once, its id will do."

@@ -1,20 +1,20 @@
-"""`passdown hook`. The launcher sends a host's events straight to `adapters.hosts.hook`, without loading this."""
+"""`passdown hook`. The launcher sends a host's events straight to `hosts.hook`, without loading this."""
 
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from passdown.adapters.hosts import HOST_NAMES, installing
-from passdown.adapters.hosts.clients import codex_trust, host_named
-from passdown.adapters.hosts.hook import run_hook
-from passdown.adapters.hosts.project import RULES_FILE, Project, find_root
-from passdown.adapters.hosts.settings import SettingsError
-from passdown.adapters.hosts.status import HostStatus, commands_of, status_of
 from passdown.cli.options import json_option
 from passdown.cli.output import age, hide, note, report, say
 from passdown.contract import Call, Json, PassdownError
 from passdown.contract.text import one_line
+from passdown.hosts import HOST_NAMES, installing
+from passdown.hosts.clients import codex_trust, host_named
+from passdown.hosts.hook import run_hook
+from passdown.hosts.project import RULES_FILE, Project, find_root
+from passdown.hosts.settings import SettingsError
+from passdown.hosts.status import HostStatus, commands_of, status_of
 from passdown.rules.rules_file import read_rules
 
 _hosts_argument = click.argument("hosts", nargs=-1, type=click.Choice(HOST_NAMES))
@@ -88,7 +88,7 @@ def install_command(
 def _prepare_rules(project: Project, forbidden: tuple[str, ...]) -> None:
     """A file that cannot be read would stop every tool call, so it is better to hear of it now."""
     if forbidden:
-        from passdown.adapters.hosts.suggesting import add_rules, forbidding, not_yet_in
+        from passdown.hosts.suggesting import add_rules, forbidding, not_yet_in
 
         if new := not_yet_in(project, map(forbidding, forbidden)):
             add_rules(project, new)
@@ -166,8 +166,8 @@ def _host_lines(status: HostStatus) -> list[str]:
 
 
 def _last_denied(project: Project) -> dict[str, Json] | None:
-    from passdown.adapters.hosts.denials import denial_notes
     from passdown.calls import call_label
+    from passdown.hosts.denials import denial_notes
     from passdown.runs import connect
 
     for denial in denial_notes(project.root)[:1]:

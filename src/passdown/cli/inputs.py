@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from passdown.cli.options import standard_input
+from passdown.text.decoding import MAX_BYTES
 from passdown.transcripts import FORMATS, Transcript, read_transcript
-from passdown.transcripts.decoding import MAX_BYTES
 
 F = TypeVar("F", bound=Callable[..., Any])
 

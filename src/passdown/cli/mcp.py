@@ -17,8 +17,8 @@ def mcp_command(agent: str, run_id: str | None, rules: str | None, lease: float,
     """Serve one agent's tools over MCP, on standard input and output. For HTTP, use `passdown serve`."""
     import asyncio
 
+    from passdown.contract import inputs
     from passdown.rules.rules_file import read_rules
-    from passdown.runs.values import inputs
     from passdown.server import Principal
 
     # A mistake in the launch is for the person who set it up, and would reach only the model if it were found later.

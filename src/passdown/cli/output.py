@@ -12,7 +12,7 @@ from passdown.contract import Json
 from passdown.contract.text import one_line, printable
 
 if TYPE_CHECKING:
-    from passdown.briefs.redaction import Redactor
+    from passdown.text.redaction import Redactor
 
 SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _REDACTOR = "passdown.redactor"
@@ -20,7 +20,7 @@ _REDACTOR = "passdown.redactor"
 
 def hide(value: Json) -> Json:
     """The value without its secrets, or any that this command has met before."""
-    from passdown.briefs.redaction import Redactor
+    from passdown.text.redaction import Redactor
 
     context = click.get_current_context(silent=True)
     if context and context.params.get("redact") is False:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import click
 
-from passdown.briefs.redaction import Redactor
 from passdown.calls import call_label
 from passdown.cli.inputs import redact_option
 from passdown.cli.options import json_option, standard_input
@@ -23,8 +22,9 @@ from passdown.rules import Policy, Proposal, Replayed, judge, names_tool
 from passdown.rules.conditions.values import as_time
 from passdown.rules.replaying import policy_in, replay
 from passdown.rules.rules_file import read_rules
+from passdown.text.decoding import MAX_BYTES
+from passdown.text.redaction import Redactor
 from passdown.transcripts import list_conversations, read_transcript
-from passdown.transcripts.decoding import MAX_BYTES
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -73,8 +73,8 @@ def suggest_command(yes: bool, as_json: bool) -> None:
 
     In a terminal it asks about each. Elsewhere it prints them, and adds none without --yes.
     """
-    from passdown.adapters.hosts.project import Project, find_root
-    from passdown.adapters.hosts.suggesting import add_rules, suggestions
+    from passdown.hosts.project import Project, find_root
+    from passdown.hosts.suggesting import add_rules, suggestions
 
     project = Project(find_root("."))
     found = suggestions(project)
@@ -270,9 +270,9 @@ def _in_transcript(file: str) -> Iterator[_Work]:
 
 
 def _in_store(url: str | None) -> Iterator[_Work]:
+    from passdown.journal.listing import Filter
+    from passdown.journal.policy import policy_of
     from passdown.runs import internals, overview
-    from passdown.runs.record.listing import Filter
-    from passdown.runs.record.policy import policy_of
 
     store, before = open_store(url), ""
     # Not `store.runs()`, which also ends the leases that have run out.

@@ -8,9 +8,9 @@ from passdown.cli.wording import Hide, entry_row, escalation_text, whole_entry
 from passdown.cli.would_deny import call_text
 from passdown.contract import Json, UnknownEntry
 from passdown.contract.text import clip, count_of, one_line
+from passdown.journal import would_deny
+from passdown.journal.ledger import standing
 from passdown.runs import Delegation, Run, UnknownHandoff, internals
-from passdown.runs.record import would_deny
-from passdown.runs.record.ledger import standing
 
 
 def overview(run: Run, hide: Hide) -> tuple[Json, str]:

@@ -10,8 +10,8 @@ from passdown.contract import Call, Entry, Json, Message
 from passdown.contract.text import clip, one_line
 
 if TYPE_CHECKING:
+    from passdown.handoffs.trails import Stop
     from passdown.runs import Delegation, Escalation
-    from passdown.runs.handoffs.trails import Stop
 
 Hide = Callable[[Json], Json]
 """Takes the secrets out of a value, or leaves them in."""

@@ -15,7 +15,7 @@ from passdown.contract.text import clip, count_of, one_line
 
 if TYPE_CHECKING:
     from passdown.cli.wording import Hide
-    from passdown.runs.record.would_deny import WouldDeny
+    from passdown.journal.would_deny import WouldDeny
 
 _EXAMPLES = 3
 
@@ -26,9 +26,9 @@ _EXAMPLES = 3
 @json_option
 def report_command(since: float | None, store_url: str | None, as_json: bool) -> None:
     """List, by rule and across runs, the calls that would have been denied. Exits with 1 if there are any."""
-    from passdown.briefs.redaction import Redactor
+    from passdown.journal import would_deny
     from passdown.runs import UnknownRun, internals
-    from passdown.runs.record import would_deny
+    from passdown.text.redaction import Redactor
 
     store, start = open_store(store_url), 0 if since is None else time.time() - since
     by_rule: dict[tuple[str, str], list[WouldDeny]] = defaultdict(list)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from passdown.contract.patterns import lazy_pattern
-from passdown.extract.prose import plain, prose_lines, split_line
+from passdown.text.prose import plain, prose_lines, split_line
 
 Kind = Literal["decision", "dead_end", "question", "open", "assumption", "finding"]
 

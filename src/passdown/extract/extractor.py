@@ -23,8 +23,8 @@ from passdown.contract import (
 from passdown.contract.entries import PRIVATE_VOICES
 from passdown.extract.claims import Claim, claims, is_hedged
 from passdown.extract.failures import Failures
-from passdown.extract.prose import rule_sentences
 from passdown.extract.todos import Todo, Todos
+from passdown.text.prose import rule_sentences
 from passdown.transcripts.model import DEFAULT_AGENT, Attachment, ToolCall, Transcript, Turn
 
 E = TypeVar("E", bound=Entry)

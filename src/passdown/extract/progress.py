@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from passdown.calls import name_words
 from passdown.contract import Call, Entry, Message, Request, Step, StepStatus
 from passdown.contract.patterns import lazy_pattern
-from passdown.extract.prose import plain, sentences
-from passdown.extract.second_thoughts import SecondThought, about_work
 from passdown.extract.todos import Todos
-from passdown.extract.words import stems
+from passdown.text.prose import plain, sentences
+from passdown.text.second_thoughts import SecondThought, about_work
+from passdown.text.words import stems
 
 _MOST_OPEN = 60
 _MOST_READ = 40

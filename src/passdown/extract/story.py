@@ -13,8 +13,8 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import Failures
 from passdown.extract.progress import is_plan, plans_in, steps_in
-from passdown.extract.second_thoughts import about_work, changes_course
 from passdown.extract.todos import keeps_todos
+from passdown.text.second_thoughts import about_work, changes_course
 from passdown.transcripts.background import started_id
 
 _MERE_REPLY = lazy_pattern(

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from passdown.contract.patterns import lazy_pattern
 from passdown.extract.claims import DEAD_END, HEDGE
-from passdown.extract.prose import LIST_MARK, plain, split_sentences
+from passdown.text.prose import LIST_MARK, plain, split_sentences
 
 Kind = Literal[
     "narration", "action", "statement", "guess", "reason", "dead_end", "question", "heading", "code", "output"

@@ -9,7 +9,7 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import count_of
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import Failures
-from passdown.extract.prose import plain, sentences
+from passdown.text.prose import plain, sentences
 
 _LONGEST_REPORT = 20_000
 _TESTS_PASS = lazy_pattern(

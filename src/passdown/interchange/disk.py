@@ -10,7 +10,7 @@ from pathlib import Path
 from passdown.contract import Json, TranscriptError
 from passdown.contract.text import printable
 from passdown.interchange.errors import InterchangeError
-from passdown.transcripts.decoding import read_text
+from passdown.text.decoding import read_text
 from passdown.transcripts.parsing import json_problem
 
 MOST_BYTES = 256 * 2**20

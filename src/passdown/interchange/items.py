@@ -16,8 +16,8 @@ from passdown.contract import (
     Statement,
     thaw,
 )
-from passdown.extract.prose import rule_sentences
 from passdown.interchange.fields import Fields, timestamp
+from passdown.text.prose import rule_sentences
 
 E = TypeVar("E", bound=Entry)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from passdown.briefs import entry_text
-from passdown.briefs.redaction import Redactor
 from passdown.contract import Entry, Message, Request, Rule, Step, digest
 from passdown.contract.entries import PRIVATE_VOICES
 from passdown.contract.text import clip, count_of, one_line
 from passdown.runs import Delegation, Run
+from passdown.text.redaction import Redactor
 
 E = TypeVar("E", bound=Entry)
 

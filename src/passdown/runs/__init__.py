@@ -1,9 +1,11 @@
-"""Runs: the record, the rules and their gate, handoffs, the ledger and budgets."""
+"""The public handles on a store, a run, an agent and a delivery, with what they return and raise."""
 
 from typing import TYPE_CHECKING, Any
 
-from passdown.runs.agent import Agent, Delivery
-from passdown.runs.errors import (
+from passdown.handoffs.results import Report
+from passdown.journal.catalog import RunSummary
+from passdown.journal.delegation import Attempt, Delegation
+from passdown.journal.errors import (
     ArchiveError,
     BudgetExceeded,
     Conflict,
@@ -22,15 +24,13 @@ from passdown.runs.errors import (
     UnknownRun,
     WaitTimeout,
 )
-from passdown.runs.record.catalog import RunSummary
-from passdown.runs.record.escalations import Escalation
-from passdown.runs.record.results import Report
-from passdown.runs.record.searching import Hit
-from passdown.runs.record.verification import Damage
+from passdown.journal.escalations import Escalation
+from passdown.journal.searching import Hit
+from passdown.journal.verification import Damage
+from passdown.rules.verdict import Verdict
+from passdown.runs.agent import Agent, Delivery
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store, connect
-from passdown.runs.values.delegation import Attempt, Delegation
-from passdown.runs.values.verdict import Verdict
 from passdown.storage import (
     StoreClosed,
     StoreDamaged,

@@ -9,21 +9,20 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from passdown.contract import Budget, Json, Pattern, Question, Receipt
+from passdown.contract import Budget, Json, Pattern, Question, Receipt, inputs
+from passdown.contract.inputs import Ref, Refs
+from passdown.contract.recordable import recordable
+from passdown.handoffs import lifecycle, queue, results, sending
+from passdown.handoffs.parcel import Parcel
+from passdown.handoffs.queue import DEFAULT_LEASE
+from passdown.handoffs.results import Report
+from passdown.handoffs.sending import HandoffOptions
+from passdown.journal import budgets, ledger
+from passdown.journal.delegation import Delegation
+from passdown.journal.engine import Engine, warn
+from passdown.journal.errors import DuplicateTask, HandoffRefused, IllegalTransition
+from passdown.journal.journal import Journal
 from passdown.runs.caller import Caller
-from passdown.runs.errors import DuplicateTask, HandoffRefused, IllegalTransition
-from passdown.runs.handoffs import lifecycle, queue, sending
-from passdown.runs.handoffs.parcel import Parcel
-from passdown.runs.handoffs.queue import DEFAULT_LEASE
-from passdown.runs.handoffs.sending import HandoffOptions
-from passdown.runs.record import budgets, ledger, results
-from passdown.runs.record.engine import Engine, warn
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.results import Report
-from passdown.runs.values import inputs
-from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Ref, Refs
-from passdown.runs.values.recordable import recordable
 from passdown.storage import StoreClosed, StoreError
 
 if TYPE_CHECKING:
@@ -103,7 +102,7 @@ class Agent(Caller):
 
     def reminder(self) -> str:
         """The rules that bind this agent and the ledger, to append to each model call. Empty if there are neither."""
-        from passdown.runs.handoffs.notices import reminder
+        from passdown.handoffs.notices import reminder
 
         return self._read(lambda view: reminder(view, self.name))
 
@@ -116,7 +115,7 @@ class Agent(Caller):
         max_chars: int | None = None,
     ) -> "Brief":
         """A brief of the run as it stands, to replace this agent's own history."""
-        from passdown.runs.handoffs.shown import standalone
+        from passdown.handoffs.shown import standalone
 
         inputs.optional_texts(task=task)
         return self._write(
@@ -179,7 +178,7 @@ class Delivery:
 
         A `readback` must give every rule's id or words. A `digest` must be that of the brief as the model got it.
         """
-        from passdown.runs.handoffs.receipts import accept
+        from passdown.handoffs.receipts import accept
 
         said = readback if readback is None or isinstance(readback, str) else "\n".join(readback)
         listed = [first_actions] if isinstance(first_actions, str) else first_actions
@@ -190,7 +189,7 @@ class Delivery:
     @property
     def acknowledgement(self) -> str:
         """The `[HANDOFF RECEIVED]` block."""
-        from passdown.runs.handoffs.receipts import acknowledgement
+        from passdown.handoffs.receipts import acknowledgement
 
         if self.receipt is None:
             raise IllegalTransition(f"{self.id} has no receipt yet: call accept() first")
@@ -198,7 +197,7 @@ class Delivery:
 
     def changes(self) -> "Brief | None":
         """What others have added since this attempt was last shown anything, to append to its prompt."""
-        from passdown.runs.handoffs.shown import show_changes
+        from passdown.handoffs.shown import show_changes
 
         return self._write(lambda journal: show_changes(journal, self._hold))
 

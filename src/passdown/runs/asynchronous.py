@@ -8,17 +8,17 @@ from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from passdown.contract import Receipt
+from passdown.contract.inputs import Ref, Refs
+from passdown.gate.cancelling import begun_in_thread
+from passdown.handoffs.queue import DEFAULT_LEASE
+from passdown.handoffs.results import Report
+from passdown.rules.verdict import Verdict
 from passdown.runs.agent import Agent, Delivery
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs.queue import DEFAULT_LEASE
-from passdown.runs.record.results import Report
-from passdown.runs.rules.cancelling import begun_in_thread
 from passdown.runs.run import Run
 from passdown.runs.store import Store, connect
-from passdown.runs.values.inputs import Ref, Refs
-from passdown.runs.values.threads import AsyncFace, in_thread, threaded, threaded_as
-from passdown.runs.values.verdict import Verdict
-from passdown.runs.values.waiting import wait_async
+from passdown.storage.threads import AsyncFace, in_thread, threaded, threaded_as
+from passdown.storage.waiting import wait_async
 
 P = ParamSpec("P")
 H = TypeVar("H", bound=Handle, covariant=True)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from passdown.briefs import Brief
 from passdown.contract import Json, Rule
+from passdown.handoffs import lacking, notices, queue, receipts
+from passdown.handoffs.lacking import Reader
+from passdown.journal import ledger, marks
+from passdown.journal.delegation import Delegation
+from passdown.journal.journal import Journal
+from passdown.journal.policy import policy_of
+from passdown.journal.view import View
 from passdown.runs.agent import Agent, Delivery
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import lacking, notices, queue, receipts
-from passdown.runs.handoffs.lacking import Reader
-from passdown.runs.record import ledger, marks
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.policy import policy_of
-from passdown.runs.record.view import View
-from passdown.runs.values.delegation import Delegation
 
 
 class Standing(NamedTuple):

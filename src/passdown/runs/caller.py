@@ -3,18 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from passdown.contract import Call, Outcome, UsageError
+from passdown.contract import Call, Outcome, UsageError, inputs
+from passdown.contract.inputs import Names
+from passdown.contract.recordable import recordable
+from passdown.gate import admitting, finishing, identity, tools
+from passdown.gate.asking import GatedCall
+from passdown.journal.policy import policy_of
+from passdown.journal.telemetry import gate_span
+from passdown.journal.view import View
 from passdown.rules import RuleError, unknown_arguments
-from passdown.runs.record.policy import policy_of
-from passdown.runs.record.telemetry import gate_span
-from passdown.runs.record.view import View
+from passdown.rules.verdict import Verdict
 from passdown.runs.recorder import Recorder
-from passdown.runs.rules import admitting, finishing, identity, tools
-from passdown.runs.rules.asking import GatedCall
-from passdown.runs.values import inputs
-from passdown.runs.values.inputs import Names
-from passdown.runs.values.recordable import recordable
-from passdown.runs.values.verdict import Verdict
 
 F = TypeVar("F", bound=Callable[..., Any])
 

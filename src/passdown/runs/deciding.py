@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from passdown.contract import Call
-from passdown.runs.errors import IllegalTransition
-from passdown.runs.handoffs import lifecycle
-from passdown.runs.record import decided, escalations, ledger
-from passdown.runs.record.journal import Journal
-from passdown.runs.rules import rulebook
+from passdown.handoffs import lifecycle
+from passdown.journal import decided, escalations, ledger, rulebook
+from passdown.journal.errors import IllegalTransition
+from passdown.journal.journal import Journal
 
 
 @contextmanager

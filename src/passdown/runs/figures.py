@@ -7,9 +7,9 @@ every server reports the same, and agents pay nothing for them.
 from collections import Counter
 from typing import NamedTuple
 
-from passdown.runs.record import head as heads
-from passdown.runs.record import ledger
-from passdown.runs.record.view import View
+from passdown.journal import head as heads
+from passdown.journal import ledger
+from passdown.journal.view import View
 from passdown.runs.store import Store
 from passdown.storage import Event, Transaction, events
 

@@ -3,23 +3,21 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from passdown.contract import Entry, Rule
+from passdown.contract import Entry, Rule, inputs
 from passdown.contract.entries import readable
-from passdown.runs import notes
-from passdown.runs.errors import WaitTimeout
-from passdown.runs.handoffs import queue
-from passdown.runs.record import ledger, results, searching
-from passdown.runs.record import state as typed_state
-from passdown.runs.record.engine import Engine
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.policy import policy_of
-from passdown.runs.record.results import Report
-from passdown.runs.record.searching import Hit
-from passdown.runs.record.view import View
-from passdown.runs.values import inputs
-from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Ref, Refs
-from passdown.runs.values.waiting import Wait, wait
+from passdown.contract.inputs import Ref, Refs
+from passdown.handoffs import queue, results
+from passdown.handoffs.results import Report
+from passdown.journal import ledger, notes, searching
+from passdown.journal import state as typed_state
+from passdown.journal.delegation import Delegation
+from passdown.journal.engine import Engine
+from passdown.journal.errors import WaitTimeout
+from passdown.journal.journal import Journal
+from passdown.journal.policy import policy_of
+from passdown.journal.searching import Hit
+from passdown.journal.view import View
+from passdown.storage.waiting import Wait, wait
 
 T = TypeVar("T")
 

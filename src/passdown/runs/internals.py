@@ -5,15 +5,15 @@ from typing import TypeVar
 
 from passdown.calls import Ending
 from passdown.contract import Call, Outcome
+from passdown.contract.inputs import Names
+from passdown.gate import finishing, identity, repeats
+from passdown.gate.asking import Mode, Scrub
+from passdown.journal.journal import Journal
+from passdown.journal.view import View
+from passdown.rules.verdict import Verdict
 from passdown.runs.agent import Agent
 from passdown.runs.handle import Handle
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import View
-from passdown.runs.rules import finishing, identity, repeats
-from passdown.runs.rules.asking import Mode, Scrub
 from passdown.runs.store import Store
-from passdown.runs.values.inputs import Names
-from passdown.runs.values.verdict import Verdict
 from passdown.storage import Database
 
 T = TypeVar("T")

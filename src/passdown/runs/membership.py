@@ -1,14 +1,13 @@
 """For a server, whose agents reach only the runs where they have work."""
 
-from passdown.contract import USER
-from passdown.runs import notes, starting
-from passdown.runs.record import members
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import View
+from passdown.contract import USER, inputs
+from passdown.journal import members, notes
+from passdown.journal.journal import Journal
+from passdown.journal.view import View
+from passdown.runs import starting
 from passdown.runs.run import Run
 from passdown.runs.starting import RunOptions
 from passdown.runs.store import Store
-from passdown.runs.values import inputs
 
 
 def start_as(store: Store, agent: str, request: str | None, options: RunOptions) -> Run:

@@ -6,25 +6,24 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.contract import USER, Budget, Entry, Rule, UnknownEntry
 from passdown.contract.entries import readable
+from passdown.handoffs import trails
+from passdown.handoffs.trails import Stop
+from passdown.journal import budgets, decided, escalations, ledger, listing, members, rulebook
+from passdown.journal import head as heads
+from passdown.journal.catalog import RunSummary, summarise, title_of
+from passdown.journal.delegation import Attempt, Delegation
+from passdown.journal.escalations import Escalation
+from passdown.journal.listing import Filter
+from passdown.journal.policy import policy_of
+from passdown.journal.secrets import redactor_of
+from passdown.journal.view import View
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import trails
-from passdown.runs.handoffs.trails import Stop
-from passdown.runs.record import budgets, decided, escalations, ledger, listing, members
-from passdown.runs.record import head as heads
-from passdown.runs.record.catalog import RunSummary, summarise, title_of
-from passdown.runs.record.escalations import Escalation
-from passdown.runs.record.listing import Filter
-from passdown.runs.record.policy import policy_of
-from passdown.runs.record.secrets import redactor_of
-from passdown.runs.record.view import View
-from passdown.runs.rules import rulebook
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store
-from passdown.runs.values.delegation import Attempt, Delegation
 from passdown.storage import Event, Transaction, events
 
 if TYPE_CHECKING:
-    from passdown.briefs.redaction import Redactor
+    from passdown.text.redaction import Redactor
 
 NEEDS_CURSOR = r"^([0-9]{1,15}\.[0-9]{1,20}_[0-9]{1,15}_[0-9]{1,15})?$"
 _END = 2**53

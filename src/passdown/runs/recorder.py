@@ -19,21 +19,19 @@ from passdown.contract import (
     Step,
     StepStatus,
     Voice,
+    inputs,
 )
+from passdown.contract.inputs import Moment, Names, Ref, Refs
+from passdown.handoffs import lifecycle
+from passdown.handoffs.lifecycle import Hold
+from passdown.journal import escalations, ledger, notes, rulebook
+from passdown.journal import state as typed_state
+from passdown.journal.delegation import Delegation
+from passdown.journal.engine import Engine
+from passdown.journal.journal import Journal
+from passdown.journal.view import View
 from passdown.rules.fields import RuleTerms, checked_fields
-from passdown.runs import notes
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import lifecycle
-from passdown.runs.handoffs.lifecycle import Hold
-from passdown.runs.record import escalations, ledger
-from passdown.runs.record import state as typed_state
-from passdown.runs.record.engine import Engine
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import View
-from passdown.runs.rules import rulebook
-from passdown.runs.values import inputs
-from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Moment, Names, Ref, Refs
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Entry)

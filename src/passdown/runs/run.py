@@ -5,26 +5,25 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Unpack
 
-from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError
+from passdown.contract import USER, Call, Finding, Handoff, Json, Receipt, Request, Rule, UsageError, inputs
+from passdown.contract.inputs import Names, Ref
+from passdown.gate import finishing
+from passdown.handoffs import lifecycle, queue, trails
+from passdown.handoffs.parcel import attempt_of, contract_of
+from passdown.handoffs.trails import Stop
+from passdown.journal import archive, catalog, decided, escalations, ledger, notes, rulebook
+from passdown.journal.catalog import RunSummary
+from passdown.journal.delegation import Delegation
+from passdown.journal.engine import Engine
+from passdown.journal.errors import IllegalTransition
+from passdown.journal.escalations import Escalation
+from passdown.journal.journal import Journal
+from passdown.journal.view import View
 from passdown.rules.fields import RuleTerms, checked_fields
 from passdown.rules.rules_file import RulesFile, read_rules
-from passdown.runs import deciding, notes, starting
+from passdown.runs import deciding, starting
 from passdown.runs.agent import Agent
-from passdown.runs.errors import IllegalTransition
 from passdown.runs.handle import Handle
-from passdown.runs.handoffs import lifecycle, queue, trails
-from passdown.runs.handoffs.parcel import attempt_of, contract_of
-from passdown.runs.handoffs.trails import Stop
-from passdown.runs.record import archive, catalog, decided, escalations, ledger
-from passdown.runs.record.catalog import RunSummary
-from passdown.runs.record.engine import Engine
-from passdown.runs.record.escalations import Escalation
-from passdown.runs.record.journal import Journal
-from passdown.runs.record.view import View
-from passdown.runs.rules import finishing, rulebook
-from passdown.runs.values import inputs
-from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Names, Ref
 from passdown.storage import events
 
 if TYPE_CHECKING:
@@ -163,7 +162,7 @@ class Run(Handle):
 
     def shown(self, handoff: Ref, attempt: int | None = None) -> "Brief":
         """Exactly what an attempt was shown: its brief and any changes appended later. The default is the latest."""
-        from passdown.runs.handoffs.shown import brief_of
+        from passdown.handoffs.shown import brief_of
 
         def recall(view: View) -> "Brief":
             delegation = ledger.get(view, inputs.id_of(handoff))
@@ -172,7 +171,7 @@ class Run(Handle):
         return self._read(recall)
 
     def receipt(self, handoff: Ref, attempt: int | None = None) -> Receipt | None:
-        from passdown.runs.handoffs.receipts import receipt_of
+        from passdown.handoffs.receipts import receipt_of
 
         def recall(view: View) -> Receipt | None:
             delegation = ledger.get(view, inputs.id_of(handoff))

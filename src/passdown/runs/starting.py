@@ -5,19 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
-from passdown.contract import USER, Entry, Json, Rule, UsageError
+from passdown.contract import USER, Entry, Json, Rule, UsageError, inputs
+from passdown.contract.inputs import Moment, Names
+from passdown.contract.recordable import recordable
+from passdown.gate import files
+from passdown.journal import head as heads
+from passdown.journal import shapes, state
+from passdown.journal.engine import Engine
+from passdown.journal.errors import Conflict
+from passdown.journal.head import Head
+from passdown.journal.journal import Journal, entry_data
 from passdown.rules.conditions import compiled
 from passdown.rules.rules_file import RulesFile, read_rules
-from passdown.runs.errors import Conflict
-from passdown.runs.record import head as heads
-from passdown.runs.record import shapes, state
-from passdown.runs.record.engine import Engine
-from passdown.runs.record.head import Head
-from passdown.runs.record.journal import Journal, entry_data
-from passdown.runs.rules import files
-from passdown.runs.values import inputs
-from passdown.runs.values.inputs import Moment, Names
-from passdown.runs.values.recordable import recordable
 from passdown.storage import Transaction
 
 

@@ -6,31 +6,30 @@ from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, Self, Unpack
 
-from passdown.contract import Entry
-from passdown.runs import notes, starting
+from passdown.contract import Entry, inputs
+from passdown.contract.inputs import Ref
+from passdown.handoffs import queue
+from passdown.handoffs.parcel import open_parcel
+from passdown.handoffs.queue import DEFAULT_LEASE
+from passdown.journal import archive, catalog, decided, escalations, ledger, listing, notes, rebuilding, verification
+from passdown.journal import head as heads
+from passdown.journal import state as typed_state
+from passdown.journal.catalog import RunSummary
+from passdown.journal.delegation import Delegation
+from passdown.journal.engine import Engine
+from passdown.journal.errors import UnknownRun
+from passdown.journal.escalations import Escalation
+from passdown.journal.handoff_projection import inbox_topic
+from passdown.journal.head import Head
+from passdown.journal.verification import Damage
+from passdown.journal.view import View
+from passdown.runs import starting
 from passdown.runs.agent import Delivery
-from passdown.runs.errors import UnknownRun
-from passdown.runs.handoffs import queue
-from passdown.runs.handoffs.parcel import open_parcel
-from passdown.runs.handoffs.queue import DEFAULT_LEASE
-from passdown.runs.record import archive, catalog, decided, escalations, ledger, listing, rebuilding, verification
-from passdown.runs.record import head as heads
-from passdown.runs.record import state as typed_state
-from passdown.runs.record.catalog import RunSummary
-from passdown.runs.record.engine import Engine
-from passdown.runs.record.escalations import Escalation
-from passdown.runs.record.handoff_projection import inbox_topic
-from passdown.runs.record.head import Head
-from passdown.runs.record.verification import Damage
-from passdown.runs.record.view import View
 from passdown.runs.run import Run
 from passdown.runs.starting import RunOptions
-from passdown.runs.values import inputs
-from passdown.runs.values.delegation import Delegation
-from passdown.runs.values.inputs import Ref
-from passdown.runs.values.waiting import Wait
-from passdown.runs.values.waiting import wait as wait_for
 from passdown.storage import TEMPORARY, StoreError, Transaction, erasing, open_database
+from passdown.storage.waiting import Wait
+from passdown.storage.waiting import wait as wait_for
 
 
 def connect(

@@ -9,10 +9,10 @@ from importlib import import_module
 
 from passdown.contract import PassdownError
 from passdown.contract.extras import needs_extra
+from passdown.journal.listing import update_index
 from passdown.rules.rules_file import read_rules
 from passdown.runs import Store
 from passdown.runs.internals import database_of
-from passdown.runs.record.listing import update_index
 from passdown.server.settings import Settings
 
 with needs_extra("server"):

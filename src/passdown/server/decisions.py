@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from passdown.contract import USER, Call, Finding, Request, Rule, UsageError
+from passdown.contract import USER, Call, Finding, Request, Rule, UsageError, inputs
+from passdown.journal.rulebook import authority_of
 from passdown.runs import Delegation, Run
 from passdown.runs.overview import rules_stopping
-from passdown.runs.rules.rulebook import authority_of
-from passdown.runs.values import inputs
 from passdown.server.access import require_authority, require_person
 from passdown.server.principal import Principal
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from hashlib import sha256
 
 from passdown.contract import Json
+from passdown.journal.engine import runs_used
 from passdown.runs import Conflict, Store, UnknownRun
 from passdown.runs.internals import database_of
-from passdown.runs.record.engine import runs_used
 from passdown.storage import StoreUnreachable, Transaction
 
 _KEPT_FOR = 24 * 3600

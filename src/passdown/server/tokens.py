@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 from typing import Any, Literal
 
-from passdown.contract import USER, Json, PassdownError, UsageError
+from passdown.contract import USER, Json, PassdownError, UsageError, inputs
 from passdown.runs import Store
 from passdown.runs.internals import database_of
-from passdown.runs.values import inputs
 from passdown.server.principal import Principal
 from passdown.storage import Transaction
 

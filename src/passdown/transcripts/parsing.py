@@ -7,7 +7,7 @@ from itertools import chain
 
 from passdown.contract.errors import TranscriptError
 from passdown.contract.values import Json
-from passdown.transcripts.decoding import File, read_lines, unix_newlines
+from passdown.text.decoding import File, read_lines, unix_newlines
 from passdown.transcripts.fields import DECODER, MAX_DEPTH, embedded, too_deep
 
 _JSON_START = re.compile(r"""\s*+(?:\{\s*+(?:["'“„}]|$)|\[\s*+(?:[\[{"\]]|$))""")

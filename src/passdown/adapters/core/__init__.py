@@ -18,7 +18,7 @@ from passdown.adapters.core.providers import arguments
 from passdown.adapters.core.restoring.tools import RecordTool, outside_the_gate
 from passdown.adapters.core.router import CURRENT, Router
 from passdown.adapters.core.seat import Job, Request, Seat
-from passdown.runs.values.threads import in_thread
+from passdown.storage.threads import in_thread
 
 __all__ = [
     "CURRENT",

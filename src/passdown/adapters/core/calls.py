@@ -13,8 +13,8 @@ from passdown.adapters.core.recording.shifts import Calling
 from passdown.adapters.core.router import CURRENT, Place
 from passdown.adapters.core.seat import Job, Seat
 from passdown.contract import Json
+from passdown.contract.recordable import recordable
 from passdown.runs import DuplicateTask, HandoffRefused
-from passdown.runs.values.recordable import recordable
 
 T = TypeVar("T")
 

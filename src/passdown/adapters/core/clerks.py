@@ -10,7 +10,7 @@ from typing import TypeVar
 from weakref import WeakSet
 
 from passdown.adapters.core.answers import log
-from passdown.runs.values.threads import in_thread
+from passdown.storage.threads import in_thread
 
 T = TypeVar("T")
 

@@ -6,9 +6,8 @@ from passdown.adapters.core.conversation import Conversation
 from passdown.adapters.core.coverage import Coverage
 from passdown.adapters.core.options import Options
 from passdown.adapters.core.router import CURRENT, Router
-from passdown.contract import UsageError
+from passdown.contract import UsageError, inputs
 from passdown.runs import Agent, Delivery, Run, Store, connect
-from passdown.runs.values import inputs
 from passdown.storage import TEMPORARY
 
 

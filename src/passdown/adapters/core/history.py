@@ -11,8 +11,8 @@ from hashlib import sha256
 from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from passdown.contract import Artifact, Call, Entry, Json, Statement
+from passdown.contract.recordable import recordable
 from passdown.contract.values import EMPTY
-from passdown.runs.values.recordable import recordable
 from passdown.transcripts import Attachment
 from passdown.transcripts.attachments import attachment, is_attachment
 from passdown.transcripts.user_text import is_summary

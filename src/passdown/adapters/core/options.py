@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeAlias, TypedDict, get_args
 
-from passdown.contract import Json, UsageError
+from passdown.contract import Json, UsageError, inputs
 from passdown.rules import names_tool
 from passdown.runs import Store
-from passdown.runs.values import inputs
 
 Mode: TypeAlias = Literal["observe", "gate", "brief"]
 

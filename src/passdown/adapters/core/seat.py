@@ -16,7 +16,7 @@ from passdown.adapters.core.recording.shifts import Calling, Shift
 from passdown.adapters.core.restoring import reasoning
 from passdown.adapters.core.router import Router
 from passdown.contract import Json, PassdownError
-from passdown.runs.values.recordable import recordable
+from passdown.contract.recordable import recordable
 
 M = TypeVar("M")
 T = TypeVar("T")

@@ -26,7 +26,7 @@ from passdown.adapters.core import (
     UnsupportedSetup,
 )
 from passdown.contract.extras import needs_extra
-from passdown.runs.values.recordable import recordable
+from passdown.contract.recordable import recordable
 
 __all__ = ["Conversation", "Coverage", "CoverageWarning", "NoConversation", "Passdown", "UnsupportedSetup"]
 

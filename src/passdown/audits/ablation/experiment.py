@@ -8,9 +8,9 @@ from passdown.audits.ablation.receivers import NoAnswer, Receiver
 from passdown.audits.ablation.statistics import fisher, newcombe, wilson
 from passdown.audits.ablation.trials import Outputs, Settings, run_trials
 from passdown.audits.ablation.variants import Change, Variant, variants_of
-from passdown.briefs import redact
 from passdown.contract import Json, UsageError
 from passdown.contract.text import clip, count_of, one_line
+from passdown.text.redaction import redact
 
 _BASELINE_FACTOR = 3
 _BEHAVIOURS_TESTED = 3

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from passdown.audits.ablation.corruption import corrupted
 from passdown.contract import RULE_FIELDS, Json, UsageError
 from passdown.contract.text import clip, one_line
-from passdown.extract.prose import split_line
+from passdown.text.prose import split_line
 
 Change = Literal["strip", "corrupt", "full trace"]
 

@@ -2,8 +2,8 @@
 
 from passdown.audits.advice.answers import Status
 from passdown.contract.text import count_of
+from passdown.handoffs.sending import DEFAULT_DONE_WHEN
 from passdown.runs import Delegation, Run
-from passdown.runs.handoffs.sending import DEFAULT_DONE_WHEN
 
 Answer = tuple[Status, str]
 

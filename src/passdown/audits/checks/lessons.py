@@ -10,8 +10,8 @@ from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
 from passdown.audits.wording.history import dropped_dead_ends, dropped_reasons, judge_reason
-from passdown.briefs import redact
 from passdown.contract import Call, DeadEnd, Decision
+from passdown.text.redaction import redact
 
 _RECENT = 40
 _CALLS_AGO = 10

@@ -12,7 +12,7 @@ from passdown.audits.language.words import plain, share, term_list, terms
 from passdown.audits.misuse import broken_by
 from passdown.audits.wording.rules import judge_rule, rules_in
 from passdown.contract import Rule, Statement
-from passdown.extract.prose import states_rule
+from passdown.text.prose import states_rule
 
 _ORDERS = 60
 _RULES = 200

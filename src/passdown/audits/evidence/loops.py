@@ -9,8 +9,8 @@ from passdown.audits.crossings import Crossing
 from passdown.audits.evidence.refetching import same_result
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
-from passdown.briefs import redact
 from passdown.contract import Call, Message
+from passdown.text.redaction import redact
 
 _CARRY_ON = re.compile(r"(?:please )?(?:continue|keep|carry on|resume|scroll)\b")
 _PARTICULAR = re.compile(r"(?<=[a-z,] )['\"]?([A-Z]\w*)|(\d+|(?<=/)[\w.-]{1,80}\w)")

@@ -13,9 +13,9 @@ from passdown.audits.language.identifiers import identifiers, mentions
 from passdown.audits.language.numbers import Quantity, fractions, quantities
 from passdown.audits.language.typography import tidied, usual_characters
 from passdown.audits.language.words import is_english, plain, terms
-from passdown.briefs import redact
 from passdown.contract.text import printable
-from passdown.extract.prose import prose_lines, split_line
+from passdown.text.prose import prose_lines, split_line
+from passdown.text.redaction import redact
 
 _LONGEST_SENTENCE = 700
 _CLAUSE_BREAK = re.compile(

@@ -9,8 +9,8 @@ from passdown.audits.losses import KINDS, SEVERITIES, Kind, Loss
 from passdown.audits.reports.findings import Findings, count_kinds
 from passdown.audits.reports.page import page
 from passdown.audits.reports.terminal import plain_text, report_lines
-from passdown.briefs.redaction import Redactor
 from passdown.contract import VERSION, Json, UsageError
+from passdown.text.redaction import Redactor
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -7,7 +7,7 @@ from passdown.briefs.summary.voices import PLAN
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.extract.progress import Plan
-from passdown.extract.prose import states_rule
+from passdown.text.prose import states_rule
 
 _LIMITS = lazy_pattern(r"(?i)limit|constraint|scope|non-goal|must|rule|risk|not ")
 _STEP = lazy_pattern(r"(?:(?:Step|Phase) )?\d{1,2}[.):]")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from passdown.briefs.pieces import GAP, Piece
 from passdown.briefs.quoting import hanging, quote
-from passdown.briefs.remembering import remembered
 from passdown.briefs.summary.voices import Voice
 from passdown.extract.thoughts import Thought, thoughts
+from passdown.text.remembering import remembered
 
 _HEAD, _TAIL = 14_000, 3000
 _LONGEST_CODE = 500

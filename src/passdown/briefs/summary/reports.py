@@ -9,8 +9,8 @@ from passdown.contract import Call, Message
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
 from passdown.contract.values import leaves
-from passdown.extract.prose import states_rule
 from passdown.extract.unbacked import unbacked
+from passdown.text.prose import states_rule
 
 _CONCLUDES = lazy_pattern(r"(?i)summary|conclusion|recommend|key (?:finding|insight|point|decision)|root cause|verdict")
 _SHORT_REPORT = 2500

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from passdown.briefs.pieces import Piece
-from passdown.briefs.remembering import remembered
 from passdown.briefs.summary.changes import DOCUMENTS
 from passdown.briefs.summary.lines import add_output, line, outcome_line, quote_line
 from passdown.briefs.summary.outcomes import SHORT_RESULT
@@ -19,7 +18,8 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
 from passdown.extract.commands import Run
 from passdown.extract.thoughts import Thought
-from passdown.extract.words import STOP_WORDS
+from passdown.text.remembering import remembered
+from passdown.text.words import STOP_WORDS
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
 _REMOVAL = lazy_pattern(r"(?:^|[;&\n] ?|git )(?:rm|mv) ([^;&|\n]+)")

@@ -11,8 +11,8 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, count_of, one_line
 from passdown.extract.commands import Run, runs_of
 from passdown.extract.progress import Progress
-from passdown.extract.second_thoughts import about_work
 from passdown.extract.story import prompt_of
+from passdown.text.second_thoughts import about_work
 
 _SEARCHED = 400  # calls
 _MOST_STEPS = 60

@@ -14,7 +14,7 @@ from passdown.briefs.tables.wants import Wants
 from passdown.briefs.whole import entry_text
 from passdown.contract import Call, Entry, Message, Request
 from passdown.contract.text import one_line
-from passdown.extract.words import stems
+from passdown.text.words import stems
 
 _MOST_ENTRIES = 8
 _MOST_LINES = 40

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from passdown.briefs.remembering import remembered
 from passdown.briefs.tables.wants import Wants, names_in, stems_of
 from passdown.contract import Call
 from passdown.contract.values import leaves
+from passdown.text.remembering import remembered
 
 _COMPARED = 20  # calls of one tool
 _COMPARED_CHARS = 4000

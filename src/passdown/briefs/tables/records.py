@@ -3,14 +3,14 @@
 import json
 from typing import NamedTuple
 
-from passdown.briefs.redaction import Redactor
-from passdown.briefs.remembering import remembered
 from passdown.briefs.tables.wants import names_in
 from passdown.briefs.whole import compact_json
 from passdown.contract import Json
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
-from passdown.extract.words import stems
+from passdown.text.redaction import Redactor
+from passdown.text.remembering import remembered
+from passdown.text.words import stems
 from passdown.transcripts.fields import too_deep
 
 DATE = lazy_pattern(r"\d{4}-\d\d-\d\d$")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from passdown.briefs.remembering import remembered
 from passdown.briefs.view import is_voice
 from passdown.contract import Call, Entry, Message, Request
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
-from passdown.extract.words import stems
+from passdown.text.remembering import remembered
+from passdown.text.words import stems
 
 _NAME = lazy_pattern(r"\w+")
 _MOST_READ = 200

@@ -8,10 +8,10 @@ from a2a.types import Part
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from google.protobuf.struct_pb2 import Value
 
-from passdown.briefs import redact
 from passdown.contract import Artifact, Json, UsageError
 from passdown.contract.values import canonical_json
 from passdown.runs import Agent
+from passdown.text.redaction import redact
 
 
 def text_of(parts: Iterable[Part], separator: str = "\n") -> str:

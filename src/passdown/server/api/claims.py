@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from passdown.contract import Json, Question, Receipt
+from passdown.handoffs.queue import DEFAULT_LEASE
 from passdown.runs import Delegation
-from passdown.runs.handoffs.queue import DEFAULT_LEASE
 from passdown.server.access import require_agent
 from passdown.server.api.acting import ClaimId
 from passdown.server.api.bodies import Body, HandoffTerms, Lease, Name, Text

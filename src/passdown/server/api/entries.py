@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from passdown.contract import USER, Budget, Pattern, Rule, StateChange
+from passdown.handoffs.trails import Stop
 from passdown.runs import Agent, internals
-from passdown.runs.handoffs.trails import Stop
 from passdown.runs.overview import entry_page
 from passdown.server.access import require_person
 from passdown.server.api.acting import Under, agent_in, writer_in

@@ -5,10 +5,9 @@ from typing import Any
 from pydantic import ConfigDict
 
 from passdown import runs
-from passdown.contract import Call, Outcome
+from passdown.contract import Call, Outcome, inputs
+from passdown.rules.verdict import Action
 from passdown.runs import internals
-from passdown.runs.values import inputs
-from passdown.runs.values.verdict import Action
 from passdown.server.access import require_agent
 from passdown.server.api.acting import Under, agent_in
 from passdown.server.api.bodies import Body, Count, Name, Seconds

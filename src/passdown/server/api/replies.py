@@ -8,7 +8,7 @@ from pydantic import Field
 from passdown import briefs, contract, runs
 from passdown.briefs.brief import Fate
 from passdown.contract import Handoff, Pattern
-from passdown.runs.values.verdict import Action
+from passdown.rules.verdict import Action
 from passdown.server.claim_ids import ids_of
 
 AnyEntry: TypeAlias = Annotated[

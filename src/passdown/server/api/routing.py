@@ -10,8 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from passdown.contract import Json
-from passdown.runs.values import inputs
+from passdown.contract import Json, inputs
 from passdown.server.idempotency import once
 from passdown.server.web.caller import Caller
 from passdown.server.web.problems import Problem

@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import Response
 
+from passdown.journal.listing import Filter
 from passdown.rules.rules_file import parse_rules
 from passdown.runs import ArchiveError, Damage, RunSummary
 from passdown.runs.overview import find_runs
-from passdown.runs.record.listing import Filter
 from passdown.server import access
 from passdown.server.access import require_authority, require_person, require_whole_store
 from passdown.server.api.bodies import Body, Count, Moment, Name, Text

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 from starlette.responses import JSONResponse, RedirectResponse
 
-from passdown.briefs import redact
 from passdown.contract import Call, Entry
 from passdown.contract.text import clip, one_line, printable
 from passdown.runs.overview import known_agents, outcome_of_need
@@ -15,6 +14,7 @@ from passdown.server.api.bodies import Count
 from passdown.server.board.wording import gist, run_url
 from passdown.server.web.caller import Calling
 from passdown.server.web.sessions import check_form, page_on_board
+from passdown.text.redaction import redact
 
 router = APIRouter()
 

@@ -12,9 +12,9 @@ from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief
 from passdown.contract import PassdownError
 from passdown.extract import extract
+from passdown.handoffs.parcel import attempt_of
+from passdown.handoffs.trails import Stop
 from passdown.runs import Run, overview
-from passdown.runs.handoffs.parcel import attempt_of
-from passdown.runs.handoffs.trails import Stop
 from passdown.server.board.rendering import render
 from passdown.server.web.caller import Caller, Calling
 from passdown.server.web.guard import largest_upload

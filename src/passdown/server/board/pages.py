@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 
+from passdown.journal.listing import Filter
 from passdown.runs import overview
-from passdown.runs.record.listing import Filter
 from passdown.server.api.routing import Cursor, Words
 from passdown.server.board.lanes import lay_out
 from passdown.server.board.rendering import render

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
-from passdown.briefs import redact
 from passdown.contract import Call, Entry, Finding, Json, Statement
 from passdown.contract.text import clip, one_line, printable
+from passdown.journal.delegation import HELD
+from passdown.journal.searching import text_of
 from passdown.runs import Delegation
-from passdown.runs.record.searching import text_of
 from passdown.runs.run import RunEvent
-from passdown.runs.values.delegation import HELD
+from passdown.text.redaction import redact
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _LAST_DATE = 2e11

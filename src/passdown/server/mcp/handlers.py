@@ -9,9 +9,7 @@ from typing import Any, TypeVar
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from passdown.briefs import redact
 from passdown.contract import PassdownError, UsageError
-from passdown.runs.values.threads import in_thread
 from passdown.server.mcp import resources
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Read, Search, Status
@@ -20,6 +18,8 @@ from passdown.server.mcp.recording import Check, Escalate, Record, StartRun
 from passdown.server.mcp.sending import Cancel, HandOff, ReadReport, Review
 from passdown.server.mcp.tool import Tool
 from passdown.storage import StoreError
+from passdown.storage.threads import in_thread
+from passdown.text.redaction import redact
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any]

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from passdown.runs import AsyncStore, Delivery, IllegalTransition
-from passdown.runs.values.threads import in_thread
 from passdown.server.claim_ids import ids_of
 from passdown.server.idempotency import NothingYet
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import Name, Reply, Seconds, Write, page
+from passdown.storage.threads import in_thread
 
 _WORKER = "mcp"
 

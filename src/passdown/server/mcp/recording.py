@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
-from passdown.briefs import redact
 from passdown.contract import RULE_FIELDS, USER, Entry, Json, StepStatus, UsageError
 from passdown.runs import Agent, NotAuthorized
 from passdown.server.access import start_run
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Write
+from passdown.text.redaction import redact
 
 # For each kind, the agent's method that records it and the arguments that it takes besides the text.
 _KINDS = {

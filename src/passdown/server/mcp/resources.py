@@ -4,11 +4,11 @@ from urllib.parse import unquote
 
 from mcp import types
 
-from passdown.briefs import redact
 from passdown.contract import UsageError
 from passdown.contract.text import clip, one_line
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import own_handoffs
+from passdown.text.redaction import redact
 
 MEDIA_TYPE = "text/markdown"
 _HANDOFF = "passdown://handoffs/{handoff}/brief"

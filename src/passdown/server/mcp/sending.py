@@ -9,10 +9,10 @@ from passdown.contract import Pattern
 from passdown.contract.text import printable
 from passdown.runs import Agent, AsyncAgent, NotAuthorized, Report, WaitTimeout
 from passdown.runs.overview import redactor_for
-from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
 from passdown.server.mcp.reading import Offset
 from passdown.server.mcp.tool import ADDRESSING, InRun, Name, Reply, Seconds, Tool, Write, page
+from passdown.storage.threads import in_thread
 
 
 class HandOff(Write, InRun):

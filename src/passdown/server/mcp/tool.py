@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from passdown.contract import Json, UsageError
 from passdown.contract.text import one_line
-from passdown.runs.values.threads import in_thread
 from passdown.server.mcp.caller import Caller
+from passdown.storage.threads import in_thread
 
 PAGE = 20_000
 """Characters. Hosts cut a tool's result, or move it to a file, at some tens of thousands."""

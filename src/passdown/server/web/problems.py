@@ -10,10 +10,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.runs import Conflict, DuplicateTask, HandoffRefused, IllegalTransition, NotAuthorized, ReceiptRefused
 from passdown.storage import StoreError, TooLarge
+from passdown.text.redaction import redact
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES: tuple[tuple[int, tuple[type[Exception], ...]], ...] = (

@@ -8,8 +8,8 @@ from passdown.adapters.core.recording import removal
 from passdown.adapters.core.recording.scope import Scope
 from passdown.adapters.core.recording.shifts import Calling, Shift
 from passdown.contract import Json
+from passdown.contract.recordable import recordable
 from passdown.runs import attaching, internals
-from passdown.runs.values.recordable import recordable
 
 
 def replied(scope: Scope, shift: Shift, text: str, *, final: bool, tokens: int | None) -> None:

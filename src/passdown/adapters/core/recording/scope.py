@@ -15,8 +15,8 @@ from passdown.adapters.core.recording.memory import Memory
 from passdown.adapters.core.recording.shifts import Branch, Calling, Shift
 from passdown.briefs import Brief
 from passdown.contract import Json
+from passdown.handoffs.lacking import Reader
 from passdown.runs import Delegation, Delivery, IllegalTransition, LeaseLost, Run, Store, attaching
-from passdown.runs.handoffs.lacking import Reader
 
 CARRY_ON = "Carry on with the user's latest request."
 _LEASE = 900.0

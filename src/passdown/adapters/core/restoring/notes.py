@@ -15,12 +15,12 @@ from passdown.adapters.core.recording.shifts import NO_TEXT, Shift
 from passdown.briefs import Brief
 from passdown.briefs.whole import rule_text
 from passdown.contract import Artifact, Entry, Request, Rule, Statement
+from passdown.handoffs.briefing import IN_HISTORY
+from passdown.handoffs.lacking import NOTHING, Reader
+from passdown.handoffs.notices import LEDGER, listing
+from passdown.journal.ledger import describe
 from passdown.runs import Run, attaching
 from passdown.runs.attaching import Standing
-from passdown.runs.handoffs.briefing import IN_HISTORY
-from passdown.runs.handoffs.lacking import NOTHING, Reader
-from passdown.runs.handoffs.notices import LEDGER, listing
-from passdown.runs.record.ledger import describe
 
 HEADING = "[From Passdown, not from the user]"
 _SO_FAR = "## What was said and done so far"

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from passdown.contract import Json, Message, Rule, Step, StepStatus
-from passdown.extract.prose import rule_sentences
 from passdown.interchange.disk import Folder, decode, parse_json
 from passdown.interchange.errors import InterchangeError, located
 from passdown.interchange.fields import Fields
@@ -12,6 +11,7 @@ from passdown.interchange.formats import markdown
 from passdown.interchange.formats.aahp import trust
 from passdown.interchange.formats.aahp.manifest import EXPORTER, LOCK, MANIFEST, SECTION_PREFIX, checksum, task_title
 from passdown.interchange.items import ITEM_FIELDS, RULE_LISTS, Collector
+from passdown.text.prose import rule_sentences
 
 _STATUSES: dict[str, StepStatus] = {
     "ready": "pending",

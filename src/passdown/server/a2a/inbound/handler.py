@@ -25,15 +25,15 @@ from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
 from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import apply_history_length, validate_history_length
 
-from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.runs import AsyncAgent, IllegalTransition, WaitTimeout
-from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.inbound.caller import Caller
 from passdown.server.a2a.inbound.intake import take_in
 from passdown.server.a2a.inbound.listing import list_tasks
 from passdown.server.a2a.inbound.tasks import latest_of, task_of
 from passdown.storage import StoreError
+from passdown.storage.threads import in_thread
+from passdown.text.redaction import redact
 
 T = TypeVar("T")
 

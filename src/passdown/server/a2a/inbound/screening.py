@@ -10,8 +10,7 @@ from a2a.utils.errors import A2AError, ContentTypeNotSupportedError, InvalidRequ
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from passdown.contract import Json, UsageError
-from passdown.runs.values import inputs
+from passdown.contract import Json, UsageError, inputs
 from passdown.server.principal import SCOPE_KEY, Principal
 
 JSON = "application/json"

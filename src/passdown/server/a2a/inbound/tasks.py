@@ -8,7 +8,6 @@ from a2a.utils.errors import TaskNotFoundError
 from google.protobuf.json_format import ParseDict
 
 from passdown import contract
-from passdown.briefs import redact
 from passdown.contract import Entry, Json, Receipt
 from passdown.runs import Agent, Delegation, Report, Run
 from passdown.runs.overview import redactor_for
@@ -16,6 +15,7 @@ from passdown.server.a2a.extension import receipt_artifact
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
 from passdown.server.a2a.memos import read_memos
 from passdown.server.a2a.parts import file_part, result_part, text_part
+from passdown.text.redaction import redact
 
 Memos = list[tuple[int, dict[str, Json]]]
 

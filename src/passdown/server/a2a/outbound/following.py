@@ -10,9 +10,9 @@ from a2a.types import Task
 from a2a.utils.errors import TaskNotFoundError
 
 from passdown.runs import AsyncDelivery, IllegalTransition, ReceiptRefused, Store
-from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.attempt import RemoteAttempt
 from passdown.server.a2a.outbound.peer import FAULTS, NoReply, Peer, describe, may_pass
+from passdown.storage.threads import in_thread
 
 LOOK_EVERY = 0.25
 _LONGEST_PAUSE = 5.0

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from a2a.types import Message, Role
 
-from passdown.briefs.redaction import Redactor
 from passdown.briefs.whole import rule_text
 from passdown.contract import RULE_FIELDS, Call, Entry, Json, Request, Rule, Statement
 from passdown.contract.values import EMPTY
@@ -14,6 +13,7 @@ from passdown.server.a2a.extension import seal
 from passdown.server.a2a.outbound.link import Link
 from passdown.server.a2a.outbound.peer import Peer
 from passdown.server.a2a.parts import file_part, text_part
+from passdown.text.redaction import Redactor
 
 _NO_ANSWER = "No answer can be given. Carry on without one, or report that you cannot."
 

@@ -26,11 +26,11 @@ from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from a2a.utils.errors import A2AError, InternalError, InvalidParamsError, UnsupportedOperationError
 from google.protobuf import json_format
 
-from passdown.briefs import redact
 from passdown.contract import PassdownError
 from passdown.contract.text import clip, one_line
 from passdown.server.a2a.extension import EXTENSION
 from passdown.server.settings import LOOPBACK
+from passdown.text.redaction import redact
 
 # Protobuf lets the last three out for a huge number, deep nesting, and half a surrogate pair in a key.
 _UNREADABLE = (json_format.Error, ValueError, OverflowError, RecursionError, SystemError)

@@ -7,14 +7,14 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import KW_ONLY, dataclass, field
 
 from passdown.contract import PassdownError, UsageError
+from passdown.contract.inputs import Ref
 from passdown.runs import AsyncDelivery, AsyncStore, Delegation, Report, Store
-from passdown.runs.values.inputs import Ref
-from passdown.runs.values.threads import in_thread
 from passdown.server.a2a.outbound.following import LOOK_EVERY, carry
 from passdown.server.a2a.outbound.link import Link
 from passdown.server.a2a.outbound.peer import FAULTS, Peer, connect, describe, may_pass
 from passdown.server.settings import require_web_url
 from passdown.storage import StoreClosed, StoreError
+from passdown.storage.threads import in_thread
 
 _TIDY_EVERY = 2.0
 _log = logging.getLogger("passdown")

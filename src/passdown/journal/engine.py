@@ -1,0 +1,106 @@
+"""Running an operation on one run in one transaction."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from passdown.journal import head as heads
+from passdown.journal import known as knowledge
+from passdown.journal import searching
+from passdown.journal.cache import Cache
+from passdown.journal.escalations import Escalation
+from passdown.journal.head import Head
+from passdown.journal.journal import Journal
+from passdown.journal.telemetry import HandoffSpans
+from passdown.journal.view import View
+from passdown.storage import Database, Transaction
+
+T = TypeVar("T")
+
+runs_used: ContextVar[list[str] | None] = ContextVar("runs_used", default=None)
+"""For a caller that keeps a reply, and must be able to forget it with the run that it came from."""
+
+
+class Engine:
+    """What a store and every handle on it share."""
+
+    def __init__(self, database: Database, on_escalation: Callable[[Escalation], object] | None = None) -> None:
+        self.database = database
+        self.on_escalation = on_escalation
+        self.cache = Cache()
+        self.models: dict[str, Any] = {}
+        """The state models that this process has been given, by name."""
+        self.state_changed = Cache(5 * 2**20)
+        """The last change to the state that this process made in recent runs, which a new handle starts from."""
+        self.writing_tools: set[str] = set()
+        """Tools whose last call had side effects. It saves reading before a write, and decides nothing."""
+        self.last_claimed_for: str | None = None
+        """The receiver for which this process last found work, until it finds none."""
+
+    def read(self, run_id: str, work: Callable[[View], T]) -> T:
+        def transact(tx: Transaction) -> T:
+            known = self.cache.take(("known", run_id))
+            view = View(tx, heads.load(tx, run_id, last_seen=known.head if known else None), self.cache, known)
+            result = work(view)
+            self._keep_known(view)
+            return result
+
+        _note_use(run_id)
+        return self.database.read(transact)
+
+    def write(self, run_id: str, work: Callable[[Journal], T], under: str | None = None) -> T:
+        """`under` is the handoff that the work is for."""
+        return self.write_found(lambda tx: heads.load(tx, run_id, lock=True), work, under)
+
+    def write_found(
+        self, find: Callable[[Transaction], Head], work: Callable[[Journal], T], under: str | None = None
+    ) -> T:
+        """`find` picks the run and locks its row, which is what numbers its events without gaps."""
+        spans = HandoffSpans.begin()
+
+        def transact(tx: Transaction) -> tuple[Journal, T]:
+            head = find(tx)
+            journal, before = Journal(tx, head, self.cache, self.cache.take(("known", head.id))), head.seq
+            journal.under = under
+            result = work(journal)
+            if spans:
+                spans.collect(journal, before)
+            searching.keep_up(journal)
+            journal.save()
+            # If the commit fails, the run never has this head, and so this is never taken.
+            self._keep_known(journal)
+            return journal, result
+
+        journal, result = self.database.write(transact)
+        _note_use(journal.head.id)
+        if spans:
+            spans.emit()
+        for escalation in journal.escalated if self.on_escalation else ():
+            self._tell(escalation)
+        if journal.refusal:
+            raise journal.refusal
+        return result
+
+    def _keep_known(self, view: View) -> None:
+        if view.known.size <= knowledge.MOST_BYTES:
+            self.cache.put(("known", view.head.id), view.known, view.known.size)
+
+    def _tell(self, escalation: Escalation) -> None:
+        try:
+            if self.on_escalation:
+                self.on_escalation(escalation)
+        except Exception:
+            # The write has been committed, and the caller must not be told that it failed.
+            warn("on_escalation raised; the escalation is still listed by `passdown escalations`")
+
+
+def _note_use(run_id: str) -> None:
+    if (used := runs_used.get()) is not None:
+        used.append(run_id)
+
+
+def warn(message: str) -> None:
+    """Log the exception being handled."""
+    import logging
+
+    logging.getLogger("passdown").warning(message, exc_info=True)

@@ -1,1 +1,0 @@
-"""Rules, and the gate that checks each tool call against them."""

@@ -1,1 +1,0 @@
-"""Plain values and small helpers that need no store."""

@@ -1,0 +1,1 @@
+"""Text, whoever wrote it: decoding, splitting, stemming, redacting and counting."""
