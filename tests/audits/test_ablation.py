@@ -10,7 +10,7 @@ from passdown.audits.ablation import Command, NoAnswer, Settings, ablate, replay
 from passdown.audits.ablation.statistics import fisher, wilson
 from passdown.audits.ablation.subjects import failed_hop, full_trace
 from passdown.audits.ablation.variants import variants_of
-from passdown.audits.opening import open_trace
+from passdown.audits.traces.opening import open_trace
 from passdown.contract import RULE_FIELDS, UsageError
 
 NOTE = "Task: Refund order A-1001\nLimit: $200\nTone: friendly\n"

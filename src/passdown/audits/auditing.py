@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from passdown.audits.crossings import Crossing
+from passdown.audits.checks.running import losses_along
 from passdown.audits.language.words import is_english
-from passdown.audits.opening import open_trace
 from passdown.audits.reports.report import Report, build_report
-from passdown.audits.tracing import losses_along
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.opening import open_trace
 from passdown.contract import UsageError
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def audit(
     if (sent is None) != (received is None) or (source is None) == (sent is None):
         raise UsageError("audit either one transcript or run, or both what was sent and what was received")
     if source is None:
-        from passdown.audits.pairs import audit_pair, read_side
+        from passdown.audits.checks.pairs import audit_pair, read_side
 
         hop, losses = audit_pair(read_side(sent, source_format, conversation), read_side(received))
         hops, warnings, name = [hop], [], name or "sent → received"
@@ -57,7 +57,7 @@ def audit(
         warnings.append("what was received is empty")
     if model is not None:
         from passdown.assist.model import as_model
-        from passdown.audits.second_opinion import more_losses
+        from passdown.audits.checks.second_opinion import more_losses
 
         added, problems = more_losses(hops, losses, as_model(model))
         losses, warnings = losses + added, warnings + problems
@@ -69,7 +69,7 @@ def audit_handoff(run: "Run", handoff: "Ref") -> Report:
 
     The report has one hop for each attempt, with the attempt's number.
     """
-    from passdown.audits.recorded import trace_of_handoff
+    from passdown.audits.traces.runs import trace_of_handoff
 
     trace, earlier = trace_of_handoff(run, run.delegation(handoff))
     warnings = [*trace.warnings, *(NOT_ENGLISH for hop in trace.hops if not _is_in_english(hop))]

@@ -14,9 +14,9 @@ from passdown.assist.model import Endpoint, load_callable
 from passdown.audits.ablation import Ablation, Command, Receiver, Settings, ablate, replay
 from passdown.audits.ablation.experiment import parts_to_try
 from passdown.audits.ablation.subjects import failed_hop, full_trace, handoff_in
-from passdown.audits.opening import open_trace
-from passdown.audits.pairs import read_side
+from passdown.audits.checks.pairs import read_side
 from passdown.audits.reports.terminal import Line
+from passdown.audits.traces.opening import open_trace
 from passdown.cli.audits import load_trace, show
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options

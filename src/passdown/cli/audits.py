@@ -13,12 +13,12 @@ from typing import Any
 import click
 
 from passdown.audits import Report, Trail, audit
-from passdown.audits.opening import open_trace
 from passdown.audits.reports.findings import count_kinds
 from passdown.audits.reports.page import page
 from passdown.audits.reports.report import fail_on_terms
 from passdown.audits.reports.terminal import Line, many_lines, plain_text, report_lines, trail_lines
-from passdown.audits.traces import Trace
+from passdown.audits.traces.opening import open_trace
+from passdown.audits.traces.trace import Trace
 from passdown.cli.inputs import transcript_options
 from passdown.cli.models import chosen_model, model_options
 from passdown.cli.options import standard_input

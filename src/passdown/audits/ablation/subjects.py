@@ -1,8 +1,8 @@
 """Choosing the handoff to experiment on, from a trace."""
 
-from passdown.audits.crossings import Crossing
-from passdown.audits.traces import Trace
-from passdown.audits.tracing import losses_along
+from passdown.audits.checks.running import losses_along
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.trace import Trace
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief
 from passdown.contract import Rule, UsageError

@@ -6,9 +6,9 @@ from typing import get_args
 from passdown.audits.advice.answers import Check
 from passdown.audits.advice.checklist import checklist
 from passdown.audits.advice.costs import Costs, Figures, weigh
-from passdown.audits.opening import open_trace
-from passdown.audits.traces import Trace
-from passdown.audits.tracing import losses_along
+from passdown.audits.checks.running import losses_along
+from passdown.audits.traces.opening import open_trace
+from passdown.audits.traces.trace import Trace
 from passdown.briefs import Brief, estimate_tokens
 from passdown.briefs.assignment import Assignment
 from passdown.briefs.compiler import compile_brief

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from passdown.audits.advice.answers import Check, Status
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import last_up_to
 from passdown.audits.losses import Loss
-from passdown.audits.traces import Trace
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import last_up_to
+from passdown.audits.traces.trace import Trace
 from passdown.contract import Call, Finding
 from passdown.contract.text import count_of
 

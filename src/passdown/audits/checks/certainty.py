@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from passdown.audits.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import last_up_to
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, share, terms
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import last_up_to
 from passdown.audits.wording.certainty import (
     dropped_hedges,
     failures_as_empty,

@@ -2,8 +2,8 @@
 
 import re
 
-from passdown.audits.crossings import Crossing
 from passdown.audits.language.words import terms
+from passdown.audits.traces.crossings import Crossing
 from passdown.calls import command_of, name_words
 from passdown.contract import Call
 

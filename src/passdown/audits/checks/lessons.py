@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passdown.audits.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
-from passdown.audits.crossings import Crossing
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
 from passdown.audits.wording.history import dropped_dead_ends, dropped_reasons, judge_reason
 from passdown.contract import Call, DeadEnd, Decision
 from passdown.text.redaction import redact

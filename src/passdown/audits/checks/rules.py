@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passdown.audits.checked import Checked, quote_call
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import last_up_to
+from passdown.audits.checks.checked import Checked, quote_call
+from passdown.audits.checks.misuse import broken_by
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
-from passdown.audits.misuse import broken_by
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import last_up_to
 from passdown.audits.wording.rules import judge_rule, rules_in
 from passdown.contract import Rule, Statement
 from passdown.text.prose import states_rule

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from passdown.audits.checked import Checked, quote_call
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import argument_identifiers, last_up_to
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import argument_identifiers, last_up_to
 from passdown.audits.wording.values import lost_identifier, lost_quantity
 from passdown.briefs.whole import result_text
 from passdown.contract import Call

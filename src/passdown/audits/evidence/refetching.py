@@ -2,7 +2,7 @@
 
 import re
 
-from passdown.audits.crossings import Crossing
+from passdown.audits.traces.crossings import Crossing
 from passdown.briefs.whole import result_text
 from passdown.calls import command_of
 from passdown.contract import Call

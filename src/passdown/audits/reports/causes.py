@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from passdown.audits.hops import Hop
 from passdown.audits.losses import KINDS, Loss
 from passdown.audits.reports.findings import Findings
+from passdown.audits.traces.hops import Hop
 from passdown.contract.text import count_of
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from passdown.audits.hops import Hop
 from passdown.audits.losses import KINDS, Kind, Loss
+from passdown.audits.traces.hops import Hop
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

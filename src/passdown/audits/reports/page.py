@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
-from passdown.audits.following import Trail
-from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
-from passdown.audits.marks import Span, marked
 from passdown.audits.reports.causes import causes
 from passdown.audits.reports.findings import Findings, count_kinds
+from passdown.audits.reports.following import Trail
+from passdown.audits.reports.marks import Span, marked
 from passdown.audits.reports.terminal import headline, overall_headline, survival, where
+from passdown.audits.traces.hops import Hop
 from passdown.contract.text import count_of, printable
 
 _OPEN_HOPS = 12

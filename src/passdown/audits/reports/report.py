@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from passdown.audits.crossings import Crossing
-from passdown.audits.following import Trail, follow
 from passdown.audits.losses import KINDS, SEVERITIES, Kind, Loss
 from passdown.audits.reports.findings import Findings, count_kinds
+from passdown.audits.reports.following import Trail, follow
 from passdown.audits.reports.page import page
 from passdown.audits.reports.terminal import plain_text, report_lines
+from passdown.audits.traces.crossings import Crossing
 from passdown.contract import VERSION, Json, UsageError
 from passdown.text.redaction import Redactor
 

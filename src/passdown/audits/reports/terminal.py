@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from passdown.audits.following import Trail
-from passdown.audits.hops import Hop
 from passdown.audits.losses import Loss
-from passdown.audits.marks import Span, marked
 from passdown.audits.reports.causes import causes
 from passdown.audits.reports.findings import Findings
+from passdown.audits.reports.following import Trail
+from passdown.audits.reports.marks import Span, marked
+from passdown.audits.traces.hops import Hop
 from passdown.contract.text import clip, count_of, one_line
 
 Style = Literal["", "bold", "dim", "high", "medium", "low", "good", "gone", "new"]

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
-from passdown.audits.checked import Checked, quote_call
-from passdown.audits.crossings import Crossing
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.evidence.refetching import same_result
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
 from passdown.contract import Call, Message
 from passdown.text.redaction import redact
 

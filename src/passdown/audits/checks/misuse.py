@@ -1,12 +1,12 @@
 """Signs that a receiver had the right information and acted against it."""
 
-from passdown.audits.compare import compare
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import argument_identifiers
 from passdown.audits.language.force import is_negative
 from passdown.audits.language.identifiers import look_alike
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import argument_identifiers
+from passdown.audits.wording.comparing import compare
 from passdown.audits.wording.rule_changes import condition_of
 from passdown.audits.wording.rules import rules_in
 from passdown.briefs import entry_text

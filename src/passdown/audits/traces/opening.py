@@ -3,8 +3,8 @@
 import os
 import sys
 
-from passdown.audits.boundaries import hops_in
-from passdown.audits.traces import Trace
+from passdown.audits.traces.trace import Trace
+from passdown.audits.traces.transcripts import hops_in
 from passdown.extract import extract
 from passdown.transcripts import read_transcript
 
@@ -16,7 +16,7 @@ def open_trace(
         return source
     # Whoever holds a run has imported the module already, and nobody else should pay for it.
     if "passdown.runs" in sys.modules and isinstance(source, sys.modules["passdown.runs"].Run):
-        from passdown.audits.recorded import trace_of_run
+        from passdown.audits.traces.runs import trace_of_run
 
         return trace_of_run(source)
     transcript = read_transcript(source, source_format=source_format, conversation=conversation)

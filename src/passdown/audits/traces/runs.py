@@ -4,9 +4,9 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import Knowledge, last_up_to
-from passdown.audits.traces import Trace
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import Knowledge, last_up_to
+from passdown.audits.traces.trace import Trace
 from passdown.briefs import Brief
 from passdown.contract import Entry, Rule
 from passdown.contract.entries import readable

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from passdown.assist.model import Model, ModelError, ask_json, objects_in
 from passdown.assist.quoting import quoted_sentence
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import last_up_to
+from passdown.audits.checks.running import placed
 from passdown.audits.losses import KINDS, Difference, Loss
-from passdown.audits.tracing import placed
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import last_up_to
 from passdown.contract import Json, Message, Statement
 from passdown.contract.text import count_of, one_line
 from passdown.text.redaction import redact

@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Iterator
 
-from passdown.audits.compare import compare
-from passdown.audits.crossings import Crossing
-from passdown.audits.knowledge import Knowledge
+from passdown.audits.checks.running import losses_along, placed
 from passdown.audits.language.passage import Passage
 from passdown.audits.losses import Loss
-from passdown.audits.tracing import losses_along, placed
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.knowledge import Knowledge
+from passdown.audits.wording.comparing import compare
 from passdown.briefs import Brief
 from passdown.contract import USER, Json, Request, TranscriptError
 from passdown.extract import extract

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from passdown.audits.crossings import Crossing
+from passdown.audits.traces.crossings import Crossing
 from passdown.contract import Entry, UsageError
 from passdown.contract.text import count_of
 

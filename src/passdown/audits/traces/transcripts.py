@@ -4,9 +4,9 @@ import re
 from collections import deque
 from itertools import pairwise
 
-from passdown.audits.crossings import Crossing
-from passdown.audits.hops import HopKind
-from passdown.audits.knowledge import Knowledge
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.traces.hops import HopKind
+from passdown.audits.traces.knowledge import Knowledge
 from passdown.contract import USER, Call, Entry, Json, Message, Request
 from passdown.contract.values import leaves
 from passdown.extract import extract

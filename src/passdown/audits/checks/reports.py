@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from passdown.audits.checked import Checked, quote_call
-from passdown.audits.crossings import Crossing
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
 from passdown.contract import Call, Message
 from passdown.extract.unbacked import unbacked
 from passdown.text.redaction import redact

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import takewhile
 
-from passdown.audits.hops import Hop, HopKind
-from passdown.audits.knowledge import Knowledge
 from passdown.audits.language.passage import Passage
+from passdown.audits.traces.hops import Hop, HopKind
+from passdown.audits.traces.knowledge import Knowledge
 from passdown.contract import Call, Entry, Request, Statement
 
 _CITED = re.compile(r"\[([a-z]\d+)\]")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from passdown.audits.checked import Checked, quote_call
-from passdown.audits.crossings import Crossing
+from passdown.audits.checks.checked import Checked, quote_call
 from passdown.audits.evidence.refetching import fetched_before, same_result
 from passdown.audits.losses import Difference
+from passdown.audits.traces.crossings import Crossing
 from passdown.briefs import estimate_tokens
 from passdown.briefs.whole import result_text
 from passdown.calls import command_of

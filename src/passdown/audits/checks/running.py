@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from passdown.audits.checked import Checked
 from passdown.audits.checks.certainty import check_certainty
+from passdown.audits.checks.checked import Checked
 from passdown.audits.checks.lessons import check_lessons
+from passdown.audits.checks.loops import Loops
+from passdown.audits.checks.repeats import check_repeated_calls
+from passdown.audits.checks.reports import check_report, check_result_came_back
 from passdown.audits.checks.rules import check_rules
 from passdown.audits.checks.values import check_values
-from passdown.audits.compare import arrived_whole
-from passdown.audits.crossings import Crossing
-from passdown.audits.evidence.loops import Loops
-from passdown.audits.evidence.repeats import check_repeated_calls
-from passdown.audits.evidence.reports import check_report, check_result_came_back
 from passdown.audits.losses import Difference, Loss
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.wording.comparing import arrived_whole
 from passdown.contract.text import clip, one_line
 
 _LONGEST_QUOTE = 500

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from passdown.audits.checked import quote_call
-from passdown.audits.compare import compare
-from passdown.audits.crossings import Crossing
+from passdown.audits.checks.checked import quote_call
+from passdown.audits.checks.misuse import misuse_of
 from passdown.audits.language.identifiers import is_identifier, mentions
 from passdown.audits.language.numbers import is_quantity, quantities
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, share, terms
-from passdown.audits.misuse import misuse_of
+from passdown.audits.traces.crossings import Crossing
+from passdown.audits.wording.comparing import compare
 from passdown.audits.wording.rules import rules_in
 from passdown.briefs import entry_text, redact
 from passdown.contract import Assumption, Call, Entry, Finding, Json, Question, Rule, Statement, UnknownEntry
