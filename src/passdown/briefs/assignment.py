@@ -1,18 +1,16 @@
 """What a brief is for."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(NamedTuple):
     """A titled list that the brief shows whole, such as the ledger or the remaining budget."""
 
     title: str
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Assignment:
+class Assignment(NamedTuple):
     """Who gets the work and what is asked of them. None of it is ever cut."""
 
     task: str = ""

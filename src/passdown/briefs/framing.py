@@ -1,7 +1,6 @@
 """What a brief holds besides its story: the declared rules, notices and task, a preface and a footer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from passdown.briefs.assignment import Assignment
@@ -56,7 +55,7 @@ class Frame:
             never_cut = [*_required(view, assignment, Layout()), *vital]
             needed = sum(size.count_tokens(f"- {piece.text}\n") + 12 * bool(piece.parent) for piece in never_cut)
             usual = 0 if form == "update" else DEFAULT_MAX_TOKENS
-            size = replace(size, max_tokens=max(usual, needed + _LEAST_ROOM[form]))
+            size = Size(max(usual, needed + _LEAST_ROOM[form]), None, size.count_tokens)
         self._size = size
         self._read_with = assignment.read_with if size.rough_chars >= _ROOM_FOR_HEADINGS else ""
         for layout in self._layouts():
@@ -125,8 +124,8 @@ def _required(view: View, assignment: Assignment, layout: Layout) -> list[Piece]
     ]
     pieces.append(Piece("\n\n".join(notices), section="notices"))
     if isinstance(layout, NoteLayout):
-        assignment = replace(
-            assignment, receiver=assignment.receiver or "not named", done_when=assignment.done_when or "not stated"
+        assignment = assignment._replace(
+            receiver=assignment.receiver or "not named", done_when=assignment.done_when or "not stated"
         )
     task = (f"{label}: {hanging(view.text(text))}" for label, text in assignment.labelled())
     pieces.append(Piece("\n".join(task), section="task"))

@@ -4,7 +4,7 @@ The list is one user turn. Other agents' calls are quoted inside it and never re
 call lacks its result, no id or reasoning item is foreign, and the list starts and ends as every provider requires.
 """
 
-import base64
+import binascii
 import struct
 from collections.abc import Sequence
 from io import BytesIO
@@ -48,7 +48,7 @@ def _longest_side(data: str) -> int:
     import imagesize
 
     try:
-        return int(max(imagesize.get(BytesIO(base64.b64decode(data)))))
+        return int(max(imagesize.get(BytesIO(binascii.a2b_base64(data)))))
     except (ValueError, struct.error):  # Its header cannot be read, which is for the provider to judge.
         return 0
 

@@ -2,10 +2,11 @@
 
 import re
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import printable
 
 # What Markdown would read as a heading or its underline, even inside a quote or a list.
-_STRUCTURE = re.compile(r"^(?:[ \t>]*+(?=[=-]++[ \t]*+$)|[ \t>*+\d.)-]*+(?=#{1,6}(?:\s|$)|<[hH][1-6]))", re.MULTILINE)
+_STRUCTURE = lazy_pattern(r"^(?:[ \t>]*+(?=[=-]++[ \t]*+$)|[ \t>*+\d.)-]*+(?=#{1,6}(?:\s|$)|<[hH][1-6]))", re.MULTILINE)
 _UNDERLINE = re.compile(r"[=-][ \t]*+$", re.MULTILINE)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from passdown.contract import BriefTooSmall, UsageError
 from passdown.text.tokens import estimate_tokens
@@ -11,29 +10,26 @@ DEFAULT_MAX_TOKENS = 2000
 _CHARS_PER_TOKEN = 3.5
 
 
-@dataclass(frozen=True)
 class Size:
     """A limit in tokens, in characters, or in both. With neither, the pattern's default applies."""
 
-    max_tokens: int | None = None
-    max_chars: int | None = None
-    count_tokens: Callable[[str], int] = estimate_tokens
-
-    def __post_init__(self) -> None:
-        for name, limit in (("max_tokens", self.max_tokens), ("max_chars", self.max_chars)):
+    def __init__(
+        self,
+        max_tokens: int | None = None,
+        max_chars: int | None = None,
+        count_tokens: Callable[[str], int] = estimate_tokens,
+    ) -> None:
+        for name, limit in (("max_tokens", max_tokens), ("max_chars", max_chars)):
             if limit is not None and (not isinstance(limit, int) or limit < 1):
                 raise UsageError(f"{name} must be a whole number above 0, not {limit!r}")
-
-    @property
-    def is_set(self) -> bool:
-        return bool(self.max_tokens or self.max_chars)
+        self.max_tokens = max_tokens
+        self.max_chars = max_chars
+        self.count_tokens = count_tokens
+        self.is_set = bool(max_tokens or max_chars)
+        self.rough_chars = min(max_chars or math.inf, (max_tokens or math.inf) * _CHARS_PER_TOKEN)
 
     def or_default(self) -> "Size":
         return self if self.is_set else Size(DEFAULT_MAX_TOKENS, None, self.count_tokens)
-
-    @property
-    def rough_chars(self) -> float:
-        return min(self.max_chars or math.inf, (self.max_tokens or math.inf) * _CHARS_PER_TOKEN)
 
     def share(self, text: str) -> float:
         """How much of the limit this text takes, where 1 is all of it."""

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import get_args
 
 import click
@@ -109,6 +108,8 @@ def _chosen(file: str | None, last: bool) -> object:
         raise click.UsageError("give a FILE or --last, and not both")
     if file:
         return file
+    from pathlib import Path
+
     from passdown.hosts.logs import latest_log
 
     log = latest_log(Path.cwd())

@@ -5,9 +5,9 @@ schema. Importing it takes longer than compiling a whole brief.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
-from functools import lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from passdown.contract.errors import ContractError, VersionError
@@ -39,12 +39,13 @@ class Record:
 
     # The methods that a dataclass would generate are written once here, as generating them slows every start.
     def __init__(self, **given: Any) -> None:
-        defaults = _defaults(type(self))
+        shape = _SHAPES[type(self)]
         values = self.__dict__
-        values.update(defaults, **given)
-        if len(values) > len(defaults):
-            self._refuse(min(given.keys() - defaults.keys()), "is not one of its fields")
-        for name in _required(type(self)):
+        values.update(shape.defaults)
+        values.update(given)
+        if len(values) > len(shape.defaults):
+            self._refuse(min(given.keys() - shape.defaults.keys()), "is not one of its fields")
+        for name in shape.required:
             if name not in given:
                 self._refuse(name, "is missing")
         self.__post_init__()
@@ -59,7 +60,7 @@ class Record:
         for name in self._required_text:
             if not isinstance(values[name], str) or not values[name].strip():
                 self._refuse(name, "must be text that is not empty")
-        for name in _tuple_fields(type(self)):
+        for name in _SHAPES[type(self)].tuples:
             if type(values[name]) is not tuple:
                 if not isinstance(values[name], (list, tuple)):
                     self._refuse(name, f"must be a list, not {values[name]!r}")
@@ -82,7 +83,7 @@ class Record:
         return type(other) is type(self) and other.__dict__ == self.__dict__
 
     def __hash__(self) -> int:
-        return hash(tuple(self.__dict__[name] for name in _defaults(type(self))))
+        return hash(tuple(self.__dict__[name] for name in _SHAPES[type(self)].defaults))
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value!r}" for name, value in self._set_fields().items())
@@ -92,7 +93,7 @@ class Record:
         values = self.__dict__
         return {
             name: values[name]
-            for name, default in _defaults(type(self)).items()
+            for name, default in _SHAPES[type(self)].defaults.items()
             if name in ("kind", "version") or values[name] != default
         }
 
@@ -141,7 +142,7 @@ class Record:
     def _gather_unknown(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        names = _defaults(cls).keys() - {"extra"}
+        names = _SHAPES[cls].defaults.keys() - {"extra"}
         unknown = {key: value for key, value in data.items() if key not in names}
         return {**{key: value for key, value in data.items() if key in names}, "extra": unknown}
 
@@ -157,26 +158,24 @@ def check_version(version: object) -> None:
         )
 
 
-def _per_class(compute: Callable[[Any], T]) -> Callable[[Any], T]:
-    return lru_cache(maxsize=None)(compute)
+class _Shape:
+    """What building a record needs to know of its class."""
+
+    def __init__(self, cls: Any) -> None:
+        self.defaults = {field.name: field.default for field in fields(cls)}
+        self.required = [name for name, default in self.defaults.items() if default is MISSING]
+        self.tuples = [field.name for field in fields(cls) if getattr(field.type, "__origin__", None) is tuple]
 
 
-@_per_class
-def _defaults(cls: Any) -> dict[str, Any]:
-    return {field.name: field.default for field in fields(cls)}
+class _Shapes(dict[type, _Shape]):
+    def __missing__(self, cls: type) -> _Shape:
+        return self.setdefault(cls, _Shape(cls))
 
 
-@_per_class
-def _required(cls: Any) -> tuple[str, ...]:
-    return tuple(name for name, default in _defaults(cls).items() if default is MISSING)
+_SHAPES = _Shapes()
 
 
-@_per_class
-def _tuple_fields(cls: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(cls) if getattr(field.type, "__origin__", None) is tuple)
-
-
-@_per_class
+@cache
 def _adapter(cls: Any) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter
 

@@ -1,12 +1,12 @@
 """Making other people's text safe to show."""
 
-import re
+from passdown.contract.patterns import lazy_pattern
 
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
-_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
+_ESCAPE_SEQUENCE = lazy_pattern(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
+_LINE_BREAK = lazy_pattern("\r\n|[\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
 # Control characters, direction overrides, halves of surrogate pairs and invisible tag characters.
 _HIDDEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f"
-_UNPRINTABLE = re.compile(f"[{_HIDDEN}]")
+_UNPRINTABLE = lazy_pattern(f"[{_HIDDEN}]")
 
 
 def printable(text: str) -> str:

@@ -30,7 +30,7 @@ _PROMPT_KEYS = ("prompt", "message", "task", "input", "request", "instructions",
 _DELEGATES = frozenset("agent subagent task delegate ask consult".split())
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Episode:
     """A request, what was found, decided and changed for it, and how it ended."""
 

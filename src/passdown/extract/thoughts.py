@@ -73,8 +73,11 @@ class Thought(NamedTuple):
     """Whether it goes on from the thought before, on the same line."""
 
 
-def thoughts(text: str) -> list[Thought]:
-    """A paragraph's sentences stay together while they lean on each other, and a list's item stays under its lead."""
+def thoughts(text: str, *, spoken: bool = True) -> list[Thought]:
+    """A paragraph's sentences stay together while they lean on each other, and a list's item stays under its lead.
+
+    What is not `spoken`, such as a tool's result, does not narrate, guess or give up, so its prose is all statements.
+    """
     found: list[Thought] = []
     heading: int | None = None
     lead: int | None = None
@@ -95,7 +98,7 @@ def thoughts(text: str) -> list[Thought]:
         else:
             lead = lead if LIST_MARK.match(line) else None
             under = heading if lead is None else lead
-            for number, (run, kind) in enumerate(_runs(line)):
+            for number, (run, kind) in enumerate(_runs(line, spoken)):
                 # "This means that…" is nothing without what came before it.
                 before = len(found) - 1
                 leans = bool(found and _POINTS_BACK.match(run[:12].lower())) and _can_bear(found, before)
@@ -143,15 +146,16 @@ def _goes_on(held: list[str], line: str) -> bool:
     return not is_apart and not _HEADING.match(held[0]) and sum(map(len, held)) + len(line) < _LONGEST
 
 
-def _runs(block: str) -> list[tuple[str, Kind]]:
+def _runs(block: str, spoken: bool) -> list[tuple[str, Kind]]:
     if _is_output(block):
         return [(part, "output") for part in _within(block)]
+    if not spoken and ("\n" in block or len(block) <= _LONGEST):
+        return [(block, "statement")]
     runs: list[tuple[str, Kind]] = []
     is_item = bool(LIST_MARK.match(block))
     for sentence in [block] if "\n" in block or (is_item and len(block) <= _LONGEST) else _sentences(block):
         words = plain(sentence)
-        kinds = (_kind(plain(each)) for line in sentence.split("\n") for each in split_sentences(line.strip()))
-        kind = max(kinds, key=_RANK.__getitem__) if "\n" in sentence else _kind(words)
+        kind = _kind_in(sentence, words) if spoken else "statement"
         if runs and "narration" not in (kind, runs[-1][1]) and (kind == "question") == (runs[-1][1] == "question"):
             before, earlier = runs[-1]
             together = len(before.encode()) + len(sentence.encode())  # A wide character says more.
@@ -195,6 +199,13 @@ def _is_output(block: str) -> bool:
     return (
         sample[0] in "{}" or '": ' in sample or len(sample) > 14 * len(words) or len(words) < 3.5 * sample.count("\n")
     )
+
+
+def _kind_in(sentence: str, words: str) -> Kind:
+    if "\n" not in sentence:
+        return _kind(words)
+    kinds = (_kind(plain(each)) for line in sentence.split("\n") for each in split_sentences(line.strip()))
+    return max(kinds, key=_RANK.__getitem__)
 
 
 def _kind(words: str) -> Kind:

@@ -1,7 +1,6 @@
 """Finding the values that stand beside a name such as `password`, in settings, markup, code and prose."""
 
 import re
-import string
 from collections.abc import Iterator
 from functools import cache
 
@@ -38,7 +37,7 @@ _VALUE = (
     r"""|`(?P<ticked>[^`\n]{3,10000})`(?![^\s,;)|.*\\"])"""
     r"""|(?P<bare>\S{3,10000})"""
 )
-_NAME_LETTERS = f"{string.ascii_letters}{string.digits}_.-"
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _FIRST_WORDS = ("api ", "access ", "private ", "secret ", "signing ", "encryption ", "license ")
 _REFERENCE = (
     r"""[*.•xX]+|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)|%\w+%|%(?:\(\w+\))?s|<[A-Za-z_ -]+>?|\{[a-z_.]*\}"""

@@ -1,8 +1,8 @@
 """What a name says about the value beside it, and what a value says about itself."""
 
-import re
 from enum import IntEnum
 
+from passdown.contract.patterns import lazy_pattern
 from passdown.text.remembering import remembered
 
 HINTS = ("pass", "pw", "secret", "key", "token", "credential", "auth", "sig", "cookie")
@@ -18,14 +18,14 @@ class Suggests(IntEnum):
     SECRET = 3
 
 
-_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_LAST_NUMBER = re.compile(r"[_-]\d{1,4}$")
-_SECRET = re.compile(
+_PIECE = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_LAST_NUMBER = lazy_pattern(r"[_-]\d{1,4}$")
+_SECRET = lazy_pattern(
     r"(?:pass ?(?:word|wd|phrase|code)|pwd|secret(?: ?(?:access ?)?key(?: base)?)?"
     r"|(?:api|access|private|signing|account|encryption|master|license|subscription) ?key)$"
 )
-_TOKEN = re.compile(r"(?:token|credentials?)$")
-_PERHAPS = re.compile(r"\b(?:pass|pw|auth|sig|session ?(?:key|cookie)|passwords|secrets|api ?keys)$")
+_TOKEN = lazy_pattern(r"(?:token|credentials?)$")
+_PERHAPS = lazy_pattern(r"\b(?:pass|pw|auth|sig|session ?(?:key|cookie)|passwords|secrets|api ?keys)$")
 _VARIANTS = frozenset(
     "prod production prd stage staging stg dev development test testing qa uat live local old new previous current "
     "primary secondary backup admin ro rw value plain plaintext raw confirm confirmation b base".split()

@@ -3,16 +3,17 @@
 A change to these functions needs a migration that empties the index.
 """
 
-import re
 import unicodedata
 from functools import lru_cache
 
+from passdown.contract.patterns import lazy_pattern
+
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han, which are written without spaces.
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
-_ACCENT = re.compile("[\u0300-\u036f]")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+_WORD = lazy_pattern(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
+_ASCII_WORD = lazy_pattern(r"[a-z0-9]+")
+_UNSPACED_LETTER = lazy_pattern(f"[{_UNSPACED}]")
+_ACCENT = lazy_pattern("[\u0300-\u036f]")
+_ENDING = lazy_pattern(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _LONGEST = 64
 
 
@@ -22,7 +23,7 @@ def words(text: str) -> list[str]:
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
     for word in _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))):
-        if _IS_UNSPACED(word):
+        if _UNSPACED_LETTER.match(word):
             found += [word[start : start + 2] for start in range(max(1, len(word) - 1))]
         else:
             found.append(word.casefold())

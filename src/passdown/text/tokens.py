@@ -3,7 +3,6 @@
 Where a tokenizer splits depends mostly on which kind of character follows which, so each pair of kinds has a cost.
 """
 
-import string
 from zlib import adler32
 
 # At most 16, as bytes of UTF-8. A character outside ASCII is known by its first byte.
@@ -12,8 +11,8 @@ KINDS = {
     "space": b" \t",
     "mark": b"",  # Whatever no other kind has.
     "joint": b"._-/'(",
-    "digit": string.digits.encode(),
-    "upper": string.ascii_uppercase.encode(),
+    "digit": b"0123456789",
+    "upper": b"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
     "e": b"e",
     "aiu": b"aiu",
     "o": b"o",

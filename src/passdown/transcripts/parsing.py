@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import chain
 
 from passdown.contract.errors import TranscriptError
+from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import Json
 from passdown.text.decoding import File, read_lines, unix_newlines
 from passdown.transcripts.fields import DECODER, MAX_DEPTH, embedded, too_deep
 
 _JSON_START = re.compile(r"""\s*+(?:\{\s*+(?:["'“„}]|$)|\[\s*+(?:[\[{"\]]|$))""")
-_SPACE = re.compile(r"[\s,\ufeff\x00]*+")
+_SPACE = lazy_pattern(r"[\s,\ufeff\x00]*+")
 _FENCE = "```"
 # JSON that was pasted or annotated has one of these above it.
 _CAPTIONS = (_FENCE, "//", "# ")

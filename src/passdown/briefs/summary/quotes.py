@@ -1,12 +1,13 @@
 """Offering a text as whole thoughts, word for word and in order."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from passdown.briefs.pieces import GAP, Piece
 from passdown.briefs.quoting import hanging, quote
 from passdown.briefs.summary.voices import Voice
-from passdown.extract.thoughts import Thought, thoughts
+from passdown.extract.thoughts import Kind, Thought, thoughts
 from passdown.text.remembering import remembered
 
 _HEAD, _TAIL = 14_000, 3000
@@ -16,17 +17,16 @@ _SPEAKS_ALONE = 40  # A heading this long says something by itself.
 
 class _Line(NamedTuple):
     thought: Thought
+    kind: Kind
+    """A line that only leads into others counts as a heading, and a heading with nothing under it does not."""
     quoted: str
-    hanging: str
     before: int
     after: int
 
 
 class Passage(Piece):
-    __slots__ = ("hanging", "thought")
+    __slots__ = ("thought",)
     thought: Thought
-    hanging: str
-    """Its text where it goes on from a label or another passage."""
 
     def raise_to(self, worth: float) -> None:
         self.value = max(self.value, worth * len(self.text) / 100)
@@ -54,14 +54,8 @@ class Quote(Piece):
 
     def offer(self, text: str, voice: Voice, scale: float, boost: Callable[[Thought], float] | None = None) -> "Quote":
         self.whole = self.whole and len(text) <= _HEAD + _TAIL
-        lines, start = _lines(text), len(self.passages)
-        leads = {line.thought.under for line in lines}
-        for place, (thought, quoted, hung, before, after) in enumerate(lines):
-            kind = thought.kind
-            if kind == "heading" and (place not in leads or len(thought.text) > _SPEAKS_ALONE):
-                kind = "action" if thought.text[0] != "|" else kind
-            elif place in leads and thought.text.rstrip("*").endswith(":") and len(thought.text) < 2 * _SPEAKS_ALONE:
-                kind = "heading"
+        start = len(self.passages)
+        for thought, kind, quoted, before, after in (_spoken_lines if voice.spoken else _other_lines)(text):
             position = max(0.5 ** (before / voice.reach), voice.ending * 0.5 ** (after / 300), 0.1)
             worth = scale * voice.worth.get(kind, 0.0) * position
             if boost:
@@ -69,7 +63,7 @@ class Quote(Piece):
             if kind == "code" and len(quoted) > _LONGEST_CODE:
                 worth *= 0.3
             passage = Passage(quoted, worth * len(quoted) / 100, said=thought.text)
-            passage.thought, passage.hanging = thought, hung
+            passage.thought = thought
             (self if thought.under is None else self.passages[start + thought.under]).add(passage)
             self.passages.append(passage)
         return self
@@ -84,24 +78,35 @@ class Quote(Piece):
                 continue
             text += self.lead * (not opened) + GAP * skipped
             stays = on_its_line or not (opened or thought.kind == "code" or thought.text[0] in "-*|")
-            text += f" {passage.hanging}" if stays else f"\n{passage.text}"
+            text += f" {_hanging(thought.text)}" if stays else f"\n{passage.text}"
             skipped, on_its_line, opened = False, True, True
         return text + GAP * (skipped and opened)
 
 
-@remembered
-def _lines(text: str) -> list[_Line]:
+def _lines(text: str, spoken: bool) -> list[_Line]:
     if len(text) > _HEAD + _TAIL:
         text = f"{_cut(text[:_HEAD], keep_start=True)}\n\n…\n\n{_cut(text[-_TAIL:], keep_start=False)}"
-    found = thoughts(text)
+    found = thoughts(text, spoken=spoken)
+    leads = {thought.under for thought in found}
     lines, before, total = [], 0, sum([len(thought.text) for thought in found if thought.kind not in _UNCOUNTED])
-    for thought in found:
+    for place, thought in enumerate(found):
         length = 0 if thought.kind in _UNCOUNTED else len(thought.text)
-        lines.append(_Line(thought, quote(thought.text), hanging(thought.text), before, total - before - length))
+        kind = _counts_as(thought, leads=place in leads)
+        lines.append(_Line(thought, kind, quote(thought.text), before, total - before - length))
         before += length
     return lines
 
 
+def _counts_as(thought: Thought, *, leads: bool) -> Kind:
+    if thought.kind == "heading" and (not leads or len(thought.text) > _SPEAKS_ALONE):
+        return "heading" if thought.text[0] == "|" else "action"
+    only_leads = leads and thought.text.rstrip("*").endswith(":") and len(thought.text) < 2 * _SPEAKS_ALONE
+    return "heading" if only_leads else thought.kind
+
+
+_spoken_lines = remembered(partial(_lines, spoken=True))
+_other_lines = remembered(partial(_lines, spoken=False))
+_hanging = remembered(hanging)
 # What is passed over does not push later thoughts out of reach.
 _UNCOUNTED = ("code", "narration", "output")
 

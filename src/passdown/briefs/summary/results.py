@@ -7,7 +7,7 @@ from passdown.briefs.summary.changes import DOCUMENTS
 from passdown.briefs.summary.lines import add_output, line, outcome_line, quote_line
 from passdown.briefs.summary.outcomes import SHORT_RESULT
 from passdown.briefs.summary.telling import Telling
-from passdown.briefs.summary.voices import DATA, PAGE
+from passdown.briefs.summary.voices import DATA, PAGE, RESULT
 from passdown.briefs.tables.lookups import Lookups
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
@@ -108,7 +108,7 @@ class Results:
             quoted = quote_line(call, label, worth if call.changed else 0.0)
             quoted.whole = "…" not in label
             scale = (2.0 if telling.opens_an_episode(call) else 1.3) * telling.fade(call, 6, 0.5)
-            return [quoted.offer(text, PAGE if is_prose else DATA, scale, self._on_topic)]
+            return [quoted.offer(text, RESULT if is_prose else DATA, scale, self._on_topic)]
         piece = outcome_line(telling, same, worth if call.changed else 0.5 * worth, most, done)
         if telling.is_just_now(call):
             add_output(telling, piece, call, 1.0)

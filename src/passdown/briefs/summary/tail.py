@@ -19,7 +19,8 @@ from passdown.text.words import stems
 _MOST_ENTRIES = 8
 _MOST_LINES = 40
 _GOOD_MATCH = 0.5
-_BY_MATCH_ALONE = Voice({}, reach=1)
+_THROUGHOUT = 3
+_BY_MATCH_ALONE = Voice({}, reach=1, spoken=False)
 
 
 def for_task(telling: Telling, task: str, candidates: Sequence[Entry]) -> list[Piece]:
@@ -28,15 +29,19 @@ def for_task(telling: Telling, task: str, candidates: Sequence[Entry]) -> list[P
     for entry in candidates if words else ():
         lowered = entry_text(entry).lower()
         if found := [word for word in words if word in lowered]:
-            hits[entry.id] = entry, found, len(lowered)
+            hits[entry.id] = entry, found, lowered
     spread = Counter(word for _, found, _ in hits.values() for word in found)
     total = len(telling.view.readable)
     # A word that much of the record has picks nothing out.
     rarity = {word: math.log(1 + total / count) ** 2 for word, count in spread.items() if count <= max(3, total / 4)}
+    texts = [text for _, _, text in hits.values()]
+    for word in list(rarity) if len(texts) > 1 else ():
+        if all(text.count(word) >= _THROUGHOUT for text in texts):  # Nor does one that runs through each of a few.
+            del rarity[word]
     # A long text holds many words by chance.
     scores = {
-        id: sum(rarity.get(word, 0) for word in found) / (1 + size / 4000) ** 0.3
-        for id, (_, found, size) in hits.items()
+        id: sum(rarity.get(word, 0) for word in found) / (1 + len(text) / 4000) ** 0.3
+        for id, (_, found, text) in hits.items()
     }
     best = max(scores.values(), default=0)
     chosen = sorted(

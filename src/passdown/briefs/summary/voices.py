@@ -13,6 +13,7 @@ class Voice(NamedTuple):
     """The worth halves over this many characters."""
     ending: float = 0.0
     """What the end of the text is worth, against its start."""
+    spoken: bool = True
 
 
 _SAID: dict[Kind, float] = {"reason": 1.0, "dead_end": 1.3, "question": 0.7, "guess": 0.85}
@@ -34,4 +35,6 @@ PROSE = Voice(
 PLAN = Voice({**PROSE.worth, "code": 0.12}, reach=4000, ending=0.8)
 REPORT = Voice({**ACCOUNT.worth, "statement": 0.7, "code": 0.08, "output": 0.15}, reach=1200, ending=0.9)
 PAGE = Voice({**PROSE.worth, "code": 0.05, "output": 0.12}, reach=700)
-DATA = Voice({**PROSE.worth, "code": 0.6, "output": 0.6}, reach=900)
+RESULT = PAGE._replace(spoken=False)
+"""Prose that a tool returned."""
+DATA = Voice({**PROSE.worth, "code": 0.6, "output": 0.6}, reach=900, spoken=False)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from passdown.contract.patterns import lazy_pattern
 
@@ -89,10 +89,16 @@ def _longest_pipeline(text: str) -> int:
 
 @cache
 def _grammar() -> "Language":
-    import tree_sitter_bash
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec, module_from_spec
+
     from tree_sitter import Language
 
-    return Language(tree_sitter_bash.language())
+    # The package's own `__init__` loads `tempfile`, `shutil` and more, which adds a fifth to a hook's time.
+    package: Any = find_spec("tree_sitter_bash")
+    binding: Any = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    binding.loader.exec_module(module := module_from_spec(binding))
+    return Language(module.language())
 
 
 def _plain(words: list[str]) -> list[Part]:
