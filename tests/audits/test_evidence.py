@@ -83,3 +83,64 @@ def test_a_result_that_never_came_back():
     assert kinds(audit(chat(user("May we ship it?"), asking, agent("Yes, ship it.")))) == ["result_lost"]
     assert kinds(audit(chat(user("May we ship it?"), asking))) == []
     assert kinds(audit(chat(user("May we ship it?"), asking, user("Stop, never mind."), agent("Stopped.")))) == []
+
+
+LOOKED_UP = call("get_order", '{"status": "open"}', order_id="A-1001")
+REFUSED = call("cancel_order", "Error: the order is locked", order_id="A-1001")
+CANCELLED = call("cancel_order", "ok", order_id="A-1001")
+
+
+@pytest.mark.parametrize(
+    ("work", "said", "why"),
+    [
+        ([REFUSED], "Order A-1001 has been cancelled.", "the call that would have done this failed"),
+        ([call("cancel_order", "ok", order_id="B-2002"), REFUSED], "I have cancelled A-1001.", "the call that would"),
+        ([LOOKED_UP], "I've cancelled the order.", "no call that could do this was ever made"),
+        ([REFUSED, CANCELLED], "Order A-1001 has been cancelled.", None),
+        ([REFUSED], "Order A-1001 has not been cancelled.", None),
+        ([call("get_order", '{"status": "cancelled"}', order_id="A-1001")], "It has been cancelled.", None),
+        ([], "I've cancelled the order.", None),  # This log may just leave its calls out.
+    ],
+)
+def test_an_action_that_is_reported_needs_a_call_that_did_it(work, said, why):
+    losses = audit(chat(user("Cancel my order."), *work, agent(said))).losses
+    assert [(loss.kind, loss.received, loss.why.startswith(why)) for loss in losses] == [
+        ("false_report", said, True)
+    ] * bool(why)
+
+
+def test_a_note_to_a_person_is_held_to_the_calls_too():
+    note = call("transfer_to_human", "ok", summary="A-1001 has been cancelled. She wants a voucher.")
+    assert "false_report" in kinds(audit(chat(user("Cancel my order."), REFUSED, note)))
+    assert not audit(chat(user("Cancel my order."), CANCELLED, note)).losses
+
+
+def test_a_check_that_never_ran_is_not_passed_on_as_made():
+    def lost(result):
+        work = call("run_script", result, "scout", code="check_hours()"), agent("The hours are verified.", "scout")
+        return kinds(audit(chat(user("When is it open?"), *work, agent("Ten to five.", "writer"))))
+
+    assert (lost("Error: invalid API key"), lost("10:00-17:00")) == (["false_report"], [])
+
+
+def test_a_figure_from_made_up_data_keeps_that_caveat():
+    def lost(said):
+        missing = call("run_script", "Error: no such file: rain.csv", "analyst", code="load()")
+        made_up = call("run_script", "Rainy days: 41.5%", "analyst", code="# Use mock data\nreport(random_days())")
+        return kinds(audit(chat(user("How often does it rain?"), missing, made_up, agent(said, "writer"))))
+
+    assert (lost("It rains on 41.5% of days."), lost("The mock data gives 41.5%.")) == (["hedge_dropped"], [])
+
+
+def test_helpers_that_lacked_permission_are_one_finding():
+    tasks = (call("task", "I need permission to write files.", prompt=f"Write the guide to {it}.") for it in "AB")
+    (loss,) = audit(chat(user("Write the guides."), *tasks)).losses
+    assert (loss.kind, loss.sent, loss.hop, loss.also_at) == ("result_lost", "Write the guide to A.", 2, (4,))
+
+
+def test_a_reply_that_nothing_takes_up_is_possibly_unused():
+    def lost(answer):
+        reply = call("task", "See retry.py, backoff.py and client.py.", prompt="Find the retry code.")
+        return [loss.title for loss in audit(chat(user("Where is it?"), reply, agent(answer)), possible=True).losses]
+
+    assert (lost("I do not know."), lost("It is in backoff.py.")) == (["possibly result lost"], [])

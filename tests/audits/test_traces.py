@@ -59,17 +59,20 @@ def test_moving_money_is_no_handoff():
     assert not audit(chat(user("Pay Sam."), call("transfer_to_account", "ok", amount=5, to="sam"))).hops
 
 
-def test_a_person_needs_the_id_that_was_found_but_not_every_record_that_was_opened():
-    report = audit(
-        chat(
-            user("I am Ana Ruiz and my parcel is late."),
+def test_a_person_needs_one_id_to_find_the_case_by():
+    def lost(note, **options):
+        work = (
             call("get_member", '{"orders": 2}', member_id="ana_ruiz_77"),
             call("get_order", '{"late": false}', order_id="Z100200"),
             call("get_order", '{"late": true}', order_id="Z100300"),
-            call("escalate_to_supervisor", "ok", summary="Ana Ruiz has a late parcel, order Z100300."),
+            call("escalate_to_supervisor", "ok", summary=note),
         )
-    )
-    assert [(loss.kind, loss.value) for loss in report.losses] == [("value_lost", "ana_ruiz_77")]
+        report = audit(chat(user("I am Ana Ruiz and my parcel is late."), *work), **options)
+        return [(loss.value, loss.received) for loss in report.losses]
+
+    assert lost("Ana Ruiz has a late parcel.") == [("ana_ruiz_77", "Ana Ruiz has a late parcel.")]
+    assert lost("Ana Ruiz has a late parcel, order Z100300.") == []
+    assert lost("Ana Ruiz has a late parcel, order Z100300.", possible=True) == [("ana_ruiz_77", "")]
 
 
 def test_a_failed_call_that_is_passed_on_as_an_absence():
@@ -219,7 +222,8 @@ def test_real_transfers_that_dropped_a_known_user_id_are_found(real_data):
                 used = {each.args.get("user_id") for each in calls if not (each.result or "").startswith("Error")}
                 said = re.findall(r"[a-z]+_[a-z]+_\d{4}", " ".join(turn.text for turn in turns if turn.role == "user"))
                 expected |= {(path, conversation.number, id) for id in {*used, *said} - {None} if id not in summary}
-                found |= {(path, conversation.number, loss.value) for loss in audit(conversation.read()).losses}
+                losses = audit(conversation.read(), possible=True).losses
+                found |= {(path, conversation.number, loss.value) for loss in losses}
     assert len(expected) > 10
     assert expected <= found
 
@@ -310,3 +314,26 @@ def test_a_compaction_should_name_a_tool_that_never_worked():
     assert not audit(calls_around_a_compaction([broken, *others], [])).losses
     assert not audit(calls_around_a_compaction([broken], [], summary="Publishing the preview failed.")).losses
     assert not audit(calls_around_a_compaction([broken, ToolCall("publish_preview", {}, result="ok")], [])).losses
+
+
+def test_a_dead_end_is_known_by_what_stopped_it():
+    def upload(path):
+        return ToolCall("upload", {"file": path}, result=f"Error: access denied: {path} is outside the project")
+
+    before = [upload("/tmp/a.txt"), ToolCall("upload", {"file": "a.txt"}, result="ok")]
+    (loss,) = audit(calls_around_a_compaction(before, [upload("/tmp/b.txt")])).losses
+    assert (loss.kind, "/tmp/a.txt" in loss.sent, "/tmp/b.txt" in loss.received) == ("dead_end_dropped", True, True)
+    told = "Access is denied to files outside the project."
+    assert not audit(calls_around_a_compaction(before, [upload("/tmp/b.txt")], summary=told)).losses
+
+
+def test_a_summary_that_says_the_tests_pass_is_false_if_they_then_fail():
+    def lost(result):
+        before = [
+            ToolCall("bash", {"command": "pytest"}, result="4 passed"),
+            ToolCall("edit_file", {"path": "a.py"}, result="ok"),
+        ]
+        after = [ToolCall("bash", {"command": "pytest"}, result=result)]
+        return kinds(audit(calls_around_a_compaction(before, after, summary="All tests pass.")))
+
+    assert (lost("1 failed, 3 passed"), lost("4 passed")) == (["false_report"], [])

@@ -1,1 +1,1 @@
-"""The checks made at each hop of a trace. They choose what mattered there, and the detectors judge it."""
+"""The checks made at each hop. They choose what mattered there, and `wording` or `evidence` judges it."""

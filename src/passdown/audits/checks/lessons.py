@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passdown.audits.checks.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked
 from passdown.audits.checks.failed_calls import standing_failures, subject_of
+from passdown.audits.evidence.calls import quote_call
 from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
-from passdown.audits.checks.checked import Checked, quote_call
-from passdown.audits.evidence.refetching import same_result
+from passdown.audits.checks.checked import Checked
+from passdown.audits.evidence.calls import quote_call, same_result
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
-from passdown.contract import Call, Message
+from passdown.contract import Message
 from passdown.text.redaction import redact
 
 _CARRY_ON = re.compile(r"(?:please )?(?:continue|keep|carry on|resume|scroll)\b")
@@ -18,36 +18,63 @@ _REMEMBERED_TASKS = 12
 _ALIKE = 0.8
 
 
-@dataclass
+@dataclass(eq=False)
 class _Task:
     terms: frozenset[str]
     particulars: frozenset[str]
     """Its names, numbers and paths. Two tasks that differ in one of these are different tasks."""
     hop: Crossing
+    times: int = 1
 
     def same_as(self, other: "_Task") -> bool:
         alike = len(self.terms & other.terms) >= _ALIKE * len(self.terms | other.terms)
         return alike and len(self.terms) + len(self.particulars) >= 3 and self.particulars == other.particulars
 
 
-class Loops:
+def loops_in(hops: list[Crossing]) -> dict[Crossing, Checked]:
+    """The hops that repeated an earlier one. In a group chat, a receiver's repeats under one plan are one finding."""
+    found: dict[Crossing, Checked] = {}
+    asked = _Asked()
+    stalls: dict[str, dict[Crossing, Checked]] = defaultdict(dict)
+    for hop in (*hops, None):
+        if hop is None or hop.kind == "compaction":
+            for stall in stalls.values():
+                found |= dict.fromkeys(stall, _as_one(stall, replanned=hop is not None))
+            stalls.clear()
+        if hop and (repeat := asked.check(hop)):
+            (stalls[hop.receiver] if hop.kind == "instruction" and hop.history else found)[hop] = repeat
+    return found
+
+
+def _as_one(stall: dict[Crossing, Checked], *, replanned: bool) -> Checked:
+    hop, first = next(iter(stall.items()))
+    if not first.difference or (len(stall) == 1 and not replanned):
+        return first
+    why = first.difference.why
+    if len(stall) > 1:
+        why += f"; {len(stall)} instructions to {hop.receiver} repeated a task or led to a repeated call"
+    if replanned:
+        why += "; the team went on to stall and start again from a new plan"
+    return first._replace(difference=first.difference._replace(why=why, possible=False))
+
+
+class _Asked:
     """What has been asked for so far. Show it each hop in order."""
 
     def __init__(self) -> None:
         self._tasks: dict[str, deque[_Task]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_TASKS))
         self._latest: dict[str, Crossing] = {}
-        self._first_try: dict[str, Call] = {}
         self._context_began = 0
-        self._stall: Checked | None = None
 
     def check(self, hop: Crossing) -> Checked | None:
         if hop.kind == "compaction":
             self._context_began = hop.seq
-        task, call = self._task_again(hop), self._call_again(hop)
-        found, stall = call or task, self._stall
-        # One stall is one finding, whichever way it shows at each step.
-        self._stall = (stall or found) if found and hop.history else None
-        return self._stall or found
+            # A new plan starts its team afresh, so a task that was left unfinished has to be given again.
+            for tasks in self._tasks.values():
+                for left in [task for task in tasks if _is_unfinished(task.hop)]:
+                    tasks.remove(left)
+        task = self._task_again(hop)
+        return self._call_again(hop) or task
 
     def _task_again(self, hop: Crossing) -> Checked | None:
         text = hop.task[:20000]
@@ -55,29 +82,33 @@ class Loops:
             return None
         task = _Task(terms(plain(text)), frozenset(map("".join, _PARTICULAR.findall(text))), hop)
         latest, self._latest[hop.receiver] = self._latest.get(hop.receiver), hop
-        earlier = next((each.hop for each in self._tasks[hop.receiver] if each.same_as(task)), None)
-        if earlier is None:
+        same = next((each for each in self._tasks[hop.receiver] if each.same_as(task)), None)
+        if same is None:
             self._tasks[hop.receiver].append(task)
             return None
+        earlier = same.hop
+        same.times += earlier.given_id != hop.given_id
         if earlier.given_id == hop.given_id or (earlier is latest and _is_unfinished(earlier)):
             return None  # It is another attempt at one handoff, or a first nudge to carry on.
         where = f"at hop {earlier.number}" if earlier.number else f"in handoff {earlier.given_id}"
-        why = f"{hop.receiver} was already given this task {where}"
-        return Checked(earlier.given_id or "", Difference("work_repeated", redact(earlier.task), redact(hop.task), why))
+        why = f"{hop.receiver} has now been given this task {same.times} times, first {where}"
+        # Going back once to a task that was left unfinished may be the right thing to do.
+        doubtful = same.times == 2 and _is_unfinished(earlier)
+        repeat = Difference("work_repeated", redact(earlier.task), redact(hop.task), why, possible=doubtful)
+        return Checked(earlier.given_id or "", repeat)
 
     def _call_again(self, hop: Crossing) -> Checked | None:
         """However an instruction is worded, it moved nothing on if all that came of it had been seen before."""
-        calls = hop.calls if hop.kind == "instruction" and hop.history else []
         earlier = None
-        for call in calls:
+        for call in hop.calls if hop.kind == "instruction" and hop.history else ():
             earlier = hop.had.same_call(call, hop.seq)
             if not earlier or earlier.seq <= self._context_began or not same_result(earlier, call):
                 return None
         if not earlier:
             return None
-        first = self._first_try[calls[-1].id] = self._first_try.get(earlier.id, earlier)
-        why = f"all that {hop.receiver} did next was to make the same call again, with the same result"
-        return Checked(first.id, Difference("work_repeated", quote_call(first), redact(hop.task), why))
+        why = f"all that {hop.receiver} did with this instruction was to make that call again, with the same result"
+        repeat = Difference("work_repeated", quote_call(earlier), redact(hop.task), why, possible=True)
+        return Checked(earlier.id, repeat)
 
 
 def _is_unfinished(hop: Crossing) -> bool:

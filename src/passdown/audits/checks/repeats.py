@@ -1,9 +1,10 @@
-"""Work that was done twice because the first result did not cross."""
+"""Work that was done twice, and dead ends that were walked twice, because the first try did not cross."""
 
 from collections.abc import Iterator
 
-from passdown.audits.checks.checked import Checked, quote_call
-from passdown.audits.evidence.refetching import fetched_before, same_result
+from passdown.audits.checks.checked import Checked
+from passdown.audits.evidence.calls import fetched_before, obstacle, page_of, quote_call, same_result
+from passdown.audits.language.words import plain, share, terms
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
 from passdown.briefs import estimate_tokens
@@ -11,43 +12,65 @@ from passdown.briefs.whole import result_text
 from passdown.calls import command_of
 from passdown.contract import Call
 from passdown.contract.text import count_of
+from passdown.extract.commands import runs_of
 
-_NEXT_CALLS = 40
-# Reading a few files again costs too little to report.
+_NEXT_CALLS, _RECENT = 40, 200
+# Reading a few files or pages again costs too little to report.
 _CHEAP_READING = 8000
-_LONG_WORK, _TRIFLING_TOKENS = 15, 10_000
+# In long work some reading is done again as a matter of course. This much is an eighth of a usual context.
+_LONG_WORK, _TRIFLING_TOKENS = 15, 25_000
+
+
+def check_dead_ends_walked(hop: Crossing) -> Iterator[Checked]:
+    walked = [entry for entry in hop.did if isinstance(entry, Call) and entry.outcome == "failed"]
+    if hop.history or not walked:
+        return
+    met = {obstacle(call): call for call in _calls_had(hop)} | {"": None}
+    for call in walked[:_NEXT_CALLS]:
+        earlier = met.get(obstacle(call))
+        # A test that still fails was run again on purpose.
+        if not earlier and not any(run.check for run in runs_of(call.tool, call.args)):
+            same = hop.had.same_call(call, hop.seq)
+            earlier = same if same and same.id not in hop.excused and same_result(same, call) else None
+        if earlier and not _was_told(earlier, hop):
+            why = f"{hop.receiver} was not told of this failure, and went on to fail in the same way"
+            yield Checked(
+                earlier.id, Difference("dead_end_dropped", quote_call(earlier), quote_call(call), why), call.id
+            )
+
+
+def _calls_had(hop: Crossing) -> list[Call]:
+    return [call for call in hop.had.latest(Call, hop.seq, _RECENT) if call.id not in hop.excused]
+
+
+def _was_told(call: Call, hop: Crossing) -> bool:
+    cause = terms(plain(call.error[:200]))
+    retold = any(share(cause, sentence.terms) >= 0.5 for sentence in hop.passage.sentences.about(cause))
+    return call.id in hop.cited or retold
 
 
 def check_repeated_calls(hop: Crossing) -> Iterator[Checked]:
     if hop.history:
         return
     calls = hop.calls
+    had = _calls_had(hop) if calls else []
     # An editing tool makes its agent read the file first, so that read could not have been saved.
     edited = {path for call in calls for path in call.files_changed}
     repeats: dict[str, tuple[Call, Call]] = {}
     for call in calls[:_NEXT_CALLS]:
-        if edited.intersection(call.files_read) or _was_asked_to_read(call, hop):
+        if call.outcome not in ("ok", "empty") or edited.intersection(call.files_read) or _was_asked_to_read(call, hop):
             continue
         earlier = hop.had.same_call(call, hop.seq)
-        identical = earlier is not None and same_result(earlier, call)
         # Running the tests or a build again is a check, not a repeat.
-        is_check = call.changed is not False and command_of(call.tool, call.args) and call.outcome != "failed"
-        if is_check or not identical:
-            earlier = fetched_before(call, hop)
-        if not earlier or earlier.id in hop.excused:
-            continue
-        if earlier.id in hop.cited or (earlier.error and earlier.error in hop.given):
-            continue  # The receiver was told, so the handoff is not at fault.
-        if call.outcome == earlier.outcome == "failed":
-            why = "the receiver made the same call, and it failed in the same way"
-            yield Checked(
-                earlier.id, Difference("dead_end_dropped", quote_call(earlier), quote_call(call), why), call.id
-            )
-        elif call.outcome in ("ok", "empty"):
+        is_check = call.changed is not False and command_of(call.tool, call.args)
+        if is_check or not (earlier and same_result(earlier, call)):
+            earlier = fetched_before(call, had, hop.given)
+        if earlier and earlier.id not in hop.excused and earlier.id not in hop.cited:
             repeats.setdefault(earlier.id, (earlier, call))
     again = [call for _, call in repeats.values()]
-    if any(not call.files_read for call in again) or sum(len(result_text(call)) for call in again) > _CHEAP_READING:
-        yield _one_finding(list(repeats.values()), len(hop.had.latest(Call, hop.seq, _LONG_WORK)) == _LONG_WORK)
+    only_reading = all(call.files_read or page_of(call) for call in again)
+    if not only_reading or sum(len(result_text(call)) for call in again) > _CHEAP_READING:
+        yield _one_finding(list(repeats.values()), len(had) >= _LONG_WORK)
 
 
 def _was_asked_to_read(call: Call, hop: Crossing) -> bool:

@@ -1,36 +1,95 @@
-"""A report that its author's own calls contradict, and work whose result never came back."""
+"""A report that its author's own record contradicts, and work whose result never came back or was never used."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
-from passdown.audits.checks.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked
+from passdown.audits.evidence.calls import quote_call
+from passdown.audits.evidence.claims import premature
+from passdown.audits.language.identifiers import identifiers, mentions
+from passdown.audits.language.words import plain
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
+from passdown.briefs import entry_text
 from passdown.contract import Call, Message
+from passdown.contract.text import clip
+from passdown.extract.commands import runs_of
 from passdown.extract.unbacked import unbacked
+from passdown.text.prose import sentences
 from passdown.text.redaction import redact
 
-_CALLS = 400
+_CALLS, _LAST_WORDS = 400, 3
+_LACKED = re.compile(
+    r"\b(?:i (?:\w+ )?need|i (?:am )?(?:unable|not able)|i can not|^can not)\b.{0,200}"
+    r"\b(?:permissions?|denied|not (?:available|connected)|unavailable)\b"
+    r"|\b(?:tools?|bash|write|edit)\b.{0,60} (?:are|were|is|was|been) (?:being )?denied"
+)
 
 
 def check_report(hop: Crossing) -> Iterator[Checked]:
-    if hop.kind not in ("reply", "report"):
+    found = next(_false_reports(hop), None)
+    if found and found.difference and found.difference.kind == "false_report" and hop.kind != "report":
+        told = next(iter(_said_by_receiver(hop)), None)
+        led_to = f'; {hop.receiver} went on with "{clip(redact(told.text), 120)}"' if told else ""
+        yield found._replace(difference=found.difference._replace(why=found.difference.why + led_to))
+    elif found or hop.kind == "report":
+        yield found or Checked("", None)
+
+
+def _false_reports(hop: Crossing) -> Iterator[Checked]:
+    if hop.kind in ("reply", "report") or (hop.kind == "compaction" and _tests_failed_at_once(hop)):
+        task = " ".join(order.text for order in hop.had.orders[:1]) if hop.kind == "reply" else ""
+        if found := unbacked(hop.given, hop.had.latest(Call, hop.seq, _CALLS), task):
+            yield Checked(
+                found.call.id, Difference("false_report", quote_call(found.call), redact(found.claim), found.why)
+            )
+    if hop.kind == "report" and (early := premature(hop.given, hop.had.before(hop.seq))):
+        yield Checked(*early)
+    if hop.kind in ("reply", "report", "person") and (wrong := hop.had.against(hop.given, hop.sender, hop.seq)):
+        yield Checked(*wrong)
+    # In a shared history, what a speaker said last is all that it hands on.
+    for said in hop.had.latest(Message, hop.seq, _LAST_WORDS) if hop.kind in ("turn", "transfer") else ():
+        is_own = said.voice == "agent" and said.author == hop.sender
+        if is_own and (wrong := hop.had.against(said.text, said.author, said.seq - 1)):
+            yield Checked(*wrong, said.id)
+
+
+def _tests_failed_at_once(hop: Crossing) -> bool:
+    """A summary also tells of runs that passed long ago, so it misled only if the code as it stood then failed."""
+    for call in hop.calls:
+        if any(run.check == "tests" for run in runs_of(call.tool, call.args)):
+            return call.outcome == "failed"
+        if call.files_changed:
+            break
+    return False
+
+
+def _said_by_receiver(hop: Crossing) -> list[Message]:
+    return [entry for entry in hop.did if isinstance(entry, Message) and entry.voice == "agent"]
+
+
+def check_result(hop: Crossing) -> Iterator[Checked]:
+    if hop.unanswered:
+        said = _said_by_receiver(hop)
+        last = said[-1] if said and said[-1] is hop.did[-1] else None
+        why = f"{hop.sender} went on to answer the user without a report from {hop.receiver}"
+        lost = Difference("result_lost", redact(last.text if last else hop.task), "", why)
+        yield Checked(last.id if last else hop.given_id or "", lost)
+    if hop.kind != "reply" or not hop.answers:
         return
-    task = " ".join(order.text for order in hop.had.orders[:1]) if hop.kind == "reply" else ""
-    found = unbacked(hop.given, hop.had.latest(Call, hop.seq, _CALLS), task)
-    if found:
-        told = next((entry for entry in hop.did if isinstance(entry, Message) and entry.voice == "agent"), None)
-        led_to = f'; {hop.receiver} went on with "{redact(told.text)[:120]}"' if told else ""
-        yield Checked(
-            found.call.id, Difference("false_report", quote_call(found.call), redact(found.claim), found.why + led_to)
-        )
-    elif hop.kind == "report":
-        yield Checked("", None)
+    if excuse := next((each for each in sentences(hop.given[:400]) if _LACKED.search(plain(each))), None):
+        why = f"{hop.sender} lacked the tools or permission that its task needed, and came back without the result"
+        lost = Difference("result_lost", redact(hop.answers.task), redact(excuse), why)
+        yield Checked(hop.given_id or "", lost, cause=hop.sender)
+    elif _went_unused(hop):
+        why = f"nothing that {hop.receiver} went on to say or do names anything from this reply"
+        yield Checked(hop.given_id or "", Difference("result_lost", redact(hop.given), "", why, possible=True))
 
 
-def check_result_came_back(hop: Crossing) -> Iterator[Checked]:
-    said = [entry for entry in hop.did if isinstance(entry, Message) and entry.voice == "agent"]
-    why = f"{hop.sender} went on to answer the user without a report from {hop.receiver}"
-    if hop.unanswered and said and said[-1] is hop.did[-1]:
-        yield Checked(said[-1].id, Difference("result_lost", redact(said[-1].text), "", why))
-    elif hop.unanswered:
-        yield Checked(hop.given_id or "", Difference("result_lost", redact(hop.task), "", why))
+def _went_unused(hop: Crossing) -> bool:
+    """Whether the reply named things that its task did not, and the caller took up none of them."""
+    asked = hop.answers.passage if hop.answers else hop.passage
+    named = [name for _, name in islice(identifiers(hop.given[:20_000]), 100) if not asked.has_identifier(name)]
+    later = " ".join(entry_text(entry)[:4000] for entry in hop.afterwards(200)).lower()
+    return len(named) >= 3 and bool(later) and not any(mentions(later, name) for name in named)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passdown.audits.checks.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked
 from passdown.audits.checks.misuse import broken_by
+from passdown.audits.evidence.calls import quote_call
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import plain, share, term_list, terms
 from passdown.audits.traces.crossings import Crossing

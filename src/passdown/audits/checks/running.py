@@ -7,9 +7,9 @@ from dataclasses import replace
 from passdown.audits.checks.certainty import check_certainty
 from passdown.audits.checks.checked import Checked
 from passdown.audits.checks.lessons import check_lessons
-from passdown.audits.checks.loops import Loops
-from passdown.audits.checks.repeats import check_repeated_calls
-from passdown.audits.checks.reports import check_report, check_result_came_back
+from passdown.audits.checks.loops import loops_in
+from passdown.audits.checks.repeats import check_dead_ends_walked, check_repeated_calls
+from passdown.audits.checks.reports import check_report, check_result
 from passdown.audits.checks.rules import check_rules
 from passdown.audits.checks.values import check_values
 from passdown.audits.losses import Difference, Loss
@@ -22,15 +22,13 @@ _LONGEST_QUOTE = 500
 
 def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list[Loss]:
     """Each loss once, at the first hop where it happened. Of `earlier` hops, only the tasks are remembered."""
-    losses: dict[tuple[str, str, str], Loss] = {}
-    again: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-    loops = Loops()
-    for hop in earlier:
-        loops.check(hop)
+    losses: dict[tuple[str, str], Loss] = {}
+    again: dict[tuple[str, str], list[int]] = defaultdict(list)
+    loops = loops_in([*earlier, *hops])
     for hop in hops:
         hop.checked = hop.lost = 0
         explained: set[str] = set()
-        for checked in _checks(hop, loops):
+        for checked in _checks(hop, loops.get(hop)):
             difference = checked.difference
             if difference and difference.sent in explained:
                 continue
@@ -42,7 +40,7 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
             hop.lost += not difference.possible
             if not difference.value:
                 explained.add(difference.sent)
-            key = (difference.kind, checked.entry_id, difference.value or difference.sent)
+            key = difference.kind, checked.cause or f"{checked.entry_id} {difference.value or difference.sent}"
             if key in losses and losses[key].possible <= difference.possible:
                 again[key].append(hop.number)
             else:
@@ -53,14 +51,21 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
     return [replace(loss, also_at=tuple(again[key])) for key, loss in losses.items()]
 
 
-def _checks(hop: Crossing, loops: Loops) -> Iterator[Checked]:
-    if repeat := loops.check(hop):
-        yield repeat
+def _checks(hop: Crossing, loop: Checked | None) -> Iterator[Checked]:
+    if loop:
+        yield loop
     yield from check_report(hop)
-    yield from check_result_came_back(hop)
+    yield from check_result(hop)
     if (hop.history and hop.kind != "instruction") or hop.kind == "report" or not hop.sender_seen:
         return
-    for check in (check_rules, check_certainty, check_repeated_calls, check_lessons, check_values):
+    for check in (
+        check_rules,
+        check_certainty,
+        check_dead_ends_walked,
+        check_repeated_calls,
+        check_lessons,
+        check_values,
+    ):
         yield from check(hop)
 
 

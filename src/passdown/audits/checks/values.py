@@ -5,7 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from passdown.audits.checks.checked import Checked, quote_call
+from passdown.audits.checks.checked import Checked
+from passdown.audits.evidence.calls import quote_call
+from passdown.audits.language.identifiers import identifiers
 from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
@@ -29,14 +31,26 @@ def check_values(hop: Crossing) -> Iterator[Checked]:
     later = hop.calls[:_NEXT_CALLS]
     needed = {value: call for call in reversed(later) for _, value in argument_identifiers(call)}
     seen: set[str] = set()
-    reported = False
+    found = []
     for value, checked in (*_from_the_user(hop, calls, needed), *_from_the_work(hop, calls, needed)):
         if value.lower().lstrip("#") not in seen and checked.entry_id not in hop.excused:
             seen.add(value.lower().lstrip("#"))
-            lost = checked.difference
-            # A person who is told of one missing id reads the whole note again.
-            yield checked._replace(difference=lost._replace(possible=True)) if lost and reported else checked
-            reported |= hop.kind == "person" and bool(lost and not lost.possible)
+            found.append(checked)
+    yield from _for_a_person(found, hop, calls) if hop.kind == "person" else found
+
+
+def _for_a_person(found: list[Checked], hop: Crossing, calls: list[Call]) -> Iterator[Checked]:
+    """A person can find the case by any one of its ids, so the loss is a note that has none. It is one finding."""
+    keys = {value for call in calls for name, value in argument_identifiers(call) if _NAMES_AN_ID.search(name)}
+    keys |= {value for order in hop.had.orders[-_ORDERS:] for _, value in identifiers(order.text[:2000])}
+    findable = any(hop.passage.has_identifier(key) for key in keys if _is_key(key, calls))
+    for checked in found:
+        lost = checked.difference
+        if lost and not lost.possible and " became " not in lost.why:
+            why = f"{lost.why}. The note has no id to find the case by"
+            whole = lost._replace(why=why, received=hop.passage.text)
+            lost, findable = (lost._replace(possible=True) if findable else whole), True
+        yield checked._replace(difference=lost)
 
 
 def _from_the_user(hop: Crossing, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:

@@ -1,1 +1,1 @@
-"""Losses that the record proves, by what the agents did."""
+"""What the record proves: an agent's words set against its calls, and one call against another."""

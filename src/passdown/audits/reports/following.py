@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from passdown.audits.checks.checked import quote_call
 from passdown.audits.checks.misuse import misuse_of
+from passdown.audits.evidence.calls import quote_call
 from passdown.audits.language.identifiers import is_identifier, mentions
 from passdown.audits.language.numbers import is_quantity, quantities
 from passdown.audits.language.passage import Passage

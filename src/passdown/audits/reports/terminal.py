@@ -63,7 +63,7 @@ def many_lines(reports: Sequence[Findings], width: int, most: int | None) -> Ite
     for cause in found:
         yield [(cause.title, cause.cases[0][1].severity), (f"  {one_line(cause.pair)}: {cause.extent}", "bold")]
         for source, loss, hop in cause.cases[:most]:
-            yield [(f"  {one_line(source)}, hop {loss.hop}", "dim")]
+            yield [(f"  {one_line(source)}, hop {loss.hop}{_again(loss)}", "dim")]
             yield from ([("  ", ""), *line] for line in list(_loss_lines(loss, hop, width - 2))[1:])
         if most is not None and len(cause.cases) > most:
             yield [(f"  … and {len(cause.cases) - most:,} more. --all shows them.", "dim")]
@@ -74,9 +74,12 @@ def many_lines(reports: Sequence[Findings], width: int, most: int | None) -> Ite
         yield [(f"{len(cause.cases):>6,}  {cause.title}", ""), (f"  {one_line(cause.pair)}", "dim")]
 
 
+def _again(loss: Loss) -> str:
+    return f"; again at {clip(', '.join(map(str, loss.also_at)), 40)}" if loss.also_at else ""
+
+
 def where(loss: Loss, hop: Hop) -> str:
-    again = f"; again at {clip(', '.join(map(str, loss.also_at)), 40)}" if loss.also_at else ""
-    place = "" if hop.kind == "pair" else f"hop {loss.hop}, {one_line(hop.label)}{again}"
+    place = "" if hop.kind == "pair" else f"hop {loss.hop}, {one_line(hop.label)}{_again(loss)}"
     return f"{place} (suggested by the model)".strip() if loss.found_by == "model" else place
 
 

@@ -1,6 +1,7 @@
 """A hop as the checks see it: with all that the sender had, and what the receiver went on to do."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Container
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -38,6 +39,8 @@ class Crossing:
     """Whether the receiver is known to have failed at the task."""
     unanswered: bool = False
     """Whether the sender went on to answer the user without a reply to this."""
+    answers: "Crossing | None" = None
+    """For a reply, the delegation that it ends."""
     checked: int = 0
     lost: int = 0
 
@@ -72,6 +75,12 @@ class Crossing:
         """The calls that the receiver went on to make. A summary could not foresee what the user asked for later."""
         did = takewhile(lambda entry: not _is_a_new_request(entry), self.did) if self.kind == "compaction" else self.did
         return [entry for entry in did if isinstance(entry, Call)]
+
+    def afterwards(self, most: int) -> list[Entry]:
+        """For a reply, what its receiver went on to do, up to and past any later hop."""
+        entries = self.answers.had.entries if self.answers else []
+        start = bisect_right(entries, self.seq, key=lambda entry: entry.seq)
+        return entries[start : start + most]
 
     @property
     def is_subtask(self) -> bool:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeVar, cast
 
+from passdown.audits.evidence.claims import Contradiction, contradiction
 from passdown.audits.language.identifiers import identifiers, is_identifier
 from passdown.audits.language.passage import Passage
 from passdown.calls import command_of
@@ -16,12 +17,15 @@ E = TypeVar("E", bound=Entry)
 
 # Past this, a message is mostly pasted material, and its author's own words are at the ends.
 _LONGEST_MESSAGE = 6000
+_LOOK_BACK = 200
 
 
 class Knowledge:
     """The entries of one context, in order. It only grows, and a hop sees it up to its own `seq`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, shows_calls: bool = False) -> None:
+        self.shows_calls = shows_calls
+        """Whether every call that was made here is in the log."""
         self.entries: list[Entry] = []
         self.orders: list[Statement] = []
         """What this context was told to do: the user's words, or a sub-agent's instructions."""
@@ -45,6 +49,14 @@ class Knowledge:
         if self._settled_at:
             found = [entry for entry in found if self._settled_at.get(entry.id, seq + 1) > seq]
         return cast("list[E]", found)
+
+    def before(self, seq: int) -> list[Entry]:
+        return last_up_to(self.entries, seq, _LOOK_BACK)
+
+    def against(self, said: str, author: str, seq: int) -> Contradiction | None:
+        """What shows these words to be untrue, among the entries up to `seq`."""
+        before = self.before(seq)
+        return contradiction(said, author, before, all_calls=self.shows_calls and len(before) < _LOOK_BACK)
 
     def passage(self, entry: Statement, heading: str = "") -> Passage:
         if entry.id not in self._passages:

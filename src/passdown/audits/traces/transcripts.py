@@ -4,6 +4,7 @@ import re
 from collections import deque
 from itertools import pairwise
 
+from passdown.audits.evidence.claims import premature
 from passdown.audits.traces.crossings import Crossing
 from passdown.audits.traces.hops import HopKind
 from passdown.audits.traces.knowledge import Knowledge
@@ -26,6 +27,8 @@ _PERSON = re.compile(r"human|person|operator|supervisor|manager|staff|live_|repr
 _RECEIVER_KEYS = ("subagent_type", "agent_name", "agent_type", "agent", "coworker", "to", "target", "recipient")
 # In these group chats every message goes to everyone, so an instruction adds to the history and does not replace it.
 _BROADCAST_FORMATS = ("magentic-one", "ag2", "autogen")
+# In these, a tool is run by posting to the chat.
+_RUN_IN_THE_OPEN = ("magentic-one", "ag2")
 # These put the user's own messages back beside the summary when they compact.
 _KEEP_USER_TURNS = ("codex", "magentic-one")
 # When Magentic-One stalls it clears every agent's history, and its new plan is all that they have of the work so far.
@@ -48,7 +51,9 @@ class _Context:
     def __init__(
         self, pending: deque[Entry], hops: list[Crossing], transcript: Transcript, caller: Crossing | None = None
     ) -> None:
-        self.known = Knowledge()
+        # Some logs keep only the words, and one that opens with a summary has lost the calls before it.
+        has_calls = transcript.format in _RUN_IN_THE_OPEN or any(turn.calls for turn in transcript.turns)
+        self.known = Knowledge(shows_calls=has_calls and not any(turn.role == "summary" for turn in transcript.turns))
         self.speaker = ""
         self._pending = pending
         self._hops = hops
@@ -82,10 +87,15 @@ class _Context:
                 self._read_answer(turn, is_last=turn is turns[-1])
 
     def _read_answer(self, turn: Turn, *, is_last: bool) -> None:
-        """Telling the user that the tests pass hands the work back, so it is a hop too."""
-        if claims_tests_pass(turn.text):
-            said = self.known.latest(Message, self._seq, 1)[-1]
-            self._begin("report", turn.author, USER, given=turn.text, given_id=said.id)
+        """An answer hands the work back. It is a hop if it says that the tests pass, or the record is against it."""
+        for said in self.known.latest(Message, self._seq, 1) if turn.text.strip() else ():
+            seq = said.seq - 1
+            if (
+                claims_tests_pass(turn.text)
+                or self.known.against(turn.text, turn.author, seq)
+                or premature(turn.text, self.known.before(seq))
+            ):
+                self._begin("report", turn.author, USER, given=turn.text, given_id=said.id, seq=seq)
         for hop in self._in_background if is_last else ():
             # One that is still at work may yet report.
             last = hop.did[-1] if hop.did else None
@@ -218,7 +228,7 @@ class _Context:
                 self._in_background.append(outward)
         else:
             fields = {"given": call.result, "given_id": outward.given_id, "had": inside.known, "seq": self._seq}
-            self._current = self._begin("reply", receiver, turn.author, **fields)
+            self._current = self._begin("reply", receiver, turn.author, answers=outward, **fields)
 
 
 def _words_of(call: ToolCall) -> str:

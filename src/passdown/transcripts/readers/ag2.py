@@ -7,6 +7,7 @@ from passdown.transcripts.content import text_of
 from passdown.transcripts.fields import Record, between, integer, mapping, string
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.code_blocks import add_code_run
+from passdown.transcripts.readers.magentic_one import add_report
 from passdown.transcripts.readers.speakers import is_person
 
 _EXIT_CODE = "exitcode: "
@@ -30,6 +31,9 @@ def read(records: Iterable[Record], out: Builder) -> None:
             out.say("harness", text)
         elif opener is None and text.startswith(_CAPTAIN_OPENING):
             _add_captains_task(out, text)
+        elif opener and name and text.startswith("Address: ") and "\n=======================" in text:
+            out.agent = name  # A browsing agent posts the page that it opened.
+            add_report(out, text)
         else:
             # Whoever opens the chat passes on the task that it was started with.
             by_person = opener is None or (is_person(name) if name else role == opener.get("role"))
