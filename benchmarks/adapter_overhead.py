@@ -25,6 +25,7 @@ from tests.adapters.teams.base import Member
 ROUNDS = 21
 WARM_UP = 3
 CHAT_TURNS = 14
+MODES = ("brief", "gate", "observe")
 
 
 def input_tokens(body) -> int:
@@ -80,9 +81,9 @@ def play(pipe, team, scripts, text: str, key: str) -> tuple[float, list[int]]:
 
 
 def measure(framework, server, pipe, folder: Path) -> tuple[list[float], list[int]]:
-    """The pipeline's median CPU and its tokens: alone, in `brief` mode and in `gate` mode."""
+    """The pipeline's median CPU and its tokens: alone, and in each of `MODES`."""
     options = {"store": folder / f"{framework.id}.db", "rules": RULES}
-    sides = [pipeline(framework, server, each) for each in (None, options, options | {"mode": "gate"})]
+    sides = [pipeline(framework, server, each) for each in (None, *(options | {"mode": mode} for mode in MODES))]
     times: list[list[float]] = [[] for _ in sides]
     tokens = [0 for _ in sides]
     for number in range(WARM_UP + ROUNDS):
@@ -116,8 +117,9 @@ def main() -> None:
     multiprocessing.get_context("spawn").Process(target=serve, args=(theirs,), daemon=True).start()
     url, origin = pipe.recv()
     server = SimpleNamespace(url=url, origin=origin)
-    print("| Framework | Alone, ms | `brief`, ms | `gate`, ms | Alone, tokens | `brief`, tokens | Chat, tokens added |")
-    print("|---" * 7 + "|")
+    columns = ["Alone, ms", *(f"`{mode}`, ms" for mode in MODES), "Alone, tokens", "`brief`, tokens"]
+    print(f"| Framework | {' | '.join(columns)} | Chat, tokens added |")
+    print("|---" * (len(columns) + 2) + "|")
     with tempfile.TemporaryDirectory() as folder:
         for framework in (each for each in FRAMEWORKS if each.id in (sys.argv[1:] or [each.id])):
             times, tokens = measure(framework, server, pipe, Path(folder))
@@ -128,7 +130,7 @@ def main() -> None:
                 chat = f"{guarded / alone - 1:.0%}"
             cells = [
                 framework.id,
-                *(f"{each * 1000:.0f}" for each in times),
+                *(f"{each * 1000:.1f}" for each in times),
                 *(f"{each:,}" for each in tokens[:2]),
                 chat,
             ]

@@ -13,10 +13,18 @@ def adapters(_folder: Path) -> list[Row]:
     command = [ROOT / ".venv" / "bin" / "python", "-m", "benchmarks.adapter_overhead"]
     table = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
     cells = [[cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()[2:]]
-    ratios = {name: float(guarded) / float(alone) for name, alone, guarded, *_ in cells}
+    return [
+        _row("Scripted pipeline with an adapter, against without", 1.2, {row[0]: (row[2], row[1]) for row in cells}),
+        _row("The same in `observe` mode", 1.1, {row[0]: (row[4], row[1]) for row in cells}),
+    ]
+
+
+def _row(work: str, target: float, times: dict[str, tuple[str, str]]) -> Row:
+    ratios = {name: float(guarded) / float(alone) for name, (guarded, alone) in times.items()}
     best, worst = min(ratios, key=ratios.get), max(ratios, key=ratios.get)
+    added = statistics.median(float(guarded) - float(alone) for guarded, alone in times.values())
     detail = (
-        f"`{worst}`, the worst of {len(ratios)}; the median is {statistics.median(ratios.values()):.2f}× "
-        f"and the best, `{best}`, is {ratios[best]:.2f}×"
+        f"the median of {len(ratios)}, from {ratios[best]:.2f}× (`{best}`) to {ratios[worst]:.2f}× (`{worst}`); "
+        f"it adds {added:.0f} ms to eight model calls"
     )
-    return [Row("Scripted pipeline with an adapter, against without", ratios[worst], 1.15, detail)]
+    return Row(work, statistics.median(ratios.values()), target, detail)

@@ -149,8 +149,7 @@ class _Client(ChatCompletionClient):
             named = [(tool["name"] if isinstance(tool, dict) else tool.name, tool) for tool in tools]
             self._guard._router.roster.add(self._agent, [name for name, _ in named])
             for name, tool in named:
-                schema = tool if isinstance(tool, dict) else tool.schema
-                self._guard._router.roster.describe(name, partial(schema.get, "parameters"))
+                self._guard._router.roster.describe(name, partial(_parameters, tool))
             options["tools"] = [tool for name, tool in named if request.offers(name) and not name.startswith(_REFUSED)]
         return request.messages
 
@@ -277,6 +276,10 @@ class _Workbench(StaticStreamWorkbench):
         if answer and answer.refused:
             self.refused[call_id] = answer
         yield _result(name, answer) if answer else result
+
+
+def _parameters(tool: Any) -> Any:
+    return (tool if isinstance(tool, dict) else tool.schema).get("parameters")
 
 
 def _result(name: str, answer: Answer) -> ToolResult:

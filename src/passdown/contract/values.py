@@ -66,12 +66,14 @@ def thaw(value: Json) -> Json:
 
 
 def leaves(value: Json) -> Iterator[str]:
-    """Each string and number in a JSON value."""
-    if isinstance(value, (dict, list)):
+    """Each string and number in a JSON value, with 3.0 as 3."""
+    if isinstance(value, str):
+        yield str(value)
+    elif isinstance(value, (dict, list, tuple)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from leaves(item)
     elif value is not None and not isinstance(value, bool):
-        yield str(value)
+        yield str(_whole_floats_as_ints(value))
 
 
 def _whole_floats_as_ints(value: Json) -> Json:

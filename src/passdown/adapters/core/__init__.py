@@ -12,12 +12,13 @@ from passdown.adapters.core.coverage import Coverage, CoverageWarning
 from passdown.adapters.core.errors import NoConversation, UnsupportedSetup, require_version
 from passdown.adapters.core.guard import Guard
 from passdown.adapters.core.history import NOTHING_NEW, WITHHELD, Dialect, IsPrivate, Said, read_content, text_of
+from passdown.adapters.core.jobs import Job
 from passdown.adapters.core.json_messages import json_dialect
 from passdown.adapters.core.options import Options
 from passdown.adapters.core.providers import arguments
 from passdown.adapters.core.restoring.tools import RecordTool, outside_the_gate
 from passdown.adapters.core.router import CURRENT, Router
-from passdown.adapters.core.seat import Job, Request, Seat
+from passdown.adapters.core.seat import Request, Seat
 from passdown.storage.threads import in_thread
 
 __all__ = [

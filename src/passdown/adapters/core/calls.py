@@ -7,11 +7,12 @@ from typing import ClassVar, TypeAlias, TypedDict, TypeVar, Unpack
 from passdown.adapters.core import gating
 from passdown.adapters.core.answers import Answer
 from passdown.adapters.core.history import text_of
+from passdown.adapters.core.jobs import Job
 from passdown.adapters.core.recording import outcomes
 from passdown.adapters.core.recording.scope import Scope
 from passdown.adapters.core.recording.shifts import Calling
 from passdown.adapters.core.router import CURRENT, Place
-from passdown.adapters.core.seat import Job, Seat
+from passdown.adapters.core.seat import Seat
 from passdown.contract import Json
 from passdown.contract.recordable import recordable
 from passdown.runs import DuplicateTask, HandoffRefused

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from passdown.adapters.core.answers import log
+from passdown.adapters.core.jobs import Job
 from passdown.adapters.core.recording import following, outcomes
 from passdown.adapters.core.recording.scope import Scope
 from passdown.adapters.core.router import CURRENT, Place, Router
-from passdown.adapters.core.seat import Job
 from passdown.runs import Delivery, Run
 
 
@@ -48,7 +48,7 @@ class Conversation:
             if self._delivery:
                 self._lease.enter_context(self._delivery)
 
-        return Job(self._router, self._scope, work, None)
+        return Job(self._router.clerk, self._scope.session, work, None)
 
     def _make_current(self) -> Self:
         self._outer = CURRENT.get()
@@ -66,4 +66,4 @@ class Conversation:
             finally:
                 self._lease.__exit__(*raised)
 
-        return Job(self._router, self._scope, work, None, settles=True)
+        return Job(self._router.clerk, self._scope.session, work, None, "settled")

@@ -4,15 +4,15 @@ import base64
 import binascii
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
-from passdown.contract import Artifact, Call, Entry, Json, Statement
+from passdown.contract import Artifact, Call, Entry, Statement
 from passdown.contract.recordable import recordable
-from passdown.contract.values import EMPTY
+from passdown.contract.values import EMPTY, leaves
 from passdown.transcripts import Attachment
 from passdown.transcripts.attachments import attachment, is_attachment
 from passdown.transcripts.user_text import is_summary
@@ -231,11 +231,3 @@ class Visible:
 def words(text: str) -> str:
     plain = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", text)
     return f" {' '.join(_WORD.findall(plain))} "
-
-
-def leaves(value: Json) -> Iterator[str]:
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from leaves(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(int(value) if isinstance(value, float) and value.is_integer() else value)

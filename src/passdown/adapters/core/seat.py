@@ -1,21 +1,19 @@
 """What an adapter's hooks call. Each method is one job for the clerk, which runs the parts that the mode has chosen."""
 
-from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar, Unpack
 
 from passdown.adapters.core import gating, restoring
 from passdown.adapters.core.answers import Answer, fault, log
-from passdown.adapters.core.clerks import PATIENCE
 from passdown.adapters.core.history import NOTHING_NEW, Dialect, History, Said
+from passdown.adapters.core.jobs import Job, Pace
 from passdown.adapters.core.json_messages import read_message
 from passdown.adapters.core.recording import following, outcomes
-from passdown.adapters.core.recording.scope import Scope
 from passdown.adapters.core.recording.shifts import Calling, Shift
 from passdown.adapters.core.restoring import reasoning
 from passdown.adapters.core.router import Router
-from passdown.contract import Json, PassdownError
+from passdown.contract import Json
 from passdown.contract.recordable import recordable
 
 M = TypeVar("M")
@@ -39,37 +37,6 @@ class Request(NamedTuple, Generic[M]):
 
     messages: list[M]
     offers: Callable[[str], bool] = lambda tool: True
-
-
-class Job(Generic[T]):
-    """Work on the record. Do it with `now`, or await it."""
-
-    def __init__(self, router: Router, scope: Scope, work: Callable[[], T], otherwise: T, *, settles: bool = False):
-        self._clerk, self._scope, self._work = router.clerk, scope, work
-        self._otherwise, self._settles = otherwise, settles
-
-    def now(self) -> T:
-        result = self._clerk.do(self._locked)
-        if self._settles:
-            self._clerk.settle(PATIENCE)
-        return self._otherwise if result is None else result
-
-    def __await__(self) -> Generator[Any, None, T]:
-        return self._later().__await__()
-
-    async def _later(self) -> T:
-        result = await self._clerk.ado(self._locked)
-        if self._settles:
-            await self._clerk.asettle(PATIENCE)
-        return self._otherwise if result is None else result
-
-    def _locked(self) -> T:
-        with self._scope.lock:
-            try:
-                return self._work()
-            finally:
-                with suppress(PassdownError):  # A lost mark costs a cache miss, and must not hide the job's result.
-                    self._scope.session.save()
 
 
 class Seat:
@@ -110,21 +77,27 @@ class Seat:
             scope.renew(shift)
             return request
 
-        return Job(router, scope, work, Request(given)) if router.restores else self.recording(work, Request(given))
+        if router.restores:
+            return Job(router.clerk, scope.session, work, Request(given))
+        return self.recording(work, Request(given), "now")  # An observer catches up while the model thinks.
 
     def replied(self, text: str, *, final: bool, tokens: int | None = None, items: Sequence[Json] = ()) -> Job[None]:
         """Record the model's reply. It is `final` if it calls no tool. `items` are in a provider's format."""
-        scope = self.scope
+        scope, restores = self.scope, self.router.restores
+        thoughts = reasoning.marks_of(items) if restores else []
 
         def work() -> None:
-            if self.router.restores and items:
-                reasoning.note_author(scope.memory, self.name, items)
+            if thoughts:
+                scope.memory.add("reasoning", dict.fromkeys(thoughts, self.name))
+            if restores and items:
                 scope.session.on_server[""] += map(read_message, items)
             outcomes.replied(scope, self.shift(), text, final=final, tokens=tokens)
             if final and not scope.call:
                 self.router.check_rules(scope.run)
 
-        return self.recording(work, None, settles=final and not (scope.in_block or scope.call))
+        if not (final or thoughts or text.strip() or scope.settings.max_tokens is not None):
+            return self.recording(work, None, "with_the_next")
+        return self.recording(work, None, "settled" if final and not (scope.in_block or scope.call) else "soon")
 
     def answered(self, output: object) -> Job[None]:
         """The agent's work has ended, if not on a reply then on this."""
@@ -146,20 +119,17 @@ class Seat:
             if may_have_ended:
                 self.scope.last = shift
 
-        return self.recording(work, None)
+        return self.recording(work, None, "with_the_next")
 
     def failed(self, reason: str) -> Job[None]:
         return self.recording(lambda: self.scope.fail(self.shift(), reason), None)
 
     def turn_ended(self, error: BaseException | None) -> Job[None]:
         """The framework's run has returned. Inside a block or a tool, that is not yet the end."""
-        scope = self.scope
-
-        def work() -> None:
-            if not (scope.call or scope.in_block):
-                following.end_turn(scope, None if error is None else outcomes.described(error))
-
-        return self.recording(work, None, settles=not (scope.call or scope.in_block))
+        scope, cause = self.scope, None if error is None else outcomes.described(error)
+        if scope.call or scope.in_block:
+            return self.recording(lambda: None, None, "with_the_next")
+        return self.recording(lambda: following.end_turn(scope, cause), None, "settled")
 
     def handoff_filtered(self) -> Job[None]:
         """The application chooses what the receiver of the latest transfer is to see."""
@@ -168,7 +138,7 @@ class Seat:
             for sent in self.scope.sent:
                 sent.filtered = True
 
-        return self.recording(work, None)
+        return self.recording(work, None, "with_the_next")
 
     def input_rejected(self) -> Job[None]:
         return self.recording(lambda: following.reject_turn(self.scope, self.line), None)
@@ -219,7 +189,7 @@ class Seat:
         """For use inside a job."""
         return self.scope.shift(self.name, self.line)
 
-    def recording(self, work: Callable[[], T], otherwise: T, *, settles: bool = False) -> Job[T]:
+    def recording(self, work: Callable[[], T], otherwise: T, pace: Pace = "soon") -> Job[T]:
         """A record that cannot be written does not stop the application."""
 
         def attempt() -> T:
@@ -231,7 +201,7 @@ class Seat:
                 log.exception("Passdown could not record the work of %s", self.name)
                 return otherwise
 
-        return Job(self.router, self.scope, attempt, otherwise, settles=settles)
+        return Job(self.router.clerk, self.scope.session, attempt, otherwise, pace)
 
     def gating(self, tool: str, work: Callable[[], Answer | None]) -> Job[Answer | None]:
         """A fault blocks the call. It is never raised, because some frameworks run the tool when a hook raises."""
@@ -244,7 +214,7 @@ class Seat:
                     raise
                 return fault(tool, error)
 
-        return Job(self.router, self.scope, attempt, None)
+        return Job(self.router.clerk, self.scope.session, attempt, None)
 
     def _offers(self, reads: bool, tool: str) -> bool:
         return reads if tool in self.router.record_tools else gating.offers(self.scope, self.name, tool)

@@ -71,6 +71,8 @@ class Removals:
 
     def of_results(self) -> None:
         """Calls that the history shows with another result than the recorded one."""
+        if not any(said.calling for said in self._history.sent):
+            return
         calls = Visible(said for said in self._history.sent if said.calling)
         stock = any(said.results and any(map(said.text.__contains__, _STOCK_ERRORS)) for said in self._history.sent)
         latest = {(each.tool, repr(each.args)): each for each in self.entries if isinstance(each, Call)}
@@ -90,7 +92,7 @@ class Removals:
         from_user = [said for said in earlier if said.role == "user" and not is_summary(said.text)]
         held = self._scope.memory.held_in(from_user)
         removed = self._removed_requests(from_user, held, emptied=new_turn and not earlier)
-        if new_turn:
+        if new_turn and self._scope.memory.heard:
             back = {each.request for each in held}
             withdrawn = (each for each in self.entries if EVERYONE in each.withheld_from)
             self._readers |= {each.id: set() for each in withdrawn if each.id in back}

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -67,6 +67,8 @@ class Session:
         """By name, what this process has sent to each history that a provider keeps."""
         self.unanswered: list[tuple[str, str]] = []
         """The notes in requests that have had no reply."""
+        self.put_off: deque[Callable[[], object]] = deque()
+        """Work to do before the next job."""
         self._open_run = open_run
         self._opened: Opened | None = None
 

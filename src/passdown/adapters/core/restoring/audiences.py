@@ -1,7 +1,8 @@
 """Holding a tool's `audience` in the framework's own history."""
 
-from passdown.adapters.core.history import IsPrivate, Said, Visible, leaves, text_of, words
+from passdown.adapters.core.history import IsPrivate, Said, Visible, text_of, words
 from passdown.contract import Call
+from passdown.contract.values import leaves
 from passdown.runs import Run
 
 _DISTINCTIVE = 20

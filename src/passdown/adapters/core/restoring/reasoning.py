@@ -11,9 +11,9 @@ from passdown.contract import Json
 _THINKING = ("thinking", "redacted_thinking")
 
 
-def note_author(memory: Memory, agent: str, messages: Iterable[Json]) -> None:
-    if authors := {mark: agent for message in messages if (mark := _mark(message))}:
-        memory.add("reasoning", authors)
+def marks_of(messages: Iterable[Json]) -> list[str]:
+    """A fingerprint for each piece of reasoning."""
+    return [mark for message in messages if (mark := _mark(message))]
 
 
 def only_own(memory: Memory, agent: str, messages: Sequence[Any], *, receiving: bool) -> list[Any]:
