@@ -3,10 +3,12 @@
 import gc
 import sys
 
+from passdown.known_hosts import HOSTS
+
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments in (["hook", "claude-code"], ["hook", "codex"], ["hook", "gemini"], ["hook", "opencode"]):
+    if len(arguments) == 2 and arguments[0] == "hook" and arguments[1] in HOSTS:
         gc.disable()  # Almost everything that a hook builds lives until it exits.
         from passdown.hosts.hook import run_hook
 

@@ -42,6 +42,22 @@ async def test_the_rule_still_denies_in_the_other_store_and_a_receipt_comes_back
     assert not run.agent("partner").check("issue_refund", {"amount": 450}).allowed
 
 
+async def test_every_form_of_rule_is_enforced_in_the_other_store(store, served, address):
+    run = store.start("Release it.")
+    run.rule("Never force-push.", commands="git push --force")
+    run.rule("Leave the vault alone.", protect="vault/**")
+    run.rule("Look the order up first.", blocks="issue_refund", until="lookup_order", same="order")
+    sending = carry(address, store, run.agent("triage").hand_off("partner", "Release it"))
+    delivery = await claimed(served)
+    partner = delivery.accept()
+    partner.record_call("lookup_order", {"order": "A-1"}, "found")
+    assert not partner.check("Bash", {"command": "git push -f"}).allowed
+    assert not partner.check("write_file", {"path": "vault/key"}).allowed
+    assert [partner.check("issue_refund", {"order": each}).allowed for each in ("A-1", "A-2")] == [True, False]
+    delivery.done("Released")
+    await sending
+
+
 async def test_a_rule_set_during_a_question_binds_there_and_one_lifted_there_stays_lifted(store, run, served, address):
     sent = run.agent("triage").hand_off("partner", "Refund order A-1001")
     sending = carry(address, store, sent)

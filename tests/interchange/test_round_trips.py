@@ -51,6 +51,8 @@ ENTRIES = st.lists(
         entry(Message, text=PROSE),
         entry(Rule, text=PROSE, origin=st.just("earlier")),
         declared(),
+        declared(commands=st.just(("git push -f",)), protect=NAMES, until=st.just(("lookup",)), same=NAMES),
+        declared(protect=st.just(("vault/**",))),
         declared(blocks=NAMES.filter(bool), until=NAMES, when=st.sampled_from([None, 'args.a < 1 ||\n args.b == "|"'])),
         entry(Decision, text=PROSE, because=st.just("") | TEXT),
         entry(DeadEnd, text=PROSE, because=st.just("") | TEXT),

@@ -12,8 +12,8 @@ from passdown.journal.history import RunHistory
 from passdown.rules.conditions import compiled
 from passdown.rules.conditions.call_index import CallIndex
 from passdown.rules.errors import Unreadable
+from passdown.rules.forms.when import Variables
 from passdown.rules.proposal import Proposal, Replayed
-from passdown.rules.when import Variables
 from passdown.runs import internals
 from tests.runs.story import Clock, python_calls
 

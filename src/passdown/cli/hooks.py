@@ -9,12 +9,13 @@ from passdown.cli.options import json_option
 from passdown.cli.output import age, hide, note, report, say
 from passdown.contract import Call, Json, PassdownError
 from passdown.contract.text import one_line
-from passdown.hosts import HOST_NAMES, installing
-from passdown.hosts.clients import codex_trust, host_named
+from passdown.hosts import installing
+from passdown.hosts.clients import host_named
 from passdown.hosts.hook import run_hook
 from passdown.hosts.project import RULES_FILE, Project, find_root
 from passdown.hosts.settings import SettingsError
 from passdown.hosts.status import HostStatus, commands_of, status_of
+from passdown.known_hosts import HOST_NAMES
 from passdown.rules.rules_file import read_rules
 
 _hosts_argument = click.argument("hosts", nargs=-1, type=click.Choice(HOST_NAMES))
@@ -58,7 +59,7 @@ def install_command(
         raise click.UsageError("--shared is for a project's settings, so it does not go with --user")
     _prepare_rules(Project(find_root(str(project))) if forbid else Project(str(project)), forbid)
     if not (names := hosts or installing.found_hosts(project)):
-        note("no coding agent was found, so the hooks are added for all four")
+        note("no coding agent was found, so the hooks are added for all of them")
     failed = False
     for name in names or HOST_NAMES:
         try:
@@ -70,10 +71,10 @@ def install_command(
         say(f"added the hooks to {path}" if changed else f"{path} has the hooks already")
         host = host_named(name)
         commands = commands_of(host, project)
-        if trust and name == "codex":
+        if trust:
             try:
-                codex_trust.trust(str(project), commands)
-            except codex_trust.CodexSilent as error:
+                host.trust(str(project), commands)
+            except PassdownError as error:
                 note(f"error: the hooks were not trusted: {error}")
                 failed = True
         for obstacle in host.obstacles(str(project), commands):

@@ -20,6 +20,7 @@ from passdown.contract.text import count_of, one_line
 from passdown.extract import extract
 from passdown.rules import Policy, Proposal, Replayed, judge, names_tool
 from passdown.rules.conditions.values import as_time
+from passdown.rules.forms import FORMS
 from passdown.rules.replaying import policy_in, replay
 from passdown.rules.rules_file import read_rules
 from passdown.text.decoding import MAX_BYTES
@@ -200,12 +201,7 @@ def _findings(policy: Policy, call: Proposal, history: Replayed) -> list[dict[st
         elif not rule.binds(call.agent):
             why = f"it does not apply to {call.agent}"
         else:
-            reasons = {
-                "the call touches none of its commands or paths": rule.commands or rule.protect,
-                "its prerequisite is met": rule.until,
-                "its condition is false": rule.when,
-            }
-            why = ", or ".join(reason for reason, applies in reasons.items() if applies)
+            why = ", or ".join(form.why_passed for form in FORMS if getattr(rule, form.key))
         findings.append({"rule": _name(rule), "text": rule.text, "stops": rule.id in objections, "why": why})
     return findings
 

@@ -3,5 +3,3 @@
 `hook` runs before every tool call. At their top, it and the modules that it imports load nothing else of Passdown's,
 and neither `typing`, `dataclasses` nor `pathlib`. The rest is loaded when there is work to do.
 """
-
-HOST_NAMES = ("claude-code", "codex", "gemini", "opencode")

@@ -17,7 +17,7 @@ from passdown.journal.journal import Journal
 from passdown.journal.policy import policy_of
 from passdown.rules import Policy, Proposal, names_tool
 from passdown.rules.conditions import compiled
-from passdown.rules.protect import changed_paths
+from passdown.rules.forms.protect import changed_paths
 from passdown.runs import Run, Verdict, internals
 
 # An `until` needs to know that a file was edited, and not what it holds.

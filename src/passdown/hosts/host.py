@@ -19,6 +19,7 @@ CONTEXT_LIMIT = 9800
 
 class Host:
     name: str
+    title: str
     program: str
     events: tuple[str, ...]
     """Those that are installed, by the host's own names."""
@@ -36,6 +37,10 @@ class Host:
     """Whether a hook hears of text that is typed into a running program."""
     delegating_tool = ""
     """For a host that tells of no sub-agent's start, the tool whose `prompt` is a sub-agent's task."""
+    session_variable = ""
+    """The environment variable that tells a command which session is running it."""
+    inside_variable = ""
+    """Or one that says only that it runs inside this host. The newest log is then the running session's."""
 
     # Settings
 
@@ -53,6 +58,15 @@ class Host:
     def obstacles(self, root: str, commands: list[str]) -> list[str]:
         """Why the host would skip these installed hooks in this folder."""
         return []
+
+    def trust(self, root: str, commands: list[str]) -> None:
+        """For `--trust`, in a host that asks before it runs a hook."""
+
+    def after_install(self, root: str, settings: str, *, is_new: bool, shared: bool) -> None:
+        """Whatever else a project needs, now that its `settings` have the hooks."""
+
+    def after_uninstall(self, settings: str) -> None:
+        pass
 
     # Events
 

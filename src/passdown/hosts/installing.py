@@ -10,13 +10,12 @@ import sysconfig
 from importlib.resources import files
 from pathlib import Path
 
-from passdown.checkouts import checkouts
-from passdown.hosts import HOST_NAMES, settings
+from passdown.hosts import settings
 from passdown.hosts.clients import host_named
 from passdown.hosts.host import Host
 from passdown.hosts.settings import SettingsError
+from passdown.known_hosts import HOST_NAMES
 
-_MARKER = "# Commit this file, so that Codex loads Passdown's hooks in new worktrees.\nhooks.json\n"
 _PLUGIN_MARK = "// Written by `passdown hook install`"
 _PLUGIN_COMMAND = re.compile(r"^const COMMAND = (\[.*\])$", re.MULTILINE)
 
@@ -44,26 +43,10 @@ def install(name: str, root: Path | None, *, shared: bool = False) -> tuple[Path
         top = os.fspath(root) if shared else host.settings_root(os.fspath(root.absolute()))
         path = Path(top, host.shared_settings if shared else host.private_settings)
     is_new = not path.exists()
-    changed = settings.add_hooks(host, path, command) if host.events else _write_plugin(path, command)
-    if root and name == "codex":
-        _reach_worktrees(root, path, is_private=is_new and not shared)
-        if shared:
-            _remove_marker(path)
+    changed = settings.add_hooks(host, path, command) if host.events else _write_plugin(host, path, command)
+    if root:
+        host.after_install(os.fspath(root.absolute()), os.fspath(path), is_new=is_new, shared=shared)
     return path, changed
-
-
-def _reach_worktrees(root: Path, hooks: Path, *, is_private: bool) -> None:
-    """Codex loads the main checkout's hooks in a worktree only if that has a `.codex` folder."""
-    for twin in filter(Path.is_dir, map(Path, checkouts(os.fspath(root.absolute())))):
-        (twin / ".codex").mkdir(exist_ok=True)
-    if is_private and not (marker := hooks.with_name(".gitignore")).exists():
-        marker.write_text(_MARKER, "utf-8")
-
-
-def _remove_marker(hooks: Path) -> None:
-    marker = hooks.with_name(".gitignore")
-    if marker.is_file() and marker.read_text("utf-8", "replace") == _MARKER:
-        marker.unlink()
 
 
 def uninstall(name: str, root: Path | None) -> list[Path]:
@@ -74,7 +57,7 @@ def uninstall(name: str, root: Path | None) -> list[Path]:
     paths = dict.fromkeys([*project, *map(Path.absolute, own)]) if root else [user]
     changed = [path for path in paths if (settings.remove_hooks(host, path) if host.events else _remove_plugin(path))]
     for path in changed:
-        _remove_marker(path)
+        host.after_uninstall(os.fspath(path))
     return changed
 
 
@@ -93,8 +76,8 @@ def _launcher() -> list[str]:
     return [script] if script else [sys.executable, "-P", "-m", "passdown"]
 
 
-def _write_plugin(path: Path, command: list[str]) -> bool:
-    template = files("passdown.hosts.clients").joinpath("opencode.js").read_text("utf-8")
+def _write_plugin(host: Host, path: Path, command: list[str]) -> bool:
+    template = files("passdown.hosts.clients").joinpath(f"{host.name}.js").read_text("utf-8")
     text = _PLUGIN_COMMAND.sub(lambda _: f"const COMMAND = {json.dumps(command)}", template)
     if (before := _plugin_at(path)) == text:
         return False

@@ -6,15 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passdown.contract import PassdownError, TranscriptError
-from passdown.hosts import HOST_NAMES
 from passdown.hosts.clients import host_named
 from passdown.hosts.host import Host
 from passdown.hosts.log_files import size_of
+from passdown.known_hosts import HOST_NAMES
 from passdown.transcripts import read_transcript
 
-_RUNNING_SESSIONS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
-# These hosts tell a command only that it runs inside them. Their newest log is then the running session's.
-_RUNNING_HOSTS = {"gemini": "GEMINI_CLI", "opencode": "OPENCODE"}
 _SMALL_LOG = 256 * 1024
 
 
@@ -39,15 +36,17 @@ def latest_log(folder: str | os.PathLike[str] = ".") -> Log:
 
     The session that is running this code is left out: an agent that asks wants the one before it.
     """
-    running = [session for name in _RUNNING_SESSIONS if (session := os.environ.get(name))]
-    inside = {host for host, name in _RUNNING_HOSTS.items() if os.environ.get(name)}
+    hosts = list(map(host_named, HOST_NAMES))
+    running = [session for host in hosts if (session := os.environ.get(host.session_variable))]
+    inside = {host.name for host in hosts if os.environ.get(host.inside_variable)}
     for log in logs_for(folder):
         if log.host.name in inside:
             inside.remove(log.host.name)
         elif not log.name.removesuffix(".jsonl").endswith(tuple(running)):
             return log
     start = Path(folder).resolve()
-    raise NoLog(f"there is no Claude Code, Codex, Gemini CLI or OpenCode log for {start}: give the log's path")
+    *others, last = (host.title for host in hosts)
+    raise NoLog(f"there is no {', '.join(others)} or {last} log for {start}: give the log's path")
 
 
 def logs_for(folder: str | os.PathLike[str], hosts: tuple[str, ...] = HOST_NAMES) -> Iterator[Log]:

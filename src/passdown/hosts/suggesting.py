@@ -10,13 +10,14 @@ from typing import NamedTuple
 from passdown.contract import Request, Rule, TranscriptError
 from passdown.contract.text import one_line, printable
 from passdown.extract import extract
-from passdown.hosts import HOST_NAMES, instructions
+from passdown.hosts import instructions
 from passdown.hosts.clients import host_named
 from passdown.hosts.logs import logs_for
 from passdown.hosts.project import Project
 from passdown.hosts.settings import write_whole
+from passdown.known_hosts import HOST_NAMES
 from passdown.rules import RuleError
-from passdown.rules.commands import pattern_of
+from passdown.rules.forms.commands import pattern_of
 from passdown.rules.rules_file import parse_rules, read_rules
 from passdown.text.prose import LIST_MARK, rule_sentences
 from passdown.text.redaction import redact

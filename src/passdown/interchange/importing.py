@@ -9,7 +9,7 @@ from passdown.contract import Entry, Rule, digest
 from passdown.interchange import disk
 from passdown.interchange.errors import InterchangeError, located
 from passdown.interchange.formats import FOLDER_MARKS, format_named
-from passdown.rules import slips
+from passdown.rules.fields import slips_in
 from passdown.runs import Run, Store
 
 _SIGNS = {
@@ -46,7 +46,7 @@ def read_files(path: str | os.PathLike[str], format: str | None = None) -> Impor
             found = chosen.read(disk.text_of_file(given))
     rules = (entry for entry in found.entries if isinstance(entry, Rule))
     # Warnings and not errors, since a run may have had such a rule on purpose, and its export must come back.
-    doubts = (f"rule {rule.id}: {slip}" for rule in rules for slip in slips.in_rule(vars(rule)))
+    doubts = (f"rule {rule.id}: {slip}" for rule in rules for slip in slips_in(vars(rule)))
     return Imported(name, tuple(found.entries), (*found.warnings, *doubts))
 
 

@@ -17,14 +17,15 @@ from passdown.contract import (
     thaw,
 )
 from passdown.interchange.fields import Fields, timestamp
+from passdown.rules import forms
 from passdown.text.prose import rule_sentences
 
 E = TypeVar("E", bound=Entry)
 
-RULE_LISTS = ("applies_to", "blocks", "until")
+RULE_LISTS = ("applies_to", *forms.LISTS)
 ITEM_FIELDS = {
     "request": ("text",),
-    "rule": ("text", "author", *RULE_FIELDS, *RULE_LISTS, "when"),
+    "rule": ("text", "author", *RULE_FIELDS, *RULE_LISTS, *forms.TEXTS),
     "decision": ("text", "author", "because"),
     "dead_end": ("text", "author", "because"),
     "question": ("text", "author", "to"),
@@ -105,7 +106,7 @@ class Collector:
         fields: dict[str, Any] = {"text": item.text("text"), **more}
         for name in filter(item.has, ITEM_FIELDS[kind]):
             fields[name] = _READERS.get(name, Fields.text)(item, name)
-        if kind == "rule" and fields.keys() & {*RULE_FIELDS, "blocks"}:
+        if kind == "rule" and fields.keys() & {*RULE_FIELDS, *forms.BINDING}:
             fields |= {name: item.text(name) for name in RULE_FIELDS}
         entry = self._build(ENTRY_TYPES[kind], fields)
         assert isinstance(entry, Statement)

@@ -7,6 +7,7 @@ from os.path import isabs
 
 from passdown.contract import USER, Rule
 from passdown.contract.patterns import lazy_pattern
+from passdown.known_hosts import HOSTS
 from passdown.rules.proposal import Proposal
 
 # ruff: noqa: PTH117
@@ -17,13 +18,8 @@ RULE_ID = "passdown"
 
 _COMMANDS = (
     *"approve lift settle dismiss answer delete prune import token serve".split(),
-    *(f"hook {name}" for name in "install uninstall claude-code codex gemini opencode".split()),
+    *(f"hook {name}" for name in ("install", "uninstall", *HOSTS)),
     "rules suggest",
-)
-_SETTINGS = (".claude/settings*.json", ".codex/hooks.json", ".codex/config.toml", ".gemini/settings.json")
-_ELSEWHERE = (
-    *(".opencode/plugins/passdown.js", "~/.config/opencode/plugins/passdown.js"),
-    *("~/.gemini/trustedFolders.json", "~/.local/state/passdown"),
 )
 _DECIDES = lazy_pattern(r"\.(?:approve|lift|settle|dismiss|configure|record_call)\(")
 
@@ -43,9 +39,8 @@ def guard(files: Iterable[str]) -> Rule:
         protect=(
             "passdown.toml",
             ".passdown",
-            *_SETTINGS,
-            *(f"~/{path}" for path in _SETTINGS),
-            *_ELSEWHERE,
+            *(path for paths in HOSTS.values() for path in paths),
+            "~/.local/state/passdown",
             *map(escape, files),
         ),
     )

@@ -12,6 +12,7 @@ from passdown.checkouts import checkouts
 from passdown.contract import Json, Rule
 from passdown.rules import own_files
 from passdown.rules.conditions import compiled
+from passdown.rules.forms import FINDERS
 from passdown.rules.proposal import Proposal
 
 DEFAULT_FRESH_FOR = 300.0
@@ -80,7 +81,11 @@ class Policy:
         """The rules that go by a command or a path. Where nothing is enforced, Passdown has nothing to guard."""
         guarded = self.settings.protect_own_files and any(rule.enforced for rule in self.rules)
         own = [own_files.guard(self.paths)] if guarded else []
-        return [rule for rule in self.rules if rule.commands or rule.protect] + own
+        return [rule for rule in self.rules if rule.id in self.finding_ids] + own
+
+    @cached_property
+    def finding_ids(self) -> frozenset[str]:
+        return frozenset(rule.id for rule in self.rules if any(getattr(rule, form.key) for form in FINDERS))
 
     @cached_property
     def paths(self) -> list[str]:

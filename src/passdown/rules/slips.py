@@ -2,39 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
-from passdown.contract import Json, inputs
+from passdown.contract import inputs
 from passdown.contract.patterns import lazy_pattern
 from passdown.rules.conditions.syntax import tokens_of
 
 _NOT_IN_A_TOOL = lazy_pattern(r"""[,;|()\[\]{}^$"'`\\]|\.[*+]$|\.$|^\.[*+]| (?:and|or) (?=\w+_)""")
 _NOT_IN_AN_AGENT = lazy_pattern(r"""[*,;|\[\]"`]|^'|^(?:all|any|every|anyone)(?:one|body| ?agents?)?$""", re.IGNORECASE)
 _MEANS_EVERY_TOOL = lazy_pattern(r"(?:all|any|every)(?:thing|[ _]?tools?)?", re.IGNORECASE)
-_IS_A_COMMAND = lazy_pattern(r"^\./| (?!and |or )")
 # What word processors and web pages put in place of quotes, hyphens, dots and spaces.
 _TYPOGRAPHY = lazy_pattern("[\u00a0\u00ab\u00ad\u00bb\u2000-\u201f\u2026\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]")
 _CONTROL = lazy_pattern("[\x00-\x08\x0b-\x1f]")
 
 
-def in_rule(rule: Mapping[str, Json], agents: Collection[str] = ()) -> Iterator[str]:
-    """Each slip in a rule's fields. `agents` are the names that are known to be real, if any are."""
-    yield from (f"blocks: {slip}" for slip in in_tools(rule["blocks"]))
-    yield from (f"until: {slip}" for slip in in_tools(name for name in rule["until"] if not _IS_A_COMMAND.search(name)))
-    for name in rule["until"]:
-        if "*" in name and " " not in name:
-            yield f"until: {name!r} must be one tool's whole name, with no *"
-    for key in ("commands", "protect", "until"):
-        for text in rule[key]:
-            if found := _TYPOGRAPHY.search(text):
-                yield f"{key}: {text!r} has {_called(found[0])}, so it would match nothing: type it again"
-            elif found := re.search(r", |,$", text):
-                yield f'{key}: {text!r} seems to be several: list each on its own, as in ["a", "b"]'
-    for path in rule["protect"]:
-        if re.search(r"^[!^]|\$$|\\\.|[/\w]\.\+$|^\w+\(.*\)$|^(\.|\.?/)$", path):
-            yield f"protect: {path!r} is not a path pattern: write it as in vault/** or *.pem"
-    yield from (f"applies_to: {slip}" for slip in _in_agents(rule["applies_to"], agents))
-    yield from (f"when: {slip}" for slip in _in_condition(rule["when"] or ""))
+def in_patterns(texts: Iterable[str]) -> Iterator[str]:
+    for text in texts:
+        if found := _TYPOGRAPHY.search(text):
+            yield f"{text!r} has {_called(found[0])}, so it would match nothing: type it again"
+        elif re.search(r", |,$", text):
+            yield f'{text!r} seems to be several: list each on its own, as in ["a", "b"]'
 
 
 def in_tools(names: Iterable[str]) -> Iterator[str]:
@@ -52,7 +39,7 @@ def in_tools(names: Iterable[str]) -> Iterator[str]:
             )
 
 
-def _in_agents(names: Iterable[str], known: Collection[str]) -> Iterator[str]:
+def in_agents(names: Iterable[str], known: Collection[str]) -> Iterator[str]:
     for name in names:
         if known and name not in known:
             yield f"{name!r} is not one of agents: {inputs.suggestion(name, known)}"
@@ -63,7 +50,7 @@ def _in_agents(names: Iterable[str], known: Collection[str]) -> Iterator[str]:
             )
 
 
-def _in_condition(condition: str) -> Iterator[str]:
+def in_condition(condition: str) -> Iterator[str]:
     for token in tokens_of(condition):
         if found := _TYPOGRAPHY.search(token):
             yield f"it has {_called(found[0])}: type it again, or write \\u{ord(found[0]):04x} if it is meant"

@@ -20,7 +20,8 @@ _OPENING_LINES, _CLOSING_BYTES = 200, 1_000_000
 
 
 class ClaudeCode(Host):
-    name, program = "claude-code", "claude"
+    name, title, program = "claude-code", "Claude Code", "claude"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     events = (
         *(events.SESSION_START, events.SUBAGENT_START, events.SUBAGENT_STOP),
         *(events.BEFORE_CALL, events.AFTER_CALL, events.CALL_FAILED),

@@ -3,7 +3,7 @@
 import json
 import time
 
-from passdown.checkouts import main_checkout
+from passdown.checkouts import checkouts, main_checkout
 from passdown.hosts import event as events
 from passdown.hosts.event import Event
 from passdown.hosts.host import Host, home_from
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from passdown.calls import Ending
 
+_MARKER = "# Commit this file, so that Codex loads Passdown's hooks in new worktrees.\nhooks.json\n"
 _MOST_FORKS = 50
 _LONGEST_WORD = 80
 _SEARCHES = ((0.0, 200_000), (0.0, 8_000_000), (0.1, 8_000_000), (0.4, 8_000_000))
@@ -24,6 +25,8 @@ _SEARCHES = ((0.0, 200_000), (0.0, 8_000_000), (0.1, 8_000_000), (0.4, 8_000_000
 
 class Codex(Host):
     name = program = "codex"
+    title = "Codex"
+    session_variable = "CODEX_THREAD_ID"
     events = (events.SESSION_START, events.SUBAGENT_START, events.SUBAGENT_STOP, events.BEFORE_CALL, events.AFTER_CALL)
     private_settings = shared_settings = ".codex/hooks.json"
     user_settings = "hooks.json"
@@ -42,6 +45,29 @@ class Codex(Host):
         from passdown.hosts.clients.codex_trust import obstacles
 
         return obstacles(root, commands)
+
+    def trust(self, root: str, commands: list[str]) -> None:
+        from passdown.hosts.clients.codex_trust import trust
+
+        trust(root, commands)
+
+    def after_install(self, root: str, settings: str, *, is_new: bool, shared: bool) -> None:
+        """Codex loads the main checkout's hooks in a worktree only if that has a `.codex` folder."""
+        from pathlib import Path
+
+        for twin in filter(Path.is_dir, map(Path, checkouts(root))):
+            (twin / ".codex").mkdir(exist_ok=True)
+        if shared:
+            self.after_uninstall(settings)
+        elif is_new and not (marker := Path(settings).with_name(".gitignore")).exists():
+            marker.write_text(_MARKER, "utf-8")
+
+    def after_uninstall(self, settings: str) -> None:
+        from pathlib import Path
+
+        marker = Path(settings).with_name(".gitignore")
+        if marker.is_file() and marker.read_text("utf-8", "replace") == _MARKER:
+            marker.unlink()
 
     def started_in(self, event: Event) -> str:
         folder = _meta(event.log).get("cwd")

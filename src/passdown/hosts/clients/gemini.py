@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 class Gemini(Host):
     name = program = "gemini"
+    title = "Gemini CLI"
+    inside_variable = "GEMINI_CLI"
     events = (SESSION_START, *GEMINI_EVENTS)
     gate_event = "BeforeTool"
     private_settings = shared_settings = ".gemini/settings.json"

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 class OpenCode(Host):
     name = program = "opencode"
+    title = "OpenCode"
+    inside_variable = "OPENCODE"
     events = ()
     private_settings = shared_settings = ".opencode/plugins/passdown.js"
     user_settings = "plugins/passdown.js"

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from passdown.contract import RULE_FIELDS, USER, Entry, Json, StepStatus, UsageError
+from passdown.rules.forms import BINDING
 from passdown.runs import Agent, NotAuthorized
 from passdown.server.access import start_run
 from passdown.server.mcp.caller import Caller
@@ -17,7 +18,7 @@ _KINDS = {
     "assumption": ("assume", ("audience",)),
     "question": ("ask", ("audience",)),
     "step": ("step", ("status", "evidence", "replaces", "audience")),
-    "rule": ("rule", (*RULE_FIELDS, "blocks", "commands", "protect", "when", "until", "applies_to")),
+    "rule": ("rule", (*RULE_FIELDS, *BINDING, "applies_to")),
     "artifact": ("attach", ("name", "uri", "audience")),
     "state": ("update_state", ("changes",)),
 }
@@ -88,6 +89,8 @@ class Record(Write, InRun):
     """The paths that a rule keeps from being changed."""
     until: list[Name] | None = None
     """The tools whose success meets a rule."""
+    same: list[Name] | None = None
+    """The arguments that such a call must share."""
     when: str | None = None
     """A rule's CEL condition, such as `args.amount > 200`."""
     applies_to: list[Name] | None = None

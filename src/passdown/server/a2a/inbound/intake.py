@@ -8,6 +8,7 @@ from a2a.utils.errors import InvalidParamsError, TaskNotFoundError, UnsupportedO
 from google.protobuf.json_format import MessageToDict
 
 from passdown.contract import RULE_FIELDS, USER, Handoff, Json, digest
+from passdown.rules.forms import BINDING
 from passdown.runs import Agent, Run
 from passdown.server.a2a.extension import EXTENSION, unseal
 from passdown.server.a2a.inbound.caller import MESSAGE_MEMO, Caller
@@ -132,7 +133,7 @@ def _adopt_rules(sender: Agent, receiver: str, handoff: Handoff | None, known: C
             terms: Any = {**_TERMS_OF_A_QUOTED_RULE, "authority": rule.author, **stated}
             # The sender knows this agent by a name of its own choosing.
             terms |= {"applies_to": [receiver] if rule.applies_to else []}
-            terms |= {"blocks": rule.blocks, "when": rule.when, "until": rule.until}
+            terms |= {name: getattr(rule, name) for name in BINDING}
             adopted[rule.id] = sender.rule(rule.text, **terms).id
     return adopted
 

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from glob import iglob
@@ -11,8 +11,11 @@ from itertools import islice
 
 from passdown.calls import names
 from passdown.calls.shell.targets import Target, targets_of_all
+from passdown.contract import Json, Rule
 from passdown.contract.patterns import lazy_pattern
+from passdown.rules import own_files, slips
 from passdown.rules.errors import Unreadable
+from passdown.rules.forms.form import Finder, Match
 from passdown.rules.proposal import Proposal
 
 # ruff: noqa: PTH109, PTH111, PTH207
@@ -27,6 +30,28 @@ _WILDCARD = lazy_pattern(r"[*?\[]")
 _MOST_SPELLINGS = 1000
 _MOST_WILD_FOLDERS = 3  # More would search much of the disk.
 _LONGEST_PATH = 4096
+
+
+class Protect(Finder):
+    key, lists = "protect", ("protect",)
+    why_passed = "the call changes none of its paths"
+
+    def slips(self, fields: Mapping[str, Json]) -> Iterator[str]:
+        yield from slips.in_patterns(fields["protect"])
+        for path in fields["protect"]:
+            if re.search(r"^[!^]|\$$|\\\.|[/\w]\.\+$|^\w+\(.*\)$|^(\.|\.?/)$", path):
+                yield f"{path!r} is not a path pattern: write it as in vault/** or *.pem"
+
+    def find(self, rule: Rule, call: Proposal, roots: Callable[[], Iterable[str]], read_only: bool) -> Iterator[Match]:
+        own = rule.id == own_files.RULE_ID
+        paths = (*rule.protect, *own_files.store_files(call.store)) if own else rule.protect
+        if not read_only and (path := first_covered(paths, call, roots())):
+            yield Match(f"it would change {path}")
+        if own and own_files.decides_in_python(call):
+            yield Match("it uses Passdown from Python")
+
+    def tells_apart(self, call: Proposal) -> bool:
+        return bool(call.command or changed_paths(call))
 
 
 def changed_paths(call: Proposal) -> list[Target]:

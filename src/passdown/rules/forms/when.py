@@ -1,4 +1,4 @@
-"""`when`: what a condition can see."""
+"""`when`: a condition, and what it can see."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -7,10 +7,42 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from passdown.contract import Call, Json
+from passdown.contract import Call, Json, Rule
+from passdown.rules import slips
+from passdown.rules.conditions import compiled
 from passdown.rules.conditions.call_index import CallIndex
 from passdown.rules.conditions.compiler import CALL_FIELDS
-from passdown.rules.proposal import History, Proposal
+from passdown.rules.errors import RuleError, Unreadable
+from passdown.rules.forms.form import Case, Match, Narrower, reader_of
+from passdown.rules.proposal import History, Proposal, Replayed
+
+
+class When(Narrower):
+    key, texts = "when", ("when",)
+    why_passed = "its condition is false"
+
+    def slips(self, fields: Mapping[str, Json]) -> Iterator[str]:
+        return slips.in_condition(fields["when"] or "")
+
+    def check(self, fields: Mapping[str, Json]) -> None:
+        if not fields["when"] or (condition := compiled(fields["when"])).variables:
+            return
+        try:
+            holds = condition.holds(Variables(Proposal("", "", {}), Replayed(0), {}, None))
+        except Unreadable as problem:
+            raise RuleError(f"the condition cannot be worked out: {problem}") from None
+        if not holds:
+            raise RuleError(f"the condition {fields['when']!r:.80} is never true, so the rule would stop nothing")
+
+    def narrow(self, rule: Rule, case: Case, matches: list[Match]) -> list[Match]:
+        reader = reader_of(rule)
+        if (variables := case.worked_out.get((self, reader))) is None:
+            variables = case.worked_out[self, reader] = Variables(case.call, case.history, case.context, reader)
+        return matches if compiled(rule.when).holds(variables) else []
+
+    def needs_history(self, rule: Rule) -> bool:
+        condition = compiled(rule.when)
+        return bool(condition.variables - {"args", "tool", "agent"} or condition.tools)
 
 
 class Variables:

@@ -1,6 +1,7 @@
 """`commands`: whether a shell step is the command that a pattern names."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +9,11 @@ from typing import NamedTuple
 from passdown.calls.shell.steps import Step, read_script
 from passdown.calls.shell.syntax import TooComplex
 from passdown.calls.shell.wrappers import program_of
+from passdown.contract import Json, Rule
+from passdown.rules import slips
 from passdown.rules.errors import RuleError
+from passdown.rules.forms.form import Finder, Match
+from passdown.rules.proposal import Proposal
 
 # Options whose value is prose or a setting, and so is never a subcommand, a flag or an argument.
 _VALUED = {
@@ -41,6 +46,27 @@ _SAME_FLAGS = {
     "git checkout": ("-f --force",),
     "git add": ("-A --all", "-f --force"),
 }
+
+
+class Commands(Finder):
+    key, lists = "commands", ("commands",)
+    why_passed = "the call runs none of its commands"
+
+    def slips(self, fields: Mapping[str, Json]) -> Iterator[str]:
+        return slips.in_patterns(fields["commands"])
+
+    def check(self, fields: Mapping[str, Json]) -> None:
+        for text in fields["commands"]:
+            pattern_of(text)
+
+    def find(self, rule: Rule, call: Proposal, roots: Callable[[], Iterable[str]], read_only: bool) -> Iterator[Match]:
+        for step in call.steps:
+            # Of patterns that mean the same, name the one that was typed.
+            if named_by := [text for text in rule.commands if pattern_of(text).matches(step)]:
+                yield Match(f"it runs `{max(named_by, key=lambda text: text.split()[-1] in step.args)}`", step)
+
+    def tells_apart(self, call: Proposal) -> bool:
+        return bool(call.command)
 
 
 class _Words(NamedTuple):

@@ -1,35 +1,66 @@
 """`until`: whether there is evidence that a prerequisite succeeded."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from passdown.calls import names
 from passdown.calls.shell.steps import BACKGROUND, LATER, Step
 from passdown.calls.shell.targets import targets
 from passdown.contract import Call, Json, Rule
-from passdown.rules.commands import Pattern, pattern_of
+from passdown.contract.patterns import lazy_pattern
+from passdown.rules import slips
 from passdown.rules.conditions.values import Mismatch, equal
-from passdown.rules.errors import Unreadable
+from passdown.rules.errors import RuleError, Unreadable
+from passdown.rules.forms.commands import Pattern, pattern_of
+from passdown.rules.forms.form import Case, Match, Narrower, reader_of
+from passdown.rules.forms.protect import changed_paths
 from passdown.rules.proposal import History, Proposal
-from passdown.rules.protect import changed_paths
 
+_MOST_STEPS_TRIED = 20
+_IS_A_COMMAND = lazy_pattern(r"^\./| (?!and |or )")
 _RUNS_NOTHING = frozenset("--help -h --version --collect-only --co --dry-run --list --listTests --no-run".split())
 _REWRITES_FILES = frozenset("apply am cherry-pick merge pull rebase revert switch".split())
 
 
-def unmet(rule: Rule, call: Proposal, history: History, reader: str | None, stopped: Step | None) -> list[str]:
-    """Why each prerequisite is not met yet. `stopped` is the step of this call that the rule names."""
-    for name in rule.same:
-        if call.args.get(name) is None:
-            raise Unreadable(f"`args.{name}` is missing")
-    found = (_why_not(name, rule.same, call, history, reader, stopped) for name in rule.until)
-    return [why for why in found if why]
+class Until(Narrower):
+    key, lists = "until", ("until", "same")
+    why_passed = "its prerequisite is met"
+
+    def slips(self, fields: Mapping[str, Json]) -> Iterator[str]:
+        yield from slips.in_tools(name for name in fields["until"] if not _IS_A_COMMAND.search(name))
+        for name in fields["until"]:
+            if "*" in name and " " not in name:
+                yield f"{name!r} must be one tool's whole name, with no *"
+        yield from slips.in_patterns(fields["until"])
+
+    def check(self, fields: Mapping[str, Json]) -> None:
+        for text in fields["until"]:
+            pattern_of(text)
+        if fields["same"] and not fields["until"]:
+            raise RuleError("same needs until: it names the arguments that the earlier call must share")
+
+    def defaults(self, fields: Mapping[str, Json]) -> dict[str, str]:
+        awaited = " and ".join(fields["until"])
+        return {"prerequisite": f"{awaited} has succeeded", "fallback": f"run {awaited} first"}
+
+    def narrow(self, rule: Rule, case: Case, matches: list[Match]) -> list[Match]:
+        if len(matches) > _MOST_STEPS_TRIED:
+            raise Unreadable("the command has too many parts that the rule names")
+        for name in rule.same:
+            if case.call.args.get(name) is None:
+                raise Unreadable(f"`args.{name}` is missing")
+        for _, step in matches:
+            found = (_why_not(name, rule.same, case.call, case.history, reader_of(rule), step) for name in rule.until)
+            if unmet := "; ".join(filter(None, found)):
+                return [Match(unmet, step)]
+        return []
 
 
 def _why_not(
     name: str, same: Sequence[str], call: Proposal, history: History, reader: str | None, stopped: Step | None
 ) -> str:
+    """`stopped` is the step of this call that the rule names."""
     first = f"{name} must succeed first" + (f", with the same {' and '.join(same)}" if same else "")
     for earlier in history.calls([name], reader):
         if all(_same(earlier.args.get(each), call.args[each]) for each in same):
