@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from passdown.calls import call_label
 from passdown.cli.options import json_option
 from passdown.cli.output import age, hide, note, report, say
 from passdown.contract import Call, Json, PassdownError
@@ -167,7 +168,6 @@ def _host_lines(status: HostStatus) -> list[str]:
 
 
 def _last_denied(project: Project) -> dict[str, Json] | None:
-    from passdown.calls import call_label
     from passdown.hosts.denials import denial_notes
     from passdown.runs import connect
 

@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from enum import Enum
 from numbers import Integral, Number
@@ -28,8 +28,13 @@ def recordable(value: object) -> Recordable:
         return Recordable(value, True)
     if type(value) is dict and all(type(key) is str and _is_plain(item) for key, item in value.items()):
         return Recordable(dict(value), True)
-    converter = _Converter()
+    converter = _Converter(simpler, _DEEPEST, forgives=True)
     return Recordable(converter.convert(value), converter.exact)
+
+
+def as_json(value: object, simplify: Callable[[Any], object], deepest: int) -> Json:
+    """For input, of which nothing may be passed over. It raises `RecursionError`, or whatever `simplify` does."""
+    return _Converter(simplify, deepest, forgives=False).convert(value)
 
 
 def _is_plain(value: Any) -> bool:
@@ -38,7 +43,8 @@ def _is_plain(value: Any) -> bool:
 
 
 class _Converter:
-    def __init__(self) -> None:
+    def __init__(self, simplify: Callable[[Any], object], deepest: int, *, forgives: bool) -> None:
+        self._simplify, self._deepest, self._forgives = simplify, deepest, forgives
         self.exact = True
         self._inside: set[int] = set()
 
@@ -46,7 +52,9 @@ class _Converter:
         if _is_plain(value):
             return value
         kind = type(value)
-        if id(value) in self._inside or len(self._inside) > _DEEPEST:
+        if id(value) in self._inside or len(self._inside) > self._deepest:
+            if not self._forgives:
+                raise RecursionError
             self.exact = False
             return "<nested too deeply>"
         self._inside.add(id(value))
@@ -56,15 +64,18 @@ class _Converter:
             if kind is dict and all(type(key) is str for key in value):
                 return {key: self.convert(item) for key, item in value.items()}
             self.exact = False
-            return self.convert(_simpler(value))
+            return self.convert(self._simplify(value))
         except Exception:  # Other people's __repr__, properties and serialisers can raise anything.
+            if not self._forgives:
+                raise
             self.exact = False
             return f"<{kind.__name__}>"
         finally:
             self._inside.discard(id(value))
 
 
-def _simpler(value: Any) -> object:
+def simpler(value: Any) -> object:
+    """One step towards JSON."""
     kind: Any = type(value)
     if isinstance(value, Enum):
         return value.value

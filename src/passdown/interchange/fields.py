@@ -1,8 +1,10 @@
 """Reading an object from someone else's file, so that a bad field is named."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Annotated, Any
 
 from passdown.contract import Json
 from passdown.interchange.errors import InterchangeError
@@ -23,9 +25,7 @@ class Fields:
 
     def text(self, name: str, default: str | None = None) -> str:
         """Required, unless it has a default."""
-        value = self.raw.get(name)
-        if not isinstance(value, str | None):
-            raise self.error(name, f"must be text, not {value!r:.60}")
+        value: str | None = self._checked(name, str | None, "text")
         if value and value.strip():
             return value
         if default is None:
@@ -39,16 +39,11 @@ class Fields:
         return word
 
     def number(self, name: str, most: float = math.inf) -> float | None:
-        if not self.has(name):
-            return None
-        try:
-            number = math.nan if isinstance(self.raw[name], bool) else float(self.raw[name])
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
-        if not (math.isfinite(number) and 0 <= number <= most):
-            bounds = f"from 0 to {most:g}" if most < math.inf else "that is 0 or more"
-            raise self.error(name, f"must be a number {bounds}, not {self.raw[name]!r:.60}")
-        return number
+        bounds = f"from 0 to {most:g}" if most < math.inf else "that is 0 or more"
+        # Markdown and YAML give a number as text.
+        strict = not isinstance(self.raw.get(name), str)
+        limits = {"strict": strict, "ge": 0, "le": most, "allow_inf_nan": False}
+        return self._checked(name, float, f"a number {bounds}", **limits) if self.has(name) else None
 
     def time(self, name: str) -> float | None:
         """A time with no zone is taken as UTC."""
@@ -61,17 +56,15 @@ class Fields:
             raise self.error(name, f"must be a date such as 2026-01-31, not {self.raw[name]!r:.60}") from None
 
     def listed(self, name: str) -> list[Json]:
-        value = self.raw[name] if self.has(name) else []
-        if not isinstance(value, list):
-            raise self.error(name, "must be a list")
-        return value
+        return self._checked(name, list[Json], "a list") if self.has(name) else []
 
     def texts(self, name: str) -> list[str]:
         """One text may stand for a list of one."""
-        values = [self.raw[name]] if self.has(name) and isinstance(self.raw[name], str) else self.listed(name)
-        if not all(isinstance(value, str) and value.strip() for value in values):
-            raise self.error(name, "must be a list of texts")
-        return values
+        found = self._checked(name, str | list[str], "a list of texts") if self.has(name) else []
+        texts: list[str] = [found] if isinstance(found, str) else found
+        if not all(map(str.strip, texts)):
+            raise self.error(name, "must be a list of texts, and none blank")
+        return texts
 
     def part(self, name: str, *, required: bool = True) -> "Fields":
         if required and not self.has(name):
@@ -81,8 +74,21 @@ class Fields:
     def parts(self, name: str) -> list["Fields"]:
         return [Fields(value, f"{self._path(name)}[{place}]") for place, value in enumerate(self.listed(name))]
 
+    def _checked(self, name: str, kind: Any, wanted: str, **limits: Any) -> Any:
+        try:
+            return _validator(kind, **limits)(self.raw.get(name))
+        except ValueError:
+            raise self.error(name, f"must be {wanted}, not {self.raw[name]!r:.60}") from None
+
     def _path(self, name: str) -> str:
         return f"{self._place}.{name}" if self._place else name
+
+
+@cache
+def _validator(kind: Any, *, strict: bool = True, **limits: Any) -> Callable[[Json], Any]:
+    from pydantic import Field, TypeAdapter
+
+    return partial(TypeAdapter(Annotated[kind, Field(**limits)]).validate_python, strict=strict)
 
 
 def as_keyword(typed: str) -> str:

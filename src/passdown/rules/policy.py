@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from passdown.checkouts import checkouts
 from passdown.contract import Json, Rule
+from passdown.contract.inputs import suggestion
 from passdown.rules import own_files
 from passdown.rules.conditions import compiled
 from passdown.rules.forms import FINDERS
@@ -117,8 +118,6 @@ def names_tool(pattern: str, tool: str) -> bool:
 
 def unknown_arguments(rules: Iterable[Rule], tool: str, parameters: Iterable[str]) -> list[str]:
     """A message for each argument that a rule about this tool reads, and that the tool does not have."""
-    from passdown.contract.inputs import suggestion
-
     known, messages = list(parameters), []
     for rule in rules:
         if tool.casefold() not in map(str.casefold, rule.blocks):

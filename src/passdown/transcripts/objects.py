@@ -2,13 +2,12 @@
 
 import base64
 import dataclasses
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
 from enum import Enum
 from typing import Any
 
 from passdown.contract.errors import TranscriptError
+from passdown.contract.recordable import as_json, simpler
 from passdown.contract.values import Json
 from passdown.transcripts.fields import MAX_DEPTH
 
@@ -31,9 +30,10 @@ def to_json(source: object) -> Json:
         history = _history(source)
         if isinstance(history, (list, tuple)):
             history = [_from_pair(message) for message in history]
-        return _plain(history, 1)
-    except TranscriptError:
-        raise
+        return as_json(history, _simpler, MAX_DEPTH)
+    except RecursionError:
+        problem = f"the input contains itself, or is nested deeper than the limit of {MAX_DEPTH} levels"
+        raise TranscriptError(problem) from None
     except Exception as error:  # The object's own methods can raise anything.
         raise TranscriptError(f"cannot read this {type(source).__name__}: {error!r:.200}") from error
 
@@ -61,28 +61,14 @@ def _from_pair(message: object) -> object:
     return message
 
 
-def _plain(value: Any, depth: int) -> Json:
-    if isinstance(value, Enum):
-        value = value.value
-    if value is None or isinstance(value, (str, int)):
-        return value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
+def _simpler(value: Any) -> object:
+    """As the object's own framework would save it."""
     if isinstance(value, (bytes, bytearray)):
         return base64.b64encode(value).decode()
-    if isinstance(value, date):
-        return value.isoformat()
-    if depth > MAX_DEPTH:
-        raise TranscriptError(f"the input contains itself, or is nested deeper than the limit of {MAX_DEPTH} levels")
-    if isinstance(value, (Sequence, set, frozenset)):
-        return [_plain(item, depth + 1) for item in value]
-    fields = value if isinstance(value, Mapping) else _fields(value)
-    if not isinstance(fields, Mapping):
-        return _plain(fields, depth + 1)
-    return {str(key): _plain(item, depth + 1) for key, item in fields.items()}
-
-
-def _fields(value: Any) -> object:
+    if isinstance(value, (str, Mapping, Enum)):
+        return simpler(value)
+    if isinstance(value, Sequence):
+        return list(value)
     if isinstance(value, type):
         return value.__name__
     # AutoGen's `dump` is the only one that keeps a subclass's fields, and OpenAI Agents' items wrap the real one.
@@ -94,4 +80,4 @@ def _fields(value: Any) -> object:
         return {**_TAGS.get(type(value).__name__, {}), **fields}
     if any(hasattr(value, name) for name in ("role", "type", "arguments", "function")) and hasattr(value, "__dict__"):
         return {name: item for name, item in vars(value).items() if not name.startswith("_")}
-    return str(value)
+    return simpler(value)
