@@ -79,7 +79,7 @@ def test_a_file_is_its_path_and_what_was_changed_in_it():
         )
     )
     brief = passdown.brief(messages, max_tokens=250)
-    assert "- [c14] Edited lib/money.py: round_half_even(x) → round_half_even(x, places)" in brief.text
+    assert "- [c14] Edited lib/money.py: «round_half_even(x) → round_half_even(x, places)»" in brief.text
     assert "- Changed: lib/money.py" in brief.text
     assert "helper_number" not in brief.text
 

@@ -42,6 +42,8 @@ def test_a_rule_is_quoted_word_for_word(sentence):
         "shouldn't the name be plural",
         "The item I want to keep is the lamp.",
         "I never got the parcel.",
+        "The tool reads the name, never deriving it.",
+        "It reads the name (never uses the key).",
         "ValueError: the argument must be positive",
         "```\n# never call this twice\n```",
     ],

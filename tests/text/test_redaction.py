@@ -106,6 +106,8 @@ def test_what_surrounds_a_secret_stays(form):
         "token_count=123456 secret_name=prod-db-2",
         'if password == "": fields = ["password", "email"]',
         "password = getpass()",
+        "  privateKey: Uint8Array;",
+        "def sign(private_key: Ed25519PrivateKey):",
         "const token = await auth.getToken();",
         "self.api_key = config.get('api_key')",
         "CACHE_KEY=a8F3kZ9qL2xW7mN4",

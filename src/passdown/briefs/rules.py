@@ -35,5 +35,7 @@ def said_rules(view: View) -> tuple[list[Piece], list[Piece]]:
         is_typed = source is None or (isinstance(source, Request) and len(source.text) <= TYPED)
         piece = Piece(text, (4 if is_typed else 1.2) * len(text) / 100, section="said_rules", order=rule.seq)
         piece.entries = (rule.id,)
+        # The turn that it is from need not say it again.
+        piece.terms = {mark + line: 0.0 for line in rule.text.split("\n") for mark in ("", "- ")}
         (typed if is_typed else others).append(piece)
     return typed, others

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 from passdown.contract.errors import ContractError, VersionError
 from passdown.contract.values import EMPTY, Json, digest, freeze, thaw
@@ -110,7 +110,7 @@ class Record:
         if isinstance(data, Mapping) and "version" in data:
             check_version(data["version"])
         try:
-            built: Self = _adapter(cls).validate_python(data)
+            built: Self = _adapter(cast("type", cls)).validate_python(data)
         except ValidationError as error:
             problems = "; ".join(map(_describe, error.errors()))
             raise ContractError(f"invalid {_noun(cls)}: {problems}") from None

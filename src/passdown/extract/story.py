@@ -13,6 +13,7 @@ from passdown.contract.patterns import lazy_pattern
 from passdown.extract.commands import runs_of
 from passdown.extract.failures import Failures
 from passdown.extract.progress import is_plan, plans_in, steps_in
+from passdown.extract.removals import removed_files
 from passdown.extract.todos import keeps_todos
 from passdown.text.second_thoughts import about_work, changes_course
 from passdown.transcripts.background import started_id
@@ -64,6 +65,8 @@ class Story:
         """For each plan that was put in an ordinary turn and still stands, the request that said yes to it."""
         self.overcome = _overcome(entries)
         """For each failed call, the later one that did what it could not."""
+        self.removed = removed_files(self.calls)
+        """For each changed file that is no longer there, the call that deleted or moved it."""
         reported = {entry.author for entry in entries if isinstance(entry, Message) and entry.to}
         self.running = {
             call.id: id

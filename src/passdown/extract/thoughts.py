@@ -17,6 +17,7 @@ _LONGEST = 360
 _LONGEST_SENTENCE = 900
 _LONGEST_CHAIN = 4
 _HEADING = lazy_pattern(r"#{1,6} {1,9}(\S.{0,300})$|\*\*([^*]{1,100})\*\*:?$")
+_FRAME = lazy_pattern(r"(?m)^ *(?:at \S+(?: \S+)?|\S+ @ \S+):\d+")
 _WIDE_STOP = lazy_pattern("(?<=[。！？])")
 _DECORATION = lazy_pattern(r"[\s|:*_=\u2500-\u257f-]+")
 
@@ -52,7 +53,7 @@ _REASON = lazy_pattern(
 )
 _POINTS_BACK = lazy_pattern(r"(?:this|that|it|these|they|those|so|but|however|instead|otherwise|though|which|or)\b")
 _MUSING = lazy_pattern(r"(?:but |actually,? )?(?:wait|hmm|hold on|unless|what if|what about|if )")
-_SPECIFIC = lazy_pattern(r"[`\d(]|\w[_./]\w| to (?!the )\w+ \w")
+_SPECIFIC = lazy_pattern(r"[`\d(]|\w[_./]\w|(?<!need)(?<!want)(?<!going) to (?!the )\w+ \w")
 _RANK: dict[Kind, int] = {
     "narration": 0,
     "action": 1,
@@ -189,8 +190,10 @@ def _within(text: str) -> Iterator[str]:
 
 
 def _is_output(block: str) -> bool:
-    """Whether it is a log, a menu, data or code: long words, very short lines, or the marks of JSON."""
+    """Whether it is a stack trace, a log, a menu, data or code: long words, short lines, the marks of JSON."""
     sample = block[:400]
+    if ":" in sample and 2 * len(_FRAME.findall(sample)) > sample.count("\n") + 1:
+        return True
     if "://" in sample and 2 * max(map(len, sample.split())) > len(sample) > 200:
         return True
     if len(sample) <= 50 or not sample.isascii() or "`" in sample or LIST_MARK.match(sample):
@@ -225,7 +228,7 @@ def _known_kind(words: str) -> Kind:
     if (intent := _INTENT.match(words)) and intent[1] not in ("i", "the", "all", "we", "it", "there"):
         if intent[1].startswith(_LOOKS) or intent[1] == "re":  # As in "re-read".
             return "action" if "because" in words or "(" in words or " - " in words or " — " in words else "narration"
-        return "reason" if explains else "action" if len(words) > 70 or _SPECIFIC.search(words) else "narration"
+        return "reason" if explains else "action" if len(words) > 110 or _SPECIFIC.search(words) else "narration"
     if HEDGE.search(spaced) or _MUSING.match(words):
         return "guess"
     return "reason" if explains else "statement"

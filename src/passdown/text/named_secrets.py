@@ -47,6 +47,7 @@ _EXPRESSION = (
     r"(?:[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]|[(\[<])|[.~]{0,2}/|[(\[{*&])"
     r"""[\w.()\[\]{}<>'"\\,:=/$*?!-]*"""
 )
+_TYPE = r"(?:[A-Z][a-z]*\d*){1,4}(?:Array|Buffer|Bytes|Key|Key[Pp]air)(?:\[\])?"
 _PLACEHOLDERS = frozenset(
     "none null nil true false yes str string bytes undefined required optional "
     "password secret token bearer basic".split()
@@ -160,6 +161,8 @@ def _stands_for_one(value: str) -> bool:
 
 def _is_code(value: str, is_variable: bool) -> bool:
     is_short_call = _compiled(r"[a-z_.]+[(\[][a-z_]*[)\]]?").fullmatch(value)
+    if not is_variable and _compiled(_TYPE).fullmatch(value):
+        return True
     if is_variable and not value.startswith(("/", "./", "~/", "os.", "process.")):
         return False
     return bool(is_short_call or (_compiled(_EXPRESSION).fullmatch(value) and is_made_of_words(value)))

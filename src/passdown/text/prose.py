@@ -51,7 +51,8 @@ _OBLIGATION = lazy_pattern(
 # These look like commands and limit nothing.
 _NOT_A_COMMAND = lazy_pattern(
     r"\b(?:never ?mind|(?:do not|don'?t) (?:worry|hesitate|know|remember|recall|have|think|see|understand|mind|get)"
-    r"|never (?:got|had|heard|saw|was|\w+ed)\b|only (?:\d|one\b|a\b|an\b|got|has|have|had|\w+ed\b|\w+[^s]s\b)"
+    r"|never (?:got|had|heard|saw|was|\w+ed)\b|(?:(?<=, )|(?<=\())never (?:\w{4,}ing|\w{2,}[^suia]s)\b"
+    r"|only (?:\d|one\b|a\b|an\b|got|has|have|had|\w+ed\b|\w+[^s]s\b)"
     r"|always \w+(?:[^s]s|ed)\b|ha(?:ve|ving|d) to [^,.]{0,60} and wait"
     r"|(?:wants?|wanted|like|need|trying|just) to (?:make sure|be sure|ensure))"
 )

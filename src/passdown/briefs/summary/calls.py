@@ -1,11 +1,10 @@
 """Offering each call for what it is: a failure, a plan, a report, a change or a result."""
 
-from collections import Counter
 from collections.abc import Container
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import quote
-from passdown.briefs.summary.changes import DOCUMENTS, commit_piece, edit_pieces
+from passdown.briefs.summary.changes import DOCUMENTS, Edits, commit_piece
 from passdown.briefs.summary.lines import outcome_line
 from passdown.briefs.summary.plans import plan_piece
 from passdown.briefs.summary.reports import form_pieces, report_pieces
@@ -23,6 +22,7 @@ from passdown.extract.todos import keeps_todos
 _MOST_READ, _LEAST_READ, _CHARS_A_CALL = 2000, 60, 80
 _ABOUT_THE_FAULT = lazy_pattern(r"^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
 _FAULT_LINES = 4
+_NOT_ITS_FAULT = ("Sibling tool call errored", "Cancelled: parallel tool call")
 
 
 class Calls:
@@ -38,7 +38,7 @@ class Calls:
         calls = [call for call in telling.view.of(Call) if call.id not in telling.story.delegated]
         recent = min(_MOST_READ, max(_LEAST_READ, int(telling.rough_chars / _CHARS_A_CALL)))
         self._results = Results(telling, calls[-recent:])
-        self._edits: Counter[str] = Counter()
+        self._edits = Edits(telling)
         for same in self._grouped(calls, recent):
             if same[0].id not in shown_elsewhere or (same[0].id in telling.story.running and prompt_of(same[0])):
                 self.pieces += self._offer(same)
@@ -86,7 +86,7 @@ class Calls:
             commit = next((run for run in runs if run.git in ("commit", "pr")), None)
             return [commit_piece(telling, call, command, commit)] if commit else self._results.of_command(same, runs)
         if call.files_changed:
-            return edit_pieces(telling, call, self._edits)
+            return self._edits.offer(call)
         if call.files_read:
             return self._results.of_reading(call)
         pieces = self._results.of_tool(same)
@@ -95,6 +95,8 @@ class Calls:
 
     def _offer_failure(self, same: list[Call]) -> list[Piece]:
         call, telling = same[0], self._telling
+        if is_form(call) or call.error.startswith(_NOT_ITS_FAULT):  # Neither is a way that was tried and did not work.
+            return [outcome_line(telling, same, 0.5 * telling.fade(call, 15, 0.4), 110)]
         ran = bool(runs_of(call.tool, call.args))
         on_a_file = bool(command_of(call.tool, call.args)) or any("path" in key.lower() for key in call.args)
         # A missing file or a mistyped edit is a slip, where a failed program or request is a finding.

@@ -1,26 +1,23 @@
-"""Offering what was changed, in the words that explain it: commit messages, documents and comments."""
+"""Offering what was changed, in the words that explain it: commit messages, documents and the edits themselves."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Mapping
 
 from passdown.briefs.pieces import Piece
-from passdown.briefs.summary.lines import line, quote_line
+from passdown.briefs.quoting import quote
+from passdown.briefs.summary.lines import quote_line
 from passdown.briefs.summary.outcomes import ending
+from passdown.briefs.summary.plans import document_piece
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import ACCOUNT, PAGE
-from passdown.contract import Call, Json
-from passdown.contract.patterns import lazy_pattern
-from passdown.contract.text import clip, one_line
-from passdown.contract.values import leaves
+from passdown.contract import Call
+from passdown.contract.text import clip
 from passdown.extract.commands import Run, message_in
+from passdown.extract.edits import content_of, edit_of, gist_of, words_changed
 
 DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
-_COMMENT = lazy_pattern(r'^\s{0,40}(?://|# |/?\*{1,3} |"""|-- )\s{0,9}\w{1,40} \w')
-_OLD = ("old_string", "old_str", "old", "oldString")
-_NEW = ("new_string", "new_str", "new", "newString")
-_CONTENT = ("content", "file_text", "contents", "text")
-_LONGEST_READ, _LONGEST_GIST, _LONGEST_SWAP = 3000, 220, 160
 _MESSAGE = ACCOUNT._replace(reach=700, ending=0)
+_MOST_EDITS = 8  # of one file
 
 
 def commit_piece(telling: Telling, call: Call, command: str, run: Run) -> Piece:
@@ -32,34 +29,68 @@ def commit_piece(telling: Telling, call: Call, command: str, run: Run) -> Piece:
     return quoted.offer(body if subject[:60] in result else message, _MESSAGE, 2.2 * fade)
 
 
-def edit_pieces(telling: Telling, call: Call, later_edits: Counter[str]) -> list[Piece]:
-    """`later_edits` counts those offered for each file. Each further one says less."""
-    args = telling.view.args(call)
-    paths = clip(", ".join(telling.paths(call.files_changed)), 200)
-    old, new, content = _first(args, _OLD), _first(args, _NEW), _first(args, _CONTENT)
-    if content and paths.endswith(DOCUMENTS):
-        is_plan = any(plan.text.strip()[:200] == content.strip()[:200] for plan in telling.story.plans.values())
-        if is_plan or not telling.may_read(content):
+class _File(Piece):
+    __slots__ = ()
+
+    def render(self) -> str:
+        shown = [edit.text for edit in reversed(self.children) if edit.chosen]
+        if len(shown) > 1:
+            return "\n".join([f"{self.text}:", *map(quote, shown)])
+        return ": ".join([self.text, *shown])
+
+
+class Edits:
+    """One line for each file in each episode. It is given the edits from the latest back."""
+
+    def __init__(self, telling: Telling) -> None:
+        self._telling = telling
+        self._episodes = [request.seq for request in telling.story.requests]
+        self._lines: dict[tuple[str, int], _File] = {}
+        self._later: Counter[str] = Counter()
+        self._alike: Counter[frozenset[str]] = Counter()
+        self._removed_later: dict[str, set[str]] = {}
+        self._rewritten: set[str] = set()
+
+    def offer(self, call: Call) -> list[Piece]:
+        telling = self._telling
+        paths = clip(", ".join(telling.paths(call.files_changed)), 200)
+        if call.files_changed[0] in telling.story.removed and len(call.files_changed) == 1:
             return []
-        return [quote_line(call, f"Wrote {paths}:").offer(content, PAGE, 1.9 * telling.fade(call, 40, 0.7))]
+        if paths in self._rewritten or self._later[paths] >= _MOST_EDITS:
+            return []
+        args = telling.view.args(call)
+        edit = edit_of(args)
+        if edit.writes_all:
+            self._rewritten.add(paths)
+        if edit.writes_all and paths.endswith(DOCUMENTS):
+            return self._document(call, paths, content_of(args))
+        undone = self._removed_later.setdefault(paths, set())
+        standing = [line for line in edit.added if line not in undone]
+        undone.update(edit.removed)
+        if edit.added and not standing:
+            return []
+        gist, is_fair = gist_of(edit._replace(added=standing))
+        worth = (1.35 if is_fair else 0.9) * telling.fade(call, 40, 0.7) * 0.85 ** self._later[paths]
+        worth *= max(0.7, 0.9 ** self._alike[words := words_changed(edit)])
+        worth *= 0.8 if "test" in paths or "spec" in paths or paths.startswith("/tmp/") else 1
+        worth = max(worth, 2.5 * telling.fade(call, 2))
+        self._later[paths] += 1
+        self._alike[words] += 1
 
-    if new or content:
-        before = set(map(str.strip, old.split("\n")))
-        added = [each for each in (new or content)[:_LONGEST_READ].split("\n") if each.strip() not in before]
-    else:
-        added = [each[1:] for leaf in leaves(args) for each in leaf[:_LONGEST_READ].split("\n") if each[:1] == "+"]
-    # A comment says why, which the code does not.
-    comments = " ".join(filter(_COMMENT.match, added))
-    gist = clip(one_line(comments if len(comments) > 60 else " ".join(added)), _LONGEST_GIST)
-    is_swap = bool(old and new) and len(old + new) < _LONGEST_SWAP and "\n" not in old + new
-    what = f": {one_line(old)} → {one_line(new)}" if is_swap else f", adding: {gist}" * bool(gist)
-    worth = (1.4 if comments else 1.0 if what else 0.2) * telling.fade(call, 30, 0.6) * 0.6 ** later_edits[paths]
-    worth *= 0.7 if "test" in paths or "spec" in paths else 1
-    later_edits[paths] += 1
-    piece = line([call], f"{'Wrote' if content else 'Edited'} {paths}{what}", max(worth, 2.5 * telling.fade(call, 2)))
-    piece.said = gist
-    return [piece]
+        key, new = (paths, bisect(self._episodes, call.seq)), []
+        if key not in self._lines:
+            label = f"[{call.id}] {'Wrote' if edit.writes_all else 'Edited'} {paths}"
+            value = 0.0 if gist else 0.2 * worth * len(label) / 100
+            new = [_File(label, value, section="story", order=call.seq, entries=(call.id,), whole=False)]
+            self._lines[key] = new[0]
+        if gist:
+            piece = Piece(gist, worth * (len(gist) + 8) / 100, entries=(call.id,), whole=False, said=gist)
+            self._lines[key].add(piece, inline=True)
+        return [*new]
 
-
-def _first(args: Mapping[str, Json], keys: tuple[str, ...]) -> str:
-    return next((args[key] for key in keys if isinstance(args.get(key), str)), "")
+    def _document(self, call: Call, path: str, content: str) -> list[Piece]:
+        telling = self._telling
+        was_put = any(plan.text.strip()[:200] == content.strip()[:200] for plan in telling.story.plans.values())
+        if was_put or not telling.may_read(content):
+            return []
+        return [document_piece(telling, call, f"Wrote {path}:", content, PAGE, 1.9 * telling.fade(call, 40, 0.7))]

@@ -27,7 +27,7 @@ class _List(Piece):
 
 
 def file_lists(telling: Telling) -> tuple[list[Piece], list[Piece]]:
-    """The list of changed files, and that of the others."""
+    """The lists of changed files, and that of the others."""
     changed: dict[str, Call] = {}
     read: dict[str, Call] = {}
     for call in reversed(telling.view.of(Call)):
@@ -36,7 +36,10 @@ def file_lists(telling: Telling) -> tuple[list[Piece], list[Piece]]:
         for path in call.files_read if len(read) < 4 * _MOST_READ else ():
             read.setdefault(path, call)
     where = f" in {one_line(telling.root)}" * bool(telling.root)
-    changes = _listed(telling, f"Changed{where}:", changed, _MOST_CHANGED, 4.0)
+    removed = {path: call for path, call in telling.story.removed.items() if call.id in telling.new}
+    there = {path: call for path, call in changed.items() if path not in removed}
+    changes = _listed(telling, f"Changed{where}:", there, _MOST_CHANGED, 4.0)
+    changes += _listed(telling, f"Deleted or moved{where * (not changes)}:", removed, _MOST_READ, 3.5)
     unchanged = {path: call for path, call in read.items() if path not in changed}
     return changes, _listed(telling, f"Read{where * (not changes)}:", unchanged, _MOST_READ, 3.0)
 

@@ -22,6 +22,7 @@ _TAIL_SHARE = 0.25
 # A successor can look a name up, and cannot recover a reason, so a small brief spends little on names.
 _NAMES_FROM, _NAMES_IN_FULL, _MOST_FOR_NAMES = 5000, 12_000, 0.085
 _LEAST_WORTH, _SHORT_RECORD = 0.003, 6
+_LEAST_PASTED = 0.006
 _ROOM_FOR_POINTERS = 3000
 
 
@@ -94,7 +95,7 @@ class Summary:
             requests.fragments, 0.7 * packer.room if any(each.chosen for each in requests.opening) else 1.0
         )
         packer.take_each(ends_first(self._dead_ends, _EARLY_DEAD_ENDS), 0.6 * packer.room)
-        packer.take_best(requests.pasted + turns.needed, 0.15)
+        packer.take_best(requests.pasted + turns.needed, 0.15, _LEAST_PASTED)
         packer.take_each(requests.beginnings, 0.5)
         packer.take_each(turns.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)

@@ -20,7 +20,8 @@ def ending(telling: Telling, call: Call) -> str:
     """Such as `ok: 12 passed`. A success that nothing proves is never `ok`."""
     result = telling.relative(telling.view.result(call)).strip()
     runs = runs_of(call.tool, call.args)
-    totals = _totals(result) if any(run.check for run in runs) else ""
+    is_check = any(run.check for run in runs)
+    totals = _totals(result) if is_check else ""
     if call.outcome in ("failed", "denied"):
         why = clip(one_line(telling.relative(telling.view.text(call.error)) or result[:2000]), 220)
         why = f"{why} ({totals})" if why and totals and totals not in why else why or totals
@@ -38,7 +39,7 @@ def ending(telling: Telling, call: Call) -> str:
     gist = gist or (one_line(result) if len(result) <= SHORT_RESULT else "")
     if call.unproven:
         return f"outcome unknown ({call.unproven})" + (f"; it printed: {gist}" if gist else "")
-    return f"ok: {gist}" if totals else gist or "ok"
+    return f"ok: {gist}" if is_check and gist else gist or "ok"
 
 
 def commit_line(result: str) -> str:

@@ -1,16 +1,19 @@
-"""Offering a plan, so that its limits and steps outlast the rest of it."""
+"""Offering a plan, so that its limits, its steps and what is left to do outlast the rest of it."""
 
 from passdown.briefs.summary.lines import quote_line
 from passdown.briefs.summary.quotes import Quote
 from passdown.briefs.summary.telling import Telling
-from passdown.briefs.summary.voices import PLAN
+from passdown.briefs.summary.voices import PLAN, Voice
+from passdown.contract import Call
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line
-from passdown.extract.progress import Plan
+from passdown.extract.progress import Plan, is_plan
 from passdown.text.prose import states_rule
 
 _LIMITS = lazy_pattern(r"(?i)limit|constraint|scope|non-goal|must|rule|risk|not ")
-_STEP = lazy_pattern(r"(?:(?:Step|Phase) )?\d{1,2}[.):]")
+_STEP = lazy_pattern(r"(?:(?:Step|Phase|Part) )?\d{1,2}[.):]")
+_NAME = lazy_pattern(r"--[\w-]{4,}|\b\w+(?:_|[a-z][A-Z]|\.(?=[a-z]{2,4}\b))\w+")
+_FRONT_MATTER = lazy_pattern(r"(?s)\A---\n.{0,1500}?\n---\n+(?=.)")
 _LONGEST_HEADING = 40
 _STATUS = {
     "approved": ("approved by the user", 2.8),
@@ -28,14 +31,26 @@ def plan_piece(telling: Telling, plan: Plan) -> Quote:
     quoted = quote_line(plan.call, f"Plan, {status}", 1.5, lead=":")
     if worth:
         quoted.offer(telling.relative(telling.view.text(plan.text)), PLAN, worth * telling.fade(plan.call, 150, 0.7))
-    return with_limits_and_steps(quoted) if plan.status != "not approved" else quoted
+    return weigh_plan(telling, quoted) if plan.status != "not approved" else quoted
 
 
-def with_limits_and_steps(plan: Quote) -> Quote:
+def document_piece(telling: Telling, call: Call, label: str, text: str, voice: Voice, worth: float) -> Quote:
+    """A plan in a file is read as a plan, though nothing shows that anyone agreed to it."""
+    text = _FRONT_MATTER.sub("", text)
+    if is_plan(text) or (text.startswith("#") and "plan" in label.rpartition("/")[2].lower()):
+        return weigh_plan(telling, quote_line(call, label).offer(text, PLAN, worth), 0.4)
+    return quote_line(call, label).offer(text, voice, worth)
+
+
+def weigh_plan(telling: Telling, plan: Quote, weight: float = 1.0) -> Quote:
+    """The story tells what has been carried out. What no later change mentions is told nowhere else."""
+    done = telling.changes_since(plan.order)
     for passage in plan.passages:
         lead = passage.parent.said if passage.parent else ""
+        if done and passage.thought.kind != "code" and (names := _NAME.findall(passage.said)):
+            passage.value *= 0.7 if all(name in done for name in names) else 1.25
         if states_rule(passage.said) or (len(lead) < _LONGEST_HEADING and _LIMITS.search(lead)):
-            passage.raise_to(4.5)
+            passage.raise_to(4.5 * weight)
         elif _STEP.match(passage.said):
-            passage.raise_to(3.2)
+            passage.raise_to(3.2 * weight)
     return plan

@@ -22,6 +22,7 @@ class _Line(NamedTuple):
     quoted: str
     before: int
     after: int
+    since_heading: int
 
 
 class Passage(Piece):
@@ -55,8 +56,11 @@ class Quote(Piece):
     def offer(self, text: str, voice: Voice, scale: float, boost: Callable[[Thought], float] | None = None) -> "Quote":
         self.whole = self.whole and len(text) <= _HEAD + _TAIL
         start = len(self.passages)
-        for thought, kind, quoted, before, after in (_spoken_lines if voice.spoken else _other_lines)(text):
-            position = max(0.5 ** (before / voice.reach), voice.ending * 0.5 ** (after / 300), 0.1)
+        for thought, kind, quoted, before, after, since_heading in (_spoken_lines if voice.spoken else _other_lines)(
+            text
+        ):
+            fade = 0.5 ** (before / voice.reach + since_heading / voice.section_reach)
+            position = max(fade, voice.ending * 0.5 ** (after / 300), 0.1)
             worth = scale * voice.worth.get(kind, 0.0) * position
             if boost:
                 worth += boost(thought)
@@ -89,10 +93,12 @@ def _lines(text: str, spoken: bool) -> list[_Line]:
     found = thoughts(text, spoken=spoken)
     leads = {thought.under for thought in found}
     lines, before, total = [], 0, sum([len(thought.text) for thought in found if thought.kind not in _UNCOUNTED])
+    heading = 0
     for place, thought in enumerate(found):
+        heading = before if thought.kind == "heading" else heading
         length = 0 if thought.kind in _UNCOUNTED else len(thought.text)
         kind = _counts_as(thought, leads=place in leads)
-        lines.append(_Line(thought, kind, quote(thought.text), before, total - before - length))
+        lines.append(_Line(thought, kind, quote(thought.text), before, total - before - length, before - heading))
         before += length
     return lines
 

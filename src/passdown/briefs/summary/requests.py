@@ -1,10 +1,12 @@
 """Offering the user's words, each answer beside its question."""
 
+from itertools import pairwise
+
 from passdown.briefs.packing import ends_first
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging
 from passdown.briefs.rules import TYPED
-from passdown.briefs.summary.plans import with_limits_and_steps
+from passdown.briefs.summary.plans import weigh_plan
 from passdown.briefs.summary.quotes import Quote
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import PLAN, PROSE
@@ -16,6 +18,7 @@ from passdown.extract.thoughts import Thought
 
 _MOST_TURNS = 1000
 _LONGEST_QUESTION = 300
+_REPEATED_ENDING = 80
 _SHORTEST_REPEAT, _LONGEST_POINTER = 30, 60
 
 
@@ -46,6 +49,7 @@ class Requests:
             for rule, later in telling.view.second_thoughts.items()
             if later.certain
         }
+        self._following = {one.id: other for one, other in pairwise(story.requests)}
         self._seen: dict[str, Piece] = {}
         new = [(each.request, each) for each in story.episodes if each.request and each.request.id in telling.new]
         for request, episode in ends_first(new)[:_MOST_TURNS]:
@@ -57,6 +61,14 @@ class Requests:
         if text in self._seen and len(text) > _SHORTEST_REPEAT and not opens:
             self._seen[text].entries += (request.id,)
             return
+        following = self._following.get(request.id)
+        if (
+            following
+            and not (opens or episode.entries)
+            and len(text) > _SHORTEST_REPEAT
+            and following.text.startswith(request.text)
+        ):
+            return  # The user went on typing, and sent it again.
         question = _question_in(telling.view.text(episode.asked.text)) if episode.asked else ""
         label, section = self._label(request, question), "request" if opens else "user"
         excerpts = Quote(label, section, request.seq, (request.id,))
@@ -76,7 +88,7 @@ class Requests:
                 excerpts.compete_with(piece)
         elif opens or is_first or telling.may_read(text):
             scale = 4.0 if opens else 3.2 if is_first else 2.6 * telling.fade(request, 60, 0.6)
-            self.pasted.append(piece := _offer_pasted(excerpts, text, scale))
+            self.pasted.append(piece := _offer_pasted(telling, excerpts, text, scale))
         else:
             return
         self._seen[text] = piece
@@ -112,21 +124,29 @@ class Requests:
         """A form's question ends with what the chosen option said."""
         self.questions.add(question.id)
         answer.value *= 0.7
-        if meaning := one_line(self._telling.view.text(question.text).rpartition("?")[2]):
+        meaning = one_line(self._telling.view.text(question.text).rpartition("?")[2])
+        if meaning := meaning.replace(f"({answer.said}: ", "(", 1):
             answer.add(Piece(meaning, 2.0 * len(meaning) / 100, entries=(question.id,)), inline=True)
         else:
             answer.entries += (question.id,)
 
 
-def _offer_pasted(excerpts: Quote, text: str, scale: float) -> Quote:
+def _offer_pasted(telling: Telling, excerpts: Quote, text: str, scale: float) -> Quote:
     if is_plan(text):
-        return with_limits_and_steps(excerpts.offer(text, PLAN._replace(reach=2000), 0.9 * scale))
+        return weigh_plan(telling, excerpts.offer(text, PLAN, 0.9 * scale))
 
     def own_words(thought: Thought) -> float:
         """Whatever a person pastes, what they typed tends to come at the start or the end."""
-        return 2.0 * (text.startswith(thought.text[:40]) or text.endswith(thought.text[-40:]))
+        at_an_end = text.startswith(thought.text[:40]) or text.endswith(thought.text[-40:])
+        return 2.0 * (at_an_end and thought.kind != "output")
 
-    return excerpts.offer(text, PROSE, scale, own_words)
+    endings: set[str] = set()
+    for passage in excerpts.offer(text, PROSE, scale, own_words).passages:
+        if len(passage.said) > _REPEATED_ENDING:
+            ending = passage.said[-_REPEATED_ENDING:]
+            passage.value *= 0.05 if ending in endings else 1  # A console prints one warning many times.
+            endings.add(ending)
+    return excerpts
 
 
 def _question_in(text: str) -> str:

@@ -6,13 +6,14 @@ from passdown.briefs.pieces import Piece
 from passdown.briefs.summary.changes import DOCUMENTS
 from passdown.briefs.summary.lines import add_output, line, outcome_line, quote_line
 from passdown.briefs.summary.outcomes import SHORT_RESULT
+from passdown.briefs.summary.plans import document_piece
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import DATA, PAGE, RESULT
 from passdown.briefs.tables.lookups import Lookups
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
 from passdown.briefs.tables.wants import Wants, stems_of
-from passdown.calls import command_of, name_words
+from passdown.calls import name_words
 from passdown.contract import Call
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.values import leaves
@@ -22,8 +23,6 @@ from passdown.text.remembering import remembered
 from passdown.text.words import STOP_WORDS
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
-_REMOVAL = lazy_pattern(r"(?:^|[;&\n] ?|git )(?:rm|mv) ([^;&|\n]+)")
-_CALLS_SEARCHED = 500
 _FEW_CALLS = 6
 _SOURCE = PAGE._replace(reach=1200)
 
@@ -35,6 +34,13 @@ class Results:
         self._lookups = Lookups(recent, self._wants, telling.age, telling.view.result)
         self._narrow = sum(len(str(call.result)) for call in recent[-40:]) > 1.5 * telling.rough_chars
         self._on_files = any(call.files_changed or call.files_read for call in recent)
+        self._removing = {
+            remover.id
+            for call in telling.story.calls
+            if telling.story.removed
+            for path in call.files_changed
+            if (remover := telling.story.removed.get(path, call)) is not call and not path.startswith("/tmp/")
+        }
 
     def of_command(self, same: Sequence[Call], runs: Sequence[Run]) -> list[Piece]:
         call, telling = same[0], self._telling
@@ -44,7 +50,7 @@ class Results:
         unexplained = telling.is_unexplained(call)
         if not (unexplained or runs or call.changed) and len(str(call.result)) > SHORT_RESULT:
             return []
-        if call.changed and self._undoes_earlier_work(call):
+        if call.id in self._removing:
             worth = 3.5  # Without it, whatever was said of those files reads as still true.
         elif call.changed:
             worth = (1.2 if call.files_changed else 1.9) * telling.fade(call, 40, 0.45)
@@ -55,19 +61,6 @@ class Results:
         if telling.is_just_now(call) and not piece.whole:
             add_output(telling, piece, call, 1.2, from_end=bool(runs))
         return [piece]
-
-    def _undoes_earlier_work(self, call: Call) -> bool:
-        """Whether it deletes or moves a file that the work had written, or a folder that holds one."""
-        removals = _REMOVAL.findall((command_of(call.tool, call.args) or "")[:2000])
-        named = [word.strip("'\"") for words in removals for word in words.split() if word[0] != "-"]
-        gone = [f"/{path.strip('./*')}/" for path in self._telling.paths(named)]
-        if not gone:
-            return False
-        earlier = (each for each in self._telling.story.calls[-_CALLS_SEARCHED:] if each.seq < call.seq)
-        written = self._telling.paths({path for each in earlier for path in each.files_changed})
-        return any(
-            place in f"/{path.strip('./')}/" for path in written if not path.startswith("/tmp/") for place in gone
-        )
 
     def of_reading(self, call: Call) -> list[Piece]:
         telling = self._telling
@@ -85,7 +78,7 @@ class Results:
         """A ticket or a document that is opened straight after a request often says what the work is."""
         telling, text = self._telling, self._telling.view.result(call)
         page = _LINE_NUMBER.sub("", text[:20_000]) if telling.may_read(text) else ""
-        return [quote_line(call, label).offer(page, _SOURCE, 2.0 * telling.fade(call, 100, 0.7))]
+        return [document_piece(telling, call, label, page, _SOURCE, 2.0 * telling.fade(call, 100, 0.7))]
 
     def of_tool(self, same: Sequence[Call]) -> list[Piece]:
         call, telling = same[0], self._telling

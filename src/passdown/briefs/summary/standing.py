@@ -130,9 +130,10 @@ class Standing:
             piece = self._line(f"{self._status(step)}: {text}", "steps", source, worth, order)
             piece.entries = tuple(each.id for each in step.sources)
             piece.said, piece.whole = step.text, source.kind == "step" and text == one_line(step.text)
-            if detail := clip(one_line(telling.view.text(step.detail)), 400):
+            # A step is often ticked off though the work took another way than its detail says.
+            if detail := "" if finished else clip(one_line(telling.view.text(step.detail)), 400):
                 piece.lead = " — "
-                piece.add(Piece(detail, worth * (0.6 if finished else 0.7) * len(detail) / 100), inline=True)
+                piece.add(Piece(detail, worth * 0.7 * len(detail) / 100), inline=True)
             (self.done if finished else self.steps).append(piece)
 
     def _status(self, step: Progress) -> str:

@@ -11,12 +11,14 @@ from passdown.briefs.view import View, is_voice
 from passdown.calls import call_label, command_of
 from passdown.contract import Call, Entry, Message, Request
 from passdown.contract.text import one_line
+from passdown.contract.values import leaves
 from passdown.extract.story import Story
 from passdown.transcripts.model import DEFAULT_AGENT
 
 # How much text is read closely, as a multiple of the brief's size. The rest could not earn a place anyway.
-_READ_CLOSELY = 12
-_LEAST_READ, _LONGEST_READ = 60_000, 17_000
+_READ_CLOSELY = 8
+_LEAST_READ, _LONGEST_READ = 50_000, 17_000
+_CALLS_SEARCHED = 300
 
 
 class Telling:
@@ -51,6 +53,11 @@ class Telling:
         """Whether there is time left to split one more long result or pasted turn. The latest are asked about first."""
         self._allowance -= min(len(text), _LONGEST_READ)
         return self._allowance > 0
+
+    def changes_since(self, place: float) -> str:
+        """The arguments of the latest calls that changed something, or may have."""
+        later = [call for call in self.story.calls[-_CALLS_SEARCHED:] if call.seq > place and call.changed is not False]
+        return "\n".join(leaf[:_LONGEST_READ] for call in later for leaf in leaves(call.args))
 
     def opens_an_episode(self, call: Call) -> bool:
         return call.id in self._opening

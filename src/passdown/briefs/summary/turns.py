@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import hanging
-from passdown.briefs.summary.plans import with_limits_and_steps
+from passdown.briefs.summary.plans import weigh_plan
 from passdown.briefs.summary.quotes import Quote
 from passdown.briefs.summary.telling import Telling
 from passdown.briefs.summary.voices import ACCOUNT, AT_WORK, EXPLAINING, LAST, PLAN, PROSE, Voice
@@ -95,7 +95,7 @@ class Turns:
             self.last_word.append(quoted.offer(text, LAST, 4.0 * first_hand, boost))
         elif turn.id in telling.story.agreed:
             quoted = self._quote(turn, "story", f", in a plan agreed to in {telling.story.agreed[turn.id].id}")
-            self.needed.append(with_limits_and_steps(quoted.offer(text, PLAN, 2.8, boost)))
+            self.needed.append(weigh_plan(telling, quoted.offer(text, PLAN, 2.8, boost)))
         else:
             voice, scale = self._voice(turn, episode, closes=closes, explains=explains)
             self.pieces.append(quoted := self._quote(turn, "story").offer(text, voice, scale * first_hand, boost))

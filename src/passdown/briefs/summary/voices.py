@@ -1,5 +1,6 @@
 """What each kind of thought is worth, by the sort of text that it is in."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ class Voice(NamedTuple):
     ending: float = 0.0
     """What the end of the text is worth, against its start."""
     spoken: bool = True
+    section_reach: float = math.inf
+    """The worth also halves over this many characters from the last heading."""
 
 
 _SAID: dict[Kind, float] = {"reason": 1.0, "dead_end": 1.3, "question": 0.7, "guess": 0.85}
@@ -32,7 +35,8 @@ PROSE = Voice(
     {**_SAID, "statement": 0.8, "action": 0.8, "narration": 0.5, "code": 0.15, "output": 0.15}, reach=1500, ending=0.5
 )
 """What a person wrote, an instruction or a summary."""
-PLAN = Voice({**PROSE.worth, "code": 0.12}, reach=4000, ending=0.8)
+PLAN = Voice({**PROSE.worth, "code": 0.12}, reach=12_000, ending=0.8, section_reach=700)
+"""A later step matters as much as an early one, so each gets its opening lines."""
 REPORT = Voice({**ACCOUNT.worth, "statement": 0.7, "code": 0.08, "output": 0.15}, reach=1200, ending=0.9)
 PAGE = Voice({**PROSE.worth, "code": 0.05, "output": 0.12}, reach=700)
 RESULT = PAGE._replace(spoken=False)
