@@ -55,7 +55,14 @@ def test_a_files_edits_share_a_line_and_one_that_was_undone_is_left_out():
 
 
 @pytest.mark.parametrize(
-    "removal", ["rm -rf drafts", "cd drafts && rm try.py", "git mv drafts/try.py old.py", "rm -f ./drafts/*"]
+    "removal",
+    [
+        "rm -rf drafts",
+        "cd drafts && rm try.py",
+        "git mv drafts/try.py old.py",
+        "rm -f ./drafts/*",
+        "rm -r drafts; git checkout -b next",
+    ],
 )
 def test_a_deleted_file_is_not_shown_as_there(removal):
     text = told(write("drafts/try.py", "def attempt(): pass"), edit("a = 1", "a = 2"), shell(removal, ""))
@@ -102,3 +109,8 @@ def test_a_pasted_warning_is_quoted_once_and_its_stack_gives_way():
     text = passdown.brief([*busywork(30), *user(pasted)], max_chars=2500).text
     assert text.count("Keys have to differ") == 1
     assert text.count("bundle.js") <= 12
+
+
+def test_a_failure_is_not_explained_by_a_test_that_passed():
+    output = "Exit code 1\n(pass) throws an error: bad schema\n(fail) totals add up\n1 fail"
+    assert "bad schema" not in told(shell("bun test", output), busywork(20), max_tokens=200)

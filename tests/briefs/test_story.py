@@ -277,3 +277,18 @@ def test_deleting_what_the_work_wrote_outlasts_deleting_other_things():
     made = [*edit("specs/refunds/cases.json"), *agent("The cases are written."), *user("Tidy up.")]
     messages = [*user("Write cases."), *made, *shell("rm -rf specs/refunds", ""), *others, *agent("Tidied it up.")]
     assert "rm -rf specs/refunds" in passdown.brief(messages, max_tokens=300).text
+
+
+def test_each_old_request_keeps_the_opening_of_its_answer():
+    detail = "\n\n".join(f"Point {n} is about how the totals of the monthly report are laid out." for n in range(12))
+    talk = [
+        message
+        for n in range(8)
+        for message in (
+            *user(f"Which store for table {n}?"),
+            *busywork(4),
+            *agent(f"Use shard {n}, as it is the one that the nightly export already reads from.\n\n{detail}"),
+        )
+    ]
+    text = passdown.brief(talk, max_chars=2500).text
+    assert all(f"Use shard {n}" in text for n in range(8))

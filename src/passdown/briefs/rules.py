@@ -38,4 +38,6 @@ def said_rules(view: View) -> tuple[list[Piece], list[Piece]]:
         # The turn that it is from need not say it again.
         piece.terms = {mark + line: 0.0 for line in rule.text.split("\n") for mark in ("", "- ")}
         (typed if is_typed else others).append(piece)
-    return typed, others
+    # A long opening turn is most often the assignment, and a long later one is something that was looked up.
+    opening = next((entry.id for entry in view.readable if isinstance(entry, Request)), "")
+    return typed, sorted(others, key=lambda piece: view.by_id[piece.entries[0]].origin != opening)

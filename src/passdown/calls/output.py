@@ -69,6 +69,7 @@ _EXPLANATIONS = tuple(
     )
 )
 _NOISE = lazy_pattern(r"^(?:Exit code:? \d+|Traceback \(most.*|(?:Use `|hint: |See http|For more info).*|\W*)$")
+_PASS_MARKS = ("(pass) ", "✓ ", " PASSED", "--- PASS")  # The name of a test that passed may well have "error" in it.
 _ERROR_TAG = lazy_pattern(r"</?\w{0,40}error\w{0,40}>")
 
 
@@ -118,7 +119,7 @@ def error_line(text: str) -> str:
     if len(text) > 2 * _SCANNED:
         text = text[:_SCANNED].rpartition("\n")[0] + "\n" + text[-_SCANNED:].partition("\n")[2] or text[:_SCANNED]
     lines = [one_line(line[:1000]) for line in _ERROR_TAG.sub("", text).splitlines()]
-    lines = [line for line in lines if not _NOISE.match(line)]
+    lines = [line for line in lines if not (_NOISE.match(line) or any(mark in line for mark in _PASS_MARKS))]
     if not lines:
         return ""
     # Python puts the exception that escaped last; most other tools put the cause first.

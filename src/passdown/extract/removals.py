@@ -38,7 +38,8 @@ def _effects(call: Call) -> Iterator[tuple[str, bool]]:
         program, *args = step.args if step.program == "git" and step.args else (step.program, *step.args)
         named = [_place(call.folder, step.folder, word.removesuffix("/*")) for word in args if word[:1] not in "-"]
         if step.program == "git" and program in _RESTORES:
-            yield "", False
+            if {"-b", "-c", "list"}.isdisjoint(args) and not (program == "stash" and "stash pop" in str(text)):
+                yield "", False
         elif program in ("rm", "mv") and "--cached" not in args:
             yield from ((place, True) for place in (named if program == "rm" else named[:-1]))
         filled = named[-1:] if program in ("mv", "cp", "touch", "tee") else []

@@ -68,7 +68,7 @@ _COMMENT = lazy_pattern(r"<!--[^<>]{0,4000}-->")
 _INVERTED = lazy_pattern(r"(?:is|are|would|does)n't |don't (?:we|i|they) |shouldn't (?!be |have )\w+ (?:\w+ )?be ")
 _ASKS_FOR_ACTION = lazy_pattern(r"^(?:\w+,? )?(?:can|could|would|will) you\b")
 _MACHINE_OUTPUT = lazy_pattern(
-    r"^(?:>|\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"
+    r"^(?:>|// |\$ |#{1,6} |<[/\w]+>$|[\w.]*(?:Error|Exception|Warning)\b ?[:(]|File \"|\||[{}\[\]])"
 )
 
 

@@ -63,7 +63,11 @@ def _names(text: str) -> tuple[set[str], set[str]]:
     names: set[str] = set()
     # Splitting is far quicker than the pattern, and most words are plain or have come before.
     for token in set(
-        _TOKEN.findall(" ".join([word for word in set(text.split()) if not word.isalpha() or not word.islower()]))
+        _TOKEN.findall(
+            " ".join(
+                [word for word in set(text.replace("\\n", " ").split()) if not word.isalpha() or not word.islower()]
+            )
+        )
     ):
         stem, _, extension = token.strip(".-").rpartition(".")
         if stem and extension in _SOURCE:

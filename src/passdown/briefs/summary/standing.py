@@ -63,7 +63,7 @@ class Standing:
                 self.checks.append(
                     self._line(f"{name}{', last run' * (kinds[0] in _CHECKS)}: {what}{since}", "checks", call, 5)
                 )
-                if kinds[0] in _CHECKS:
+                if kinds[0] in _CHECKS or kinds == ["push"]:
                     self.shown.add(call.id)
                     self.failing += self.checks[-1:] * (call.outcome == "failed")
             found.update(kinds)

@@ -14,6 +14,7 @@ from passdown.extract.story import Episode
 
 _LAST_STEPS = 2
 _LONGEST_SIGN_OFF = 11
+_SHORT_REMARK = 70
 _COST_OF_A_TURN = 250  # To read one takes about as long as this many more characters do.
 _LONGEST_READ = 17_000
 _INHERITED = PROSE._replace(reach=4000, ending=1.0)
@@ -99,6 +100,7 @@ class Turns:
         else:
             voice, scale = self._voice(turn, episode, closes=closes, explains=explains)
             self.pieces.append(quoted := self._quote(turn, "story").offer(text, voice, scale * first_hand, boost))
+            _weigh_turn(quoted, closes=turn is episode.closing)
         self.dead_ends += [passage for passage in quoted.passages if passage.thought.kind == "dead_end"]
 
     def _voice(self, turn: Message, episode: Episode, *, closes: bool, explains: bool) -> tuple[Voice, float]:
@@ -122,6 +124,16 @@ class Turns:
             self.corrections.append(piece)
         elif lines:
             self._corrected[lines[0]].entries += (turn.id,)
+
+
+def _weigh_turn(turn: Quote, *, closes: bool) -> None:
+    """An account opens with its answer, which a request should not be left without. A passing remark says little."""
+    passages = [passage for passage in turn.passages if passage.value]
+    if closes:
+        for passage in passages[: 1 if passages and len(passages[0].said) >= _SHORT_REMARK else 2]:
+            passage.value *= 1.4
+    elif len(passages) == 1 and passages[0].thought.kind in ("statement", "action"):
+        passages[0].value *= min(1.0, len(passages[0].said) / _SHORT_REMARK)
 
 
 def _last_word(turns: list[Message], episode: Episode) -> Message | None:
