@@ -39,7 +39,7 @@ _COPIES = f"""
     INSERT INTO events SELECT key, old.seq, type, at, body, old.hash FROM runs, events old WHERE key > 1 AND run = 1;
     INSERT INTO entries
         SELECT key, old.seq, old.id, kind, readers, closed_by FROM runs, entries old WHERE key > 1 AND run = 1;
-    INSERT INTO facts SELECT key, topic, name, value FROM runs, facts WHERE key > 1 AND run = 1"""
+    INSERT INTO members SELECT key, name FROM runs, members WHERE key > 1 AND run = 1"""
 
 _connections = {}
 """A worker's own, kept from round to round."""

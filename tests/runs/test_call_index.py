@@ -8,6 +8,7 @@ import pytest
 
 import passdown
 from passdown.contract import Call
+from passdown.journal.cache import Cache
 from passdown.journal.history import RunHistory
 from passdown.rules.conditions import compiled
 from passdown.rules.conditions.call_index import CallIndex
@@ -72,6 +73,7 @@ def test_the_index_agrees_with_a_look_at_each_call(url, usual, monkeypatch):
             assert answers(RunHistory(view), args, reader) == quick
         seen.update(each if isinstance(each, bool) else "unreadable" for each in quick)
 
+    monkeypatch.setattr(CallIndex, "is_worth_saving", True)
     with passdown.connect(url, clock=clock) as store, passdown.connect(url, clock=clock) as other:
         run, running = store.start("Pay"), []
         for step in range(60):
@@ -91,7 +93,9 @@ def test_the_index_agrees_with_a_look_at_each_call(url, usual, monkeypatch):
             if step % 20 == 19:
                 call = chance.choice([each for each in run.entries() if isinstance(each, Call)])
                 run._write(lambda journal, call=call: journal.append("withheld", {"entries": {call.id: ["b"]}}))
-            internals.read(run, compare)
+            if step % 3 == 0:  # A new process, which starts from what was last saved.
+                store._engine.cache = Cache()
+            (internals.read if step % 5 else internals.write)(run, compare)
     assert min(seen[True], seen[False], seen["unreadable"]) > 20
 
 
@@ -124,6 +128,20 @@ def test_a_check_costs_the_same_after_many_calls_to_the_same_tool():
 
     with passdown.connect(":memory:", clock=clock) as store:
         assert cost(1000) < 1.2 * cost(100)
+
+
+def test_a_new_process_files_only_the_calls_since_the_index_was_saved(store, monkeypatch):
+    run = store.start_from(
+        Call(id=f"c{number}", author="a", tool="pay", args={"amount": 0.1}, outcome="ok") for number in range(1, 151)
+    )
+    run.rule("Pay at most 20.", blocks="mail", when=f"sum({PAID}).map(c, c.args.amount)) > 20")
+    assert run.agent("a").check("mail").allowed
+    run.agent("a").record_call("pay", {"amount": 5.01})
+
+    store._engine.cache, filed, add = Cache(), [], CallIndex.add
+    monkeypatch.setattr(CallIndex, "add", lambda index, *call: (filed.append(call[0]), add(index, *call)))
+    assert not run.agent("a").check("mail").allowed
+    assert filed == ["c151"]
 
 
 def test_threads_keep_to_a_total_and_do_not_build_the_index_again_and_again(store, run, monkeypatch):

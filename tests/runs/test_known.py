@@ -1,14 +1,18 @@
 """What a process carries between transactions must never change an answer."""
 
+import ast
 import gc
 import random
+import re
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
 import passdown
-from passdown.journal import cache
-from passdown.runs import Denied, IllegalTransition
+from passdown.contract import Finding
+from passdown.journal import cache, run_state
+from passdown.runs import Denied, IllegalTransition, StoreDamaged
 from tests.runs.story import REQUEST, Clock, refund_limit
 
 AGENTS = ("triage", "refunds", "shipping")
@@ -77,6 +81,52 @@ def test_one_process_two_and_a_new_one_each_time_see_the_same(tmp_path, monkeypa
     cold = play(tmp_path / "cold.db", 0, seed)
     assert play(tmp_path / "warm.db", 1, seed) == cold
     assert play(tmp_path / "turns.db", 2, seed) == cold
+
+
+def test_a_process_applies_only_the_events_that_it_lacks(url, monkeypatch):
+    with passdown.connect(url) as writer, passdown.connect(url) as reader:
+        run = writer.start(REQUEST)
+        refund_limit(run)
+        for number in range(100):
+            run.agent("triage").record_call("lookup", {"order": number}, "found")
+        applied, apply = [], run_state.apply
+        monkeypatch.setattr(run_state, "apply", lambda *given: (applied.append(given[1].seq), apply(*given)))
+        agent = reader.run(run.id).agent("refunds")
+        assert not agent.check("issue_refund", {"amount": 450}, dry_run=True)
+        assert applied == list(range(97, 104))
+
+        run.lift("r1", by="manager")
+        applied.clear()
+        assert agent.check("issue_refund", {"amount": 450})
+        assert applied == [104]
+
+
+def test_a_saved_state_that_was_changed_is_found_and_an_unreadable_one_blocks_the_call(url):
+    with passdown.connect(url) as store:
+        run = store.start_from(Finding(id=f"f{number}", author="a", text="It is late") for number in range(40))
+        store._database.write(lambda tx: tx.run("UPDATE states SET state = replace(state, 'members', 'x')"))
+        store._engine.cache = cache.Cache()
+        assert "saved states do not follow" in str(store.verify()[0])
+        with pytest.raises(StoreDamaged, match="passdown verify"):
+            run.agent("a").check("pay")
+        assert [each.entries for each in store.runs()] == [40]
+        exported = run.export()
+        store.delete(run)
+        assert store.import_run(exported).agent("a").check("pay")
+
+
+def test_only_storage_and_the_journal_hold_sql():
+    root = Path(passdown.__file__).parent
+    sql = re.compile(r"\b(SELECT .*FROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET|ORDER BY|IS NULL)\b| = \?")
+    found = set()
+    for path in root.rglob("*.py"):
+        if sql.search(text := path.read_text(encoding="utf-8")) or "tx." in text:
+            texts = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
+            if re.search(r"\btx\.(run|later|all|one|column)\(", text) or any(sql.search(str(each)) for each in texts):
+                found.add(path.relative_to(root).as_posix())
+    outside = {each for each in found if not each.startswith(("storage/", "journal/"))}
+    assert "journal/view.py" in found
+    assert outside <= {"hosts/clients/opencode.py"}  # It reads OpenCode's own database.
 
 
 def test_a_write_that_is_undone_leaves_nothing_known(store, run):

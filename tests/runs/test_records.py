@@ -48,10 +48,10 @@ def count(store, table):
         ("UPDATE events SET at = at + 1 WHERE seq >= 5", 5, "does not match its hash"),
         ("DELETE FROM events WHERE seq = 4", 4, "missing"),
         ("DELETE FROM events WHERE seq > 6", 7, "missing"),
-        ("DELETE FROM facts WHERE topic = 'rule'", None, "facts do not follow"),
+        ("DELETE FROM members", None, "members do not follow"),
         ("UPDATE handoffs SET due = NULL", None, "handoffs do not follow"),
         ("UPDATE runs SET owner = 'nobody'", None, "does not follow"),
-        ("UPDATE runs SET tally = 'x'", None, "cannot be read"),
+        ("UPDATE runs SET tally = 'x'", None, "does not follow"),
     ],
 )
 def test_verify_names_the_first_damage(store, run, statement, seq, problem):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import passdown
+from passdown.journal.tables import DERIVED
 from passdown.storage import StoreFull, blobs, search
 from tests.runs.story import Clock
 
@@ -31,7 +32,7 @@ def files_with(store, word):
 
 
 def rows_left(store):
-    tables = ("events", "blobs", "blob_uses", "entries", "facts", "handoffs", "escalations", "erasures")
+    tables = ("events", "blobs", "blob_uses", "erasures", *DERIVED)
     return store._database.read(lambda tx: [table for table in tables if tx.one(f"SELECT 1 FROM {table}")])
 
 

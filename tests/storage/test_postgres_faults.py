@@ -8,6 +8,7 @@ import pytest
 
 import passdown
 from passdown.storage import StoreLocked, StoreUnreachable
+from passdown.storage.postgres import PostgresTransaction
 from tests.postgres import PASSWORD
 from tests.runs.story import Tool
 
@@ -53,16 +54,16 @@ def test_a_wrong_password_is_reported_and_not_shown(cluster):
 @pytest.mark.parametrize("landed", [True, False])
 def test_a_commit_whose_answer_is_lost_takes_effect_once(store, monkeypatch, landed):
     run = store.start("Help")
-    commit = psycopg.Connection.commit
+    commit = PostgresTransaction.commit
 
-    def lose_the_answer(connection):
+    def lose_the_answer(transaction):
         monkeypatch.undo()
         if landed:
-            commit(connection)
-        connection.close()
+            commit(transaction)
+        transaction.connection.close()
         raise psycopg.OperationalError("server closed the connection unexpectedly")
 
-    monkeypatch.setattr(psycopg.Connection, "commit", lose_the_answer)
+    monkeypatch.setattr(PostgresTransaction, "commit", lose_the_answer)
     found = run.agent("a").find("Once")
     assert run.entries()[1:] == [found]
 

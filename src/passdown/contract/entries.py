@@ -1,6 +1,6 @@
 """Entries: the typed things that are known in a run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar, Literal
 
 from passdown.contract.errors import ContractError
@@ -51,16 +51,21 @@ class Entry(Record):
         return _folded(self.author, *self.audience) if self.audience else ()
 
     def readable_by(self, agent: str | None) -> bool:
-        """The one check of who may see an entry. None is a reader without a name, who sees only what all may."""
-        readers = self.readers
-        return self.visible_to(agent) and (not readers or (agent is not None and agent.casefold() in readers))
+        """None is a reader without a name, who sees only what all may."""
+        return may_read(agent, self.readers, self.withheld_from)
 
     def visible_to(self, agent: str | None) -> bool:
-        """The part of `readable_by` that was chosen for this entry, leaving out what follows from its kind."""
-        name = None if agent is None else agent.casefold()
-        if self.withheld_from and (name is None or not {name, "*"}.isdisjoint(_folded(*self.withheld_from))):
-            return False
-        return not self.audience or name in _folded(self.author, *self.audience)
+        """`readable_by` for what was chosen for this entry, leaving out what follows from its kind."""
+        return may_read(agent, self.audience and _folded(self.author, *self.audience), self.withheld_from)
+
+
+def may_read(agent: str | None, readers: Collection[str], withheld_from: Collection[str]) -> bool:
+    """The one check of who may see an entry, given its `readers` and `withheld_from`."""
+    if not (readers or withheld_from):
+        return True
+    if agent is None or {agent.casefold(), "*"}.intersection(_folded(*withheld_from)):
+        return False
+    return not readers or agent.casefold() in readers
 
 
 def readable(entry: Entry, reader: str | None) -> bool:

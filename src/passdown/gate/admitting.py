@@ -20,10 +20,12 @@ def decide_by_reading(view: View, call: GatedCall, *, starts: bool, dry_run: boo
         return None
     ruling = checking.rule_on(view, call, starts=starts)
     verdict = ruling.verdict
+    if view.has_work_to_save and not dry_run:
+        return None
     quiet = not (verdict.rules or ruling.uses_approval or ruling.waived)
     if dry_run or (quiet and (not starts or (verdict.should_run and not ruling.recorded_first))):
         return verdict
-    if not starts and not verdict.allowed and (call_id := view.facts.get("denial", call.approval_key)):
+    if not starts and not verdict.allowed and (call_id := view.state.denials.get(call.approval_key)):
         known = set(view.data_at(view.entry(call_id).seq)["$rules"])
         return _as_call(view, call, ruling, call_id) if known.issuperset(rule.id for rule in verdict.rules) else None
     return None
@@ -54,8 +56,8 @@ def decide(journal: Journal, call: GatedCall, *, starts: bool, dry_run: bool) ->
         )
     elif ruling.recorded_first:
         # A handle that came from no claim continues the last handoff sent to its agent.
-        assigned = None if call.handoff else journal.facts.get("received", call.agent)
-        known = {"$fingerprint": call.fingerprint, "$for": assigned, "$read": verdict.read_only}
+        assigned = None if call.handoff else journal.state.received.get(call.agent)
+        known: dict[str, Json] = {"$fingerprint": call.fingerprint, "$for": assigned, "$read": verdict.read_only}
         known |= {"$as_of": verdict.as_of, "$source": call.source} if verdict.read_only else {}
         notes |= {"$key": call.key} | {name: value for name, value in known.items() if value}
         begun = _add(journal, call, verdict, notes, outcome="unknown", changed=False if verdict.read_only else None)
@@ -72,7 +74,8 @@ def _use_approvals(journal: Journal, call: GatedCall, ruling: Ruling) -> dict[st
         escalations.resolve(journal, key, call.approved_by or "", "approved")
     if not ruling.uses_approval:
         return {}
-    used = {"key": key, "rules": journal.facts.get("approval", key), "granted": journal.facts.get("granted", key)}
+    rules_approved, *granted = journal.state.approvals[key]
+    used = {"key": key, "rules": rules_approved, "granted": granted}
     journal.append("approval_used", {"key": key, "agent": call.agent})
     return {"$approval": used}
 
@@ -82,7 +85,7 @@ def _deny(journal: Journal, call: GatedCall, ruling: Ruling) -> Verdict:
     notes = {"$key": key, "$rules": [rule.id for rule in verdict.rules]}
     shown = (f"rule {rule.id}" + (f": {rule.text}" if rule.readable_by(call.agent) else "") for rule in verdict.rules)
     denied = _add(journal, call, verdict, notes, outcome="denied", changed=False, error=" ".join(shown))
-    if not journal.facts.get("refusal", key):
+    if not journal.state.refusals.get(key):
         authorities = " and ".join(dict.fromkeys(rule.authority for rule in verdict.rules))
         text = f"{call.agent} needs {authorities} to approve {_label(call)}, stopped by {denied.error}"
         escalations.escalate(journal, "denied", key, text, about=denied.id)
@@ -90,7 +93,7 @@ def _deny(journal: Journal, call: GatedCall, ruling: Ruling) -> Verdict:
 
 
 def _as_call(view: View, call: GatedCall, ruling: Ruling, call_id: str) -> Verdict:
-    refusal = view.facts.get("refusal", call.approval_key)
+    refusal = view.state.refusals.get(call.approval_key)
     message = denial_text(call.tool, call.agent, ruling.objections, call_id, refusal)
     return replace(ruling.verdict, id=call_id, message=message)
 

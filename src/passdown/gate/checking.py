@@ -11,7 +11,7 @@ from passdown.journal.history import RunHistory
 from passdown.journal.policy import policy_of
 from passdown.journal.rulebook import same_words
 from passdown.journal.view import View
-from passdown.rules import Objection, judge
+from passdown.rules import Objection, Policy, judge
 from passdown.rules.verdict import Verdict, denial_text
 
 _TOO_LATE = Repeat("deny", None, "Denied: the deadline has passed. Report what you have.")
@@ -43,15 +43,15 @@ def rule_on(view: View, call: GatedCall, *, starts: bool) -> Ruling:
         repeat = _TOO_LATE
     raised = [] if repeat else judge(policy, call, RunHistory(view))
     waived = [rule for rule, _ in raised if call.approved_by and same_words(call.approved_by, rule.authority)]
-    approved = view.facts.get("approval", call.approval_key, {}) if raised else {}
+    approval = view.state.approvals.get(call.approval_key) if raised else None
     standing = [each for each in raised if each.rule not in waived]
-    objections = [each for each in standing if each.rule.id not in approved]
+    objections = [each for each in standing if not approval or each.rule.id not in approval.rules]
 
     if objections and log_only:
         said = " ".join(f"Log only: rule {rule.id} would deny this call: {rule.text}" for rule, _ in objections)
         repeat = Repeat("warn", None, said)
     elif objections:
-        refusal = view.facts.get("refusal", call.approval_key)
+        refusal = view.state.refusals.get(call.approval_key)
         repeat = Repeat("deny", None, denial_text(call.tool, call.agent, objections, "", refusal))
     elif repeat is None:
         fresh_for = declared.fresh_for if call.fresh_for is None else call.fresh_for
@@ -82,8 +82,13 @@ def rule_on(view: View, call: GatedCall, *, starts: bool) -> Ruling:
         uses_approval=verdict.allowed and len(objections) < len(standing) and call.mode != "observe",
         waived=waived if verdict.allowed else [],
         held=action == "deny" and earlier is not None and earlier.unsettled,
-        recorded_first=not read_only or call.always_recorded or policy.counts(call.tool),
+        recorded_first=is_recorded_first(policy, call),
     )
+
+
+def is_recorded_first(policy: Policy, call: GatedCall) -> bool:
+    read_only = policy.for_tool(call.tool).read_only if call.read_only is None else call.read_only
+    return not read_only or call.always_recorded or policy.counts(call.tool)
 
 
 def _out_of_time(view: View, call: GatedCall) -> bool:

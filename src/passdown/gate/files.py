@@ -47,7 +47,7 @@ def settings_with(current: Mapping[str, Json], file: RulesFile, *, replace: bool
 
 def load(journal: Journal, file: RulesFile, *, replace: bool = False, given: Mapping[str, Json] | None = None) -> None:
     """With `replace`, the file takes the place of every earlier one. `given` settings win over the file's."""
-    current = journal.facts.get("settings", default={})
+    current = journal.state.settings
     wanted = settings_with(current, file, replace=replace) | dict(given or {})
     changed = {name: value for name, value in wanted.items() if value != current.get(name)}
     audiences.check_in_time(journal, file.path, current, changed)
@@ -58,7 +58,7 @@ def load(journal: Journal, file: RulesFile, *, replace: bool = False, given: Map
     kept = _marks(changed["files"])
     unnamed = (journal.data_at(rule.seq).get("$from_file") for rule in policy_of(journal).rules if replace)
     gone = sorted((_marks(current.get("files", {})) | set(filter(None, unnamed))) - kept)
-    withdrawn = [journal.facts.get("from_file", mark) for mark in gone]
+    withdrawn = [journal.state.from_file.get(mark) for mark in gone]
     journal.append("configured", {"settings": changed} | ({"forgets": gone} if gone else {}))
     for rule in policy_of(journal).rules:
         if rule.id in withdrawn:
@@ -67,7 +67,7 @@ def load(journal: Journal, file: RulesFile, *, replace: bool = False, given: Map
 
 
 def change(journal: Journal, wanted: Mapping[str, Json]) -> None:
-    current = journal.facts.get("settings", default={})
+    current = journal.state.settings
     if changed := {name: value for name, value in wanted.items() if value != current.get(name)}:
         journal.append("configured", {"settings": changed})
 
@@ -75,7 +75,7 @@ def change(journal: Journal, wanted: Mapping[str, Json]) -> None:
 def declare(journal: Journal, file: RulesFile) -> None:
     """A rule that its authority has lifted stays lifted for as long as the file has it unchanged."""
     for fields in file.rules:
-        if not journal.facts.get("from_file", mark := mark_of(fields)):
+        if not journal.state.from_file.get(mark := mark_of(fields)):
             rulebook.declare(journal, USER, fields, {"$from_file": mark})
 
 

@@ -7,7 +7,7 @@ from passdown.calls import names
 from passdown.calls.shell.effects import read_command
 from passdown.contract import Call
 from passdown.gate.asking import GatedCall
-from passdown.journal import ledger
+from passdown.journal import calls, ledger
 from passdown.journal.delegation import Delegation
 from passdown.journal.view import View
 from passdown.rules import Policy
@@ -21,15 +21,13 @@ class Repeat(NamedTuple):
 
 
 FIRST = Repeat("allow")
+_MOST_RUNS = 200
 
 
 def earlier_runs(view: View, call: GatedCall, *, only_last: bool) -> list[Call]:
     """Oldest first, without those that never ran or that an agent has looked into and settled."""
-    ids = view.facts.get("call", call.key)
-    found = view.entries_named(ids[-1:] if only_last else ids) if ids else []
-    return [
-        each for each in found if isinstance(each, Call) and each.outcome != "denied" and each.id not in view.closers
-    ]
+    found = calls.with_key(view, call.key, 1 if only_last else _MOST_RUNS)
+    return [each for each in found if each.id not in view.state.closers]
 
 
 def done_already(view: View, policy: Policy, call: GatedCall, runs: list[Call]) -> Repeat | None:
@@ -75,7 +73,7 @@ def of_read(view: View, call: GatedCall, runs: list[Call], fresh_for: float) -> 
         return _after_failure(call, last)
     notes = view.data_at(last.seq)
     as_of = notes.get("$as_of")
-    unchanged = as_of is not None and max(view.tally.wrote, view.tally.last_request) <= as_of
+    unchanged = as_of is not None and max(view.state.last_write, view.state.last_request) <= as_of
     same = call.exact and notes.get("$source", "") == call.source
     if unchanged and same and 0 <= view.now - (last.at or 0) < fresh_for and not _write_under_way(view, fresh_for):
         return Repeat("reuse", last, f"Answered from {last.id}, which {last.author} recorded.")
@@ -100,17 +98,17 @@ def _is_an_effect(policy: Policy, call: GatedCall) -> bool:
 
 def _settled(view: View, last: Call) -> Call | None:
     """A person has said that it took effect. That answers the retry that was held, and any more until the next turn."""
-    replayed = view.facts.get("replayed", last.id)
-    return last if "settled_by" in last.extra and (replayed is None or replayed > view.tally.last_request) else None
+    replayed = view.state.replayed.get(last.id)
+    return last if "settled_by" in last.extra and (replayed is None or replayed > view.state.last_request) else None
 
 
 def _of_an_earlier_attempt(view: View, call: GatedCall, took_effect: list[Call]) -> Call | None:
     """Each answers once in an attempt, so work that makes the same write twice still makes it twice in all."""
-    line = _line(view, call.handoff or view.facts.get("received", call.agent))
+    line = _line(view, call.handoff or view.state.received.get(call.agent))
     retried = [each for each in line if len(each.attempts) > 1 and each.open]
     for done in took_effect:
         notes = view.data_at(done.seq)
-        began, replayed = notes.get("$began", done.seq), view.facts.get("replayed", done.id, 0)
+        began, replayed = notes.get("$began", done.seq), view.state.replayed.get(done.id, 0)
         if call.earlier and call.earlier[0] <= began <= call.earlier[1] and replayed <= call.earlier[1]:
             return done
         its_line = {each.id for each in _line(view, notes.get("$handoff") or notes.get("$for"))} if retried else set()
@@ -127,7 +125,4 @@ def _line(view: View, handoff: str | None) -> Iterator[Delegation]:
 
 
 def _write_under_way(view: View, within: float) -> bool:
-    pinned = view.entries_where(
-        "kind = 'call' AND id IN (SELECT name FROM facts WHERE run = ? AND topic = 'pinned')", view.key
-    )
-    return any(view.now - (call.at or 0) < within for call in pinned)
+    return any(view.now - (call.at or 0) < within for call in calls.unsettled_writes(view))

@@ -17,10 +17,10 @@ READ_WITH = "read(ID), or search(WORDS) to find one"
 
 def reusable(journal: Journal, delegation: Delegation) -> int | None:
     """The event of the receiver's own last base, or of another's that would come out the same for it."""
-    own: int | None = journal.facts.get("base", delegation.receiver)
+    own = journal.state.bases.get(delegation.receiver)
     if own and _still_holds(journal, own, delegation):
         return own
-    latest: int | None = journal.facts.get("base")
+    latest = journal.state.last_base
     if latest and latest != own and _still_holds(journal, latest, delegation):
         base = journal.data_at(latest)
         if {base["receiver"].casefold(), delegation.receiver.casefold()}.isdisjoint(base["apart"]):
@@ -75,7 +75,7 @@ def _still_holds(journal: Journal, stored: int, delegation: Delegation) -> bool:
         return False
     base = journal.data_at(stored)
     # A base that shows a lifted rule as binding, or an expired finding as fresh, is not worth a cache hit.
-    current = journal.tally.lifted < stored and journal.now < base.get("stale_at", math.inf)
+    current = journal.state.last_removal < stored and journal.now < base.get("stale_at", math.inf)
     if not (current and base["shape"] == _shape(delegation) and base["through"] >= delegation.base):
         return False
     # Nor is one that shows as current what has since been finished, fixed or asked anew.

@@ -1,18 +1,16 @@
 """Keeping what waits for a person in step with the handoff that it arose from."""
 
 from passdown.calls import call_label
-from passdown.contract import Call, Finding
+from passdown.contract import Finding
 from passdown.handoffs import results
-from passdown.journal import escalations
+from passdown.journal import calls, escalations
 from passdown.journal.delegation import Delegation
 from passdown.journal.journal import Journal
 
 
 def ask_about_unknown_calls(journal: Journal, delegation: Delegation) -> None:
     """Its worker has gone quiet, so nobody else will say how these ended."""
-    pinned = journal.entries_named(each for each in journal.facts.values("pinned") if each.startswith(Call.prefix))
-    unknown = [each for each in pinned if isinstance(each, Call) and each.unsettled]
-    for call in unknown:
+    for call in calls.unsettled_writes(journal):
         if call.author == delegation.receiver and journal.data_at(call.seq).get("$handoff") in (delegation.id, None):
             from passdown.text.redaction import Redactor
 

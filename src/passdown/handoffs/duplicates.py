@@ -37,11 +37,9 @@ def same_task(earlier: str, later: str) -> bool:
 
 def find(view: View, sender: str, parent: Delegation | None, request: Mapping[str, Json]) -> Earlier | None:
     """Among what this sender has sent to this receiver for the same piece of work."""
-    query = (
-        "SELECT id, receiver, gist FROM handoffs WHERE run = ? AND sender = ? AND parent = ? ORDER BY seq DESC LIMIT ?"
-    )
-    asked, closest, best = set(gist(request["task"]).split()), None, 0.0
-    for handoff_id, receiver, theirs in view.tx.all(query, view.key, sender, parent.id if parent else "", _COMPARED):
+    siblings = ledger.gists(view, sender, parent.id if parent else "", _COMPARED)
+    asked, closest, best = set(gist(request["task"]).split() if siblings else ()), None, 0.0
+    for handoff_id, receiver, theirs in siblings:
         if receiver != request["receiver"] or (overlap := _overlap(asked, set(theirs.split()))) < _OVERLAP:
             continue
         earlier = ledger.get(view, handoff_id)
@@ -76,7 +74,7 @@ def _still_answers(view: View, earlier: Delegation) -> bool:
     last = line[-1]
     if last.open:
         return last.deadline is None or view.now < last.deadline
-    if last.status != "done" or last.accepted is False or earlier.turn != view.tally.last_request:
+    if last.status != "done" or last.accepted is False or earlier.turn != view.state.last_request:
         return False
     writes = list(filter(_may_have_written, view.entries_between(earlier.attempts[0].shown[0], view.head.seq)))
     return len(results.recorded_for(view, line, writes)) == len(writes)

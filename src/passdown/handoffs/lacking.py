@@ -35,7 +35,7 @@ class Reader(NamedTuple):
 def for_handoff(journal: Journal, reader: Reader, delegation: Delegation) -> Brief:
     # A filter that removed anything may have removed the call that gave the reason.
     said = reader.has(Message(id="reason", author=delegation.sender, text=delegation.reason or "-"))
-    filtered = any(reader.name in names or "*" in names for names in journal.withheld.values())
+    filtered = any(reader.name in names or "*" in names for names in journal.state.withheld.values())
     return brief(journal, reader, "" if said or filtered else delegation.reason)
 
 

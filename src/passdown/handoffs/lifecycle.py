@@ -142,8 +142,8 @@ def answer(journal: Journal, question_id: str, text: str, by: str, person: str =
     question = journal.entry(question_id)
     if not isinstance(question, Question):
         raise UsageError(f"{question_id} is a {question.kind}, not a question")
-    if question.id in journal.closers:
-        raise IllegalTransition(f"{question.id} has been answered already, in {journal.closers[question.id]}")
+    if question.id in journal.state.closers:
+        raise IllegalTransition(f"{question.id} has been answered already, in {journal.state.closers[question.id]}")
     audience = (question.author, *question.audience) if question.audience else ()
     source = "user" if by == "user" else "inference"
     signed = {"$person": person} if person else None
@@ -154,7 +154,7 @@ def answer(journal: Journal, question_id: str, text: str, by: str, person: str =
 
 
 def resume_answered(journal: Journal, settled: Sequence[str], by: str) -> None:
-    for waiting in ledger.where(journal, "open = 1 AND due IS NULL") if settled else ():
+    for waiting in ledger.out_of_the_queue(journal) if settled else ():
         if waiting.question in settled:
             move(journal, waiting, "sent", None, due=journal.now, by=by)
 
@@ -199,7 +199,7 @@ def cancel(journal: Journal, handoff_id: str, by: str, reason: str) -> Delegatio
     """Whatever its receiver delegated for it is canceled too."""
     canceled = end(journal, ledger.get(journal, handoff_id), "canceled", by, reason)
     gone = {handoff_id}
-    for each in ledger.where(journal, "open = 1 ORDER BY handoffs.seq"):
+    for each in ledger.all_open(journal):
         if each.parent in gone:
             gone.add(end(journal, each, "canceled", by, f"{handoff_id} was canceled").id)
     return canceled

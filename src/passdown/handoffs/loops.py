@@ -20,7 +20,7 @@ def goes_straight_back(view: View, parent: Delegation | None, receiver: str, pas
 
     The same work, passed on, is followed through any number of agents. A new task is compared with its sender alone.
     """
-    while parent and view.tally.news < parent.seq:
+    while parent and view.state.last_news < parent.seq:
         if parent.sender == receiver:
             return True
         parent = ledger.get(view, parent.parent) if passed_on and parent.parent else None
@@ -31,7 +31,7 @@ def repeats_a_lap(view: View, sender: str, receiver: str, task: str, hop: int) -
     """Whether this task has gone round twice, and the last time brought no new task, call, result or message."""
     if hop <= _FREE_HOPS:
         return False
-    recent = [each for each in ledger.newest(view, _HANDOFFS_COMPARED) if each.turn == view.tally.last_request]
+    recent = [each for each in ledger.newest(view, _HANDOFFS_COMPARED) if each.turn == view.state.last_request]
     # Copies that were sent side by side have one hop number, and are one lap.
     starts = {
         each.hop: each.seq for each in recent[::-1] if _request(each) == (sender, receiver, task) and each.hop < hop

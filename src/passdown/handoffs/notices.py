@@ -45,7 +45,7 @@ def for_handoff(view: View, delegation: Delegation, ledger_chars: float) -> tupl
 def lifted(view: View, reader: str, since: int | None = None) -> Notice:
     """The rules lifted since an event. With none given, those that the user's own words would still seem to set."""
     lines = []
-    for seq, rule_id, by in sorted(view.facts.values("lifted")) if view.tally.lifted else ():
+    for rule_id, (seq, by) in view.state.lifted.items():
         rule = view.entry(rule_id)
         wanted = (rule.origin or "$restates" in view.data_at(rule.seq)) if since is None else seq > since
         if wanted and isinstance(rule, Rule) and readable(rule, reader):
@@ -57,7 +57,7 @@ def approved(view: View, reader: str, since: int = 0) -> Notice:
     """Without this, a model that was denied would not know to try again."""
     lines = (
         f"[{call.id}] {by} approved this call to {call.tool}: it may run once, with the same arguments"
-        for seq, call_id, by in sorted(view.facts.values("granted"))
+        for _, seq, call_id, by in sorted(view.state.approvals.values(), key=lambda each: each.seq)
         if seq > since and isinstance(call := view.entry(call_id), Call) and readable(call, reader)
     )
     return Notice("Approved", tuple(lines))
@@ -101,7 +101,7 @@ def _attempt_lines(view: View, delegation: Delegation) -> list[str]:
         reason = clip(one_line(attempt.reason), 200)
         if attempt.ending == "asked":
             question = view.entry(attempt.reason)
-            answer = view.entry(view.closers.get(question.id, question.id))
+            answer = view.entry(view.state.closers.get(question.id, question.id))
             if isinstance(question, Statement) and isinstance(answer, Statement) and answer is not question:
                 said = one_line(answer.text) if readable(answer, delegation.receiver) else "withheld"
                 reason = f"{one_line(question.text)} {answer.author} answered in {answer.id}: {said}"

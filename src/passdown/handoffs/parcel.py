@@ -42,7 +42,7 @@ def attempt_of(delegation: Delegation, number: int | None) -> Attempt:
 
 def contract_of(view: View, delegation: Delegation) -> Handoff:
     """With the rules in force and the budget left now."""
-    first = view.entries_between(view.tally.first_request - 1, view.tally.first_request)
+    first = view.entries_between(view.state.first_request - 1, view.state.first_request)
     then, receiver = delegation.then, delegation.receiver
     return Handoff(
         id=delegation.id,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from passdown.contract import PassdownError
 from passdown.handoffs import cards, lifecycle
 from passdown.handoffs.parcel import Parcel, open_parcel
-from passdown.journal import budgets, escalations, ledger
+from passdown.journal import budgets, due, escalations, ledger
 from passdown.journal import head as heads
 from passdown.journal.delegation import HELD, Delegation
 from passdown.journal.engine import Engine, warn
@@ -17,15 +17,8 @@ from passdown.journal.errors import UnknownRun
 from passdown.journal.head import Head
 from passdown.journal.journal import Journal
 from passdown.storage import StoreDamaged, StoreError, TooLarge, Transaction
-from passdown.storage.database import Row
 
 DEFAULT_LEASE = 30.0
-
-# A time that was set later than now shows that the clock has stepped back.
-_AHEAD = "due > ? AND timed_at > ?"
-_NEEDS_SWEEP = (
-    f"SELECT 1 FROM handoffs WHERE alarm <= ? UNION ALL SELECT 1 FROM handoffs WHERE receiver = ? AND {_AHEAD} LIMIT 1"
-)
 
 
 class Claim(NamedTuple):
@@ -41,60 +34,54 @@ class Claim(NamedTuple):
 class _Nothing(Exception):
     """Leaves a transaction that found no work."""
 
+    def __init__(self, needs_sweep: bool) -> None:
+        self.needs_sweep = needs_sweep
 
-def claim(engine: Engine, wanted: Claim) -> Parcel | None:
-    """Take what has been claimable for longest. An expired lease counts, so no sweeper is needed."""
-    conditions, params = "receiver = ?", [wanted.receiver]
-    for column, value in (("runs.id", wanted.run_id), ("handoffs.id", wanted.handoff)):
-        if value is not None:
-            conditions, params = f"{conditions} AND {column} = ?", [*params, value]
+
+def claim(engine: Engine, wanted: Claim, *, look_first: bool = False) -> Parcel | None:
+    """Take what has been claimable for longest. An expired lease counts, so no sweeper is needed.
+
+    A worker that is idle should `look_first`, which keeps it from taking the write lock.
+    """
     chosen: list[str] = []
     broken: list[str] = []
 
-    def first(tx: Transaction, locking: str = "") -> Row | None:
-        others = " AND handoffs.id <> ?" * len(broken)
-        return tx.one(
-            f"SELECT handoffs.id, {heads.COLUMNS} FROM handoffs JOIN runs ON key = run"
-            f" WHERE {conditions}{others} AND due <= ? ORDER BY due, run, handoffs.seq LIMIT 1{locking}",
-            *(*params, *broken, tx.now),
-        )
+    def first(tx: Transaction, *, lock: bool = False) -> tuple[str, Head] | None:
+        return due.first(tx, wanted.receiver, wanted.run_id, wanted.handoff, broken, lock=lock)
 
-    def look(tx: Transaction) -> tuple[bool, bool]:
-        found = first(tx)
-        return bool(found), not found and bool(tx.one(_NEEDS_SWEEP, tx.now, wanted.receiver, tx.now, tx.now))
+    def look(tx: Transaction) -> tuple[str, Head]:
+        if found := first(tx):
+            return found
+        raise _Nothing(due.needs_sweep(tx, wanted.receiver))
 
     def lock(tx: Transaction) -> Head:
-        row = first(tx, tx.dialect.skip_locked_runs)
+        locked = first(tx, lock=True)
         # All the work may be in runs that are being written to. Then wait, since "no work" would be untrue.
-        waited = None if row else first(tx)
-        if not (found := row or waited):
-            raise _Nothing
-        chosen[:] = [found[0], found[2]]
-        return heads.load(tx, found[2], lock=True) if waited else heads.from_row(found[1:])
+        handoff_id, head = locked or look(tx)
+        chosen[:] = [handoff_id, head.id]
+        return head if locked else heads.load(tx, head.id, lock=True)
 
     def take_chosen(journal: Journal) -> Parcel | None:
         # Another worker may have got there before the lock was ours. The run's next handoff is then the best guess.
-        mine = [ledger.get(journal, chosen[0])]
-        if not _claimable(journal, mine[0], wanted) and wanted.handoff is None:
-            mine = ledger.where(journal, "open = 1 AND receiver = ? AND due <= ? LIMIT 1", wanted.receiver, journal.now)
+        mine: Delegation | None = ledger.get(journal, chosen[0])
+        if mine and not _claimable(journal, mine, wanted) and wanted.handoff is None:
+            mine = ledger.next_due(journal, wanted.receiver)
         if not mine:
             return None
-        chosen[0] = mine[0].id
-        return take(engine, journal, mine[0], wanted)
+        chosen[0] = mine.id
+        return take(engine, journal, mine, wanted)
 
     while True:
-        # Looking first keeps idle workers from taking the write lock. A busy one has no need to.
-        if engine.last_claimed_for != wanted.receiver:
-            has_work, has_alarms = engine.database.read(look)
-            if not has_work and not (has_alarms and sweep(engine)):
-                return None
-        engine.last_claimed_for = None
         chosen.clear()
         try:
+            if look_first:
+                engine.database.read(look)
             if parcel := engine.write_found(lock, take_chosen):
-                engine.last_claimed_for = wanted.receiver
                 return parcel
-        except (_Nothing, UnknownRun):
+        except _Nothing as nothing:
+            if not (nothing.needs_sweep and sweep(engine)):
+                return None
+        except UnknownRun:
             pass
         except Exception as error:
             if not chosen or chosen[0] in broken or _affects_every_run(error):
@@ -125,12 +112,8 @@ def take(engine: Engine, journal: Journal, delegation: Delegation, wanted: Claim
 
 def sweep(engine: Engine, run_id: str | None = None) -> int:
     """Flag what is overdue, and pass on what has used its last lease. Returns how many handoffs changed."""
-    scope, params = (" AND runs.id = ?", [run_id]) if run_id else ("", [])
-    select = "SELECT runs.id, handoffs.id, due FROM handoffs JOIN runs ON key = run WHERE"
-    query = f"{select} alarm <= ?{scope} UNION ALL {select} {_AHEAD}{scope}"
     changed = 0
-    found = engine.database.read(lambda tx: tx.all(query, tx.now, *params, tx.now, tx.now, *params))
-    for run, handoff, _ in sorted(found, key=lambda row: row[2]):
+    for run, handoff in engine.database.read(lambda tx: due.alarms(tx, run_id)):
         try:
             changed += engine.write(run, partial(_answer_alarm, handoff))
         except UnknownRun:
@@ -145,7 +128,7 @@ def sweep(engine: Engine, run_id: str | None = None) -> int:
 def _answer_alarm(handoff_id: str, journal: Journal) -> bool:
     delegation = ledger.get(journal, handoff_id)
     if delegation.due is not None and delegation.due > journal.now:
-        (timed_at,) = journal.tx.column("SELECT timed_at FROM handoffs WHERE id = ?", handoff_id)
+        timed_at = due.timed_at(journal.tx, handoff_id)
         if timed_at > journal.now:
             journal.append("renewed", {"handoff": handoff_id, "until": journal.now + delegation.due - timed_at})
             return True

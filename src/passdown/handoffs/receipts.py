@@ -78,7 +78,7 @@ def _omitted(view: View, rule_ids: list[str], readback: str) -> list[Rule]:
 
 def _next_steps(view: View, delegation: Delegation) -> list[str]:
     """What to check before anything else, then the plan's next steps, or else the task."""
-    pinned = view.facts.values("pinned")
+    pinned = view.state.pinned
     actions = []
     for entry in view.entries_named(each for each in pinned if each.startswith(("c", Step.prefix))):
         if not readable(entry, delegation.receiver):

@@ -60,7 +60,7 @@ def recorded_for(view: View, line: Sequence[Delegation], entries: Sequence[Entry
     ids = {each.id for each in line}
     named = {name for each in line for name in (each.result, *(attempt.reason for attempt in each.attempts))}
     receivers = {attempt.receiver for each in line for attempt in each.attempts}
-    held_by = cache(lambda agent: ledger.where(view, "receiver = ?", agent))
+    held_by = cache(lambda agent: ledger.sent_to(view, agent))
 
     def belongs(entry: Entry) -> bool:
         if handoff := view.data_at(entry.seq).get("$handoff"):
@@ -96,7 +96,7 @@ def report(view: View, handoff_id: str, reader: str | None) -> Report:
         text=said.text if isinstance(said, (Finding, Question)) else ledger.standing(last, view.now),
         verified=isinstance(said, Finding) and said.source == "tool",
         entries=tuple(entries),
-        outstanding=tuple(ledger.where(view, "sender = ? AND parent = ? AND open = 1", last.receiver, last.id)),
+        outstanding=tuple(ledger.outstanding(view, last)),
     )
 
 

@@ -138,8 +138,8 @@ def as_siblings(requests: list[dict[str, Json]]) -> list[dict[str, Json]]:
 
 
 def _base(view: View, sibling: bool) -> int:
-    tally = view.tally
-    return tally.base if sibling or 0 < tally.hops_on_base < HOPS_PER_BASE else view.head.seq
+    state = view.state
+    return state.base_through if sibling or 0 < state.hops_on_base < HOPS_PER_BASE else state.seq
 
 
 def check_agent(view: View, name: str) -> None:
@@ -156,17 +156,19 @@ def _check_names(view: View, request: Mapping[str, Json]) -> None:
 
 
 def _sent_with_key(view: View, keyed: Mapping[str, Json]) -> Delegation | None:
-    handoff_id, request = view.facts.get("key", keyed["key"], (None, None))
-    if handoff_id and request != keyed["request"]:
+    if not (handoff_id := view.state.keyed.get(keyed["key"])):
+        return None
+    earlier = ledger.get(view, handoff_id)
+    if view.data_at(earlier.seq).get("request") != keyed["request"]:
         raise Conflict(f"this idempotency key already sent {handoff_id}, with other arguments: use a new key")
-    return replace(ledger.get(view, handoff_id), duplicate=True) if handoff_id else None
+    return replace(earlier, duplicate=True)
 
 
 def _terms(view: View, sender: str, parent: Delegation | None, request: Mapping[str, Json]) -> dict[str, Json]:
-    settings, turn = policy_of(view).settings, view.tally.last_request
+    settings, turn = policy_of(view).settings, view.state.last_request
     above = parent or settings
     handoff_id = "h" + os.urandom(8).hex()
-    hop = 1 + max(parent.hop if parent and parent.turn == turn else 0, ledger.hop_reached(view, sender, turn))
+    hop = 1 + max(parent.hop if parent and parent.turn == turn else 0, view.state.hop_reached(sender, turn))
     own_limit = hop + request["max_hops"] if "max_hops" in request else None
     token_limits = dict(budgets.token_limits(view, parent))
     if "token_budget" in request and request["token_budget"] < (budgets.tokens_left(view, token_limits) or 2**53):

@@ -1,7 +1,6 @@
 """Recalling exactly what a receiver was shown."""
 
 import base64
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -86,11 +85,9 @@ def rules_in(view: View, attempt: Attempt) -> list[str]:
 
 def _whole_manifest(view: View, items: Iterable[ManifestItem], receiver: str, through: int) -> tuple[ManifestItem, ...]:
     """The compiler's account, and one for each entry that was too old to be offered to it."""
-    query = "SELECT id, kind, readers FROM entries WHERE run = ? AND seq <= ? ORDER BY seq"
-    accounts, name = {}, receiver.casefold()
-    for entry_id, kind, readers in view.tx.all(query, view.key, through):
-        kept_from = map(str.casefold, view.withheld.get(entry_id, ()))
-        if (readers and name not in json.loads(readers)) or not {name, "*"}.isdisjoint(kept_from):
+    accounts = {}
+    for entry_id, kind, is_readable in view.contents(through, receiver):
+        if not is_readable:
             accounts[entry_id] = ManifestItem(entry_id, kind, "withheld", "meant for another agent")
         else:
             why = "no longer in force" if kind == "rule" else "earlier in the run"

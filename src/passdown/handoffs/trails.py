@@ -49,8 +49,7 @@ def losses_at(view: View, attempts: Iterable[tuple[Delegation, Attempt]]) -> Ite
 
     Calls and chat do not count, since a brief is meant to thin them out.
     """
-    newest = f"kind IN {_FACTS} ORDER BY entries.seq DESC LIMIT ?"
-    facts = cache(lambda: view.entries_where(newest, _FACTS_COMPARED)[::-1])
+    facts = cache(lambda: view.newest_entries(_FACTS, _FACTS_COMPARED)[::-1])
     for handoff, attempt in attempts:
         key = "losses" + view.event(attempt.shown[-1]).hash
         if (losses := view.cache.get(key)) is None:
@@ -92,6 +91,6 @@ def _ending(view: View, entry: Entry, attempt: Attempt, said: str) -> str:
     if isinstance(entry, Rule):
         # Every rule in force is offered to the compiler.
         return "" if said else "no longer in force"
-    if (closer := view.closers.get(entry.id)) and view.entry(closer).seq < attempt.shown[-1]:
+    if (closer := view.state.closers.get(entry.id)) and view.entry(closer).seq < attempt.shown[-1]:
         return f"{'settled' if entry.id in view.entry(closer).settles else 'replaced'} by {closer}"
     return ""

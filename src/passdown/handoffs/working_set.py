@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from passdown.contract import Call, Entry, Json, Request, Rule
-from passdown.journal import searching, state
+from passdown.journal import searching, typed_state
 from passdown.journal.delegation import Delegation
 from passdown.journal.journal import Journal
 from passdown.journal.policy import policy_of
@@ -23,7 +23,7 @@ _BULKY_CARRIED = 2
 
 def seed_for(view: View, through: int) -> int | None:
     """The last base before this point in the run. Siblings get the same one, whichever of them claims first."""
-    seed: int | None = view.facts.get("base")
+    seed = view.state.last_base or None
     while seed and view.data_at(seed)["through"] >= through:
         seed = view.data_at(seed)["seed"]
     return seed
@@ -31,20 +31,20 @@ def seed_for(view: View, through: int) -> int | None:
 
 def is_whole(view: View, entries: list[Entry]) -> bool:
     """Whether these have all of the run's calls."""
-    return sum(isinstance(entry, Call) for entry in entries) >= view.tally.ids.get(Call.prefix, 0)
+    return sum(isinstance(entry, Call) for entry in entries) >= view.state.ids.get(Call.prefix, 0)
 
 
 def for_base(journal: Journal, receiver: str, task: str, pattern: str, through: int) -> list[Entry]:
-    if pattern == "full" or journal.tally.entries <= _ALL_UP_TO:
+    if pattern == "full" or journal.state.entries <= _ALL_UP_TO:
         found = journal.entries_between(0, through)
     else:
         seed = seed_for(journal, through)
         earlier: dict[str, Json] = journal.data_at(seed) if seed else {"through": 0, "manifest": []}
         found = [
             *policy_of(journal).rules,
-            *journal.entries_named(journal.facts.values("pinned")),
+            *journal.entries_named(journal.state.pinned),
             *_without_old_bulk(journal.entries_named(_carried(earlier["manifest"]))),
-            *state.last_changes(journal).values(),
+            *typed_state.last_changes(journal).values(),
             *journal.entries_between(earlier["through"], through, _MOST_NEW),
             *(searching.recall(journal, task, receiver, through) if task and seed else ()),
         ]
@@ -67,7 +67,7 @@ def for_task(journal: Journal, delegation: Delegation, base: dict[str, Json]) ->
     if delegation.pattern != "summary":
         return []
     fates = {item[0]: item[2] for item in base["manifest"]}
-    if journal.tally.entries <= _ALL_UP_TO:
+    if journal.state.entries <= _ALL_UP_TO:
         return journal.entries_named(id for id, fate in fates.items() if fate in ("shortened", "referenced"))
     found = searching.recall(journal, delegation.task, delegation.receiver, base["through"])
     return [entry for entry in found if fates.get(entry.id) != "kept"]
@@ -76,10 +76,10 @@ def for_task(journal: Journal, delegation: Delegation, base: dict[str, Json]) ->
 def for_changes(view: View, since: int, recalled: Iterable[Entry] = ()) -> list[Entry]:
     new = view.entries_between(since, view.head.seq, _MOST_NEW)
     if len(new) == _MOST_NEW:
-        binding = (*policy_of(view).rules, *view.entries_named(view.facts.values("pinned")))
+        binding = (*policy_of(view).rules, *view.entries_named(view.state.pinned))
         new += [entry for entry in binding if entry.seq > since]
     # These are not shown again, but a secret that they name has to stay hidden in the task.
-    latest = view.tally.ids.get(Request.prefix, 0)
+    latest = view.state.ids.get(Request.prefix, 0)
     new += view.entries_named({f"{Request.prefix}{number}" for number in (1, latest - 1, latest)})
     if any(isinstance(entry, Request) and entry.seq > since for entry in new):
         new += [rule for rule in policy_of(view).rules if not rule.declared]  # The new words may take one back.
@@ -107,7 +107,7 @@ def _with_references(view: View, entries: Iterable[Entry]) -> list[Entry]:
         if each
     }
     found |= {entry.id: entry for entry in view.entries_named(cited - found.keys())}
-    while missing := {view.closers[each] for each in found.keys() & view.closers.keys()} - found.keys():
+    while missing := {view.state.closers[each] for each in found.keys() & view.state.closers.keys()} - found.keys():
         found |= {entry.id: entry for entry in view.entries_named(missing)}
     in_force = {rule.id for rule in policy_of(view).rules}
     kept = (entry for entry in found.values() if not isinstance(entry, Rule) or entry.id in in_force)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from passdown.contract import Json, PassdownError, VersionError, inputs
 from passdown.journal import head as heads
-from passdown.journal import shapes
 from passdown.journal.cache import Cache
 from passdown.journal.errors import ArchiveError, Conflict
 from passdown.journal.head import Head
@@ -80,6 +79,8 @@ def restore(tx: Transaction, source: Iterable[str]) -> Head:
 
 
 def _restore_event(journal: Journal, event: Event) -> None:
+    from passdown.journal import shapes  # Loads Pydantic.
+
     tx, head = journal.tx, journal.head
     if event.seq <= head.seq:
         if events.get(tx, head.key, event.seq).hash != event.hash:
@@ -90,9 +91,7 @@ def _restore_event(journal: Journal, event: Event) -> None:
     if "$content" in data:
         blobs.get(tx, head.key, data["$content"])
     if event.type == "started" and data["key"] is not None:
-        if tx.one("SELECT 1 FROM runs WHERE conversation = ?", data["key"]):
-            raise Conflict(f"another run in this store has the conversation key {data['key']!r}")
-        tx.run("UPDATE runs SET conversation = ? WHERE key = ?", data["key"], head.key)
+        heads.name_conversation(tx, head, data["key"])
     if event.type == "sent" and tx.one("SELECT 1 FROM handoffs WHERE id = ?", data["id"]):
         raise Conflict(f"another run in this store has the handoff {data['id']}")
     journal.restore(event, data)

@@ -19,10 +19,10 @@ def check_in_time(view: View, path: str, current: Mapping[str, Json], changed: M
     tools, fields = changed.get("tools", {}), changed.get("state_audience", {})
     before = {name: table.get("audience") for name, table in current.get("tools", {}).items()}
     for name, audience in _changed(before, {name: table.get("audience") for name, table in tools.items()}):
-        calls = (each for each in view.entries_where("kind = 'call'") if isinstance(each, Call))
+        calls = (each for each in view.newest_entries(["call"])[::-1] if isinstance(each, Call))
         _require_held(f"{path}: [tools.{name}]", audience, (each for each in calls if names_tool(name, each.tool)))
     for name, audience in _changed(current.get("state_audience", {}), fields):
-        changes = (each for each in view.entries_where("kind = 'state'") if isinstance(each, StateChange))
+        changes = (each for each in view.newest_entries(["state"])[::-1] if isinstance(each, StateChange))
         named = (each for each in changes if any(names_tool(name, field) for field in each.changes))
         _require_held(f"{path}: [state.{name}]", audience, named)
 

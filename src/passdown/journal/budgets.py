@@ -10,7 +10,7 @@ from passdown.journal.view import View
 
 
 def hop_limit(view: View) -> int | None:
-    limit: int | None = view.facts.get("settings", default={}).get("max_hops")
+    limit: int | None = view.state.settings.get("max_hops")
     return limit
 
 
@@ -27,7 +27,7 @@ def token_limits(view: View, assignment: Delegation | None) -> Mapping[str, int]
 
 
 def tokens_left(view: View, limits: Mapping[str, int]) -> int | None:
-    left = (max(0, limit - view.facts.get("spent", meter, 0)) for meter, limit in limits.items())
+    left = (max(0, limit - view.state.spent.get(meter, 0)) for meter, limit in limits.items())
     return min(left, default=None)
 
 
@@ -37,7 +37,7 @@ def remaining(view: View, assignment: Delegation | None) -> Budget:
         settings = policy_of(view).settings
         retries = settings.max_attempts and settings.max_attempts - 1
         return Budget(hops=hop_limit(view), tokens=tokens, deadline=settings.deadline, retries=retries)
-    used = assignment.hop if assignment.turn == view.tally.last_request else 0
+    used = assignment.hop if assignment.turn == view.state.last_request else 0
     return Budget(
         hops=None if assignment.hop_limit is None else max(0, assignment.hop_limit - used),
         tokens=tokens,

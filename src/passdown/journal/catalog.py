@@ -1,16 +1,16 @@
 """Listing, finding and deleting whole runs."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from passdown.contract import Call, Json, UsageError
 from passdown.journal import head as heads
-from passdown.journal import ledger
+from passdown.journal import ledger, tables
 from passdown.journal.cache import Cache
 from passdown.journal.head import Head
 from passdown.journal.view import View
-from passdown.storage import Transaction, erasing
+from passdown.storage import StoreDamaged, Transaction, erasing
 
-DERIVED_TABLES = ("entries", "calls", "facts", "handoffs", "escalations")
 _SHORTEST_PREFIX = 4
 _OWNERS_SOUGHT = 100
 
@@ -45,8 +45,10 @@ def title_of(head: Head) -> str:
 
 
 def summarise(view: View) -> RunSummary:
-    head = view.head
-    held = ledger.newest_open(view, _OWNERS_SOUGHT) if head.tally.open_handoffs > 1 else []
+    head, counts = view.head, view.head.counts
+    held = []
+    with suppress(StoreDamaged):  # `verify` names it, and its row is enough for a listing.
+        held = ledger.newest_open(view, _OWNERS_SOUGHT) if counts.open_handoffs > 1 else []
     return RunSummary(
         id=head.id,
         title=title_of(head),
@@ -56,10 +58,7 @@ def summarise(view: View) -> RunSummary:
         started_at=head.created_at,
         updated_at=head.updated_at,
         events=head.seq,
-        entries=head.tally.entries,
-        handoffs=head.tally.handoffs,
-        open_handoffs=head.tally.open_handoffs,
-        escalations=head.tally.escalations,
+        **counts._asdict(),
     )
 
 
@@ -76,13 +75,17 @@ def full_id(tx: Transaction, given: str) -> str:
     return str(matches[0])
 
 
+def all_ids(tx: Transaction) -> list[str]:
+    return tx.column("SELECT id FROM runs ORDER BY key")
+
+
 def idle_since(tx: Transaction, moment: float) -> list[str]:
     return tx.column("SELECT id FROM runs WHERE updated_at < ? ORDER BY key", moment)
 
 
 def delete(tx: Transaction, head: Head) -> None:
     """Nothing can read the run after this. `erasing.finish` then removes its text."""
-    for table in DERIVED_TABLES:
+    for table in tables.DERIVED:
         tx.run(f"DELETE FROM {table} WHERE run = ?", head.key)
     tx.run("DELETE FROM runs WHERE key = ?", head.key)
     erasing.begin(tx, head.key)
@@ -90,7 +93,7 @@ def delete(tx: Transaction, head: Head) -> None:
 
 def is_unfinished(tx: Transaction, head: Head) -> bool:
     """Whether work is open, a person is awaited, or nobody knows if some write took effect."""
-    if head.tally.open_handoffs or head.tally.escalations:
+    if head.counts.open_handoffs or head.counts.escalations:
         return True
-    calls = View(tx, head, Cache()).entries_where("kind = 'call' AND closed_by IS NULL")
+    calls = View(tx, head, Cache()).newest_entries(["call"], closed=False)
     return any(isinstance(call, Call) and call.outcome == "unknown" for call in calls)

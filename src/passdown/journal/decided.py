@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from passdown.contract import Call, Entry, Json, Question, Rule
 from passdown.contract.text import clip, one_line
+from passdown.journal import calls
 from passdown.journal.escalations import Escalation
-from passdown.journal.facts import storable
 from passdown.journal.view import View
 from passdown.storage import Event, events
 
 _ABOUT_ENTRIES = ("approved", "refused", "lifted", "withdrawn", "resolved")
 _ABOUT_HANDOFFS = ("moved", "claimed", "accepted")
+_STEPS_IN = ("approved", "lifted", "resolved", "moved")
 _EVENTS_SEARCHED = 2000
+_CALLS_SEARCHED = 200
 _EARLIER_SHOWN = 6
 
 
@@ -42,11 +44,8 @@ def with_history(view: View, escalation: Escalation) -> Escalation:
     call = view.entry(escalation.about) if escalation.kind == "denied" else None
     if not isinstance(call, Call):
         return escalation
-    same_tool = view.entries_where(
-        "id IN (SELECT id FROM calls WHERE run = ? AND tool = ? ORDER BY seq DESC LIMIT 200)",
-        *(view.key, storable(call.tool.casefold())),
-    )
-    ran = (each for each in same_tool if isinstance(each, Call) and each.args == call.args)
+    same_tool = calls.newest_to(view, call.tool, _CALLS_SEARCHED)
+    ran = (each for each in same_tool if each.args == call.args)
     found = [*changes(view, call.id), *(Change(each.seq, _outcome(each)) for each in ran)]
     return replace(escalation, earlier=tuple(each.text for each in sorted(found)[-_EARLIER_SHOWN:]))
 
@@ -57,6 +56,15 @@ def withdrawal_of(view: View, call: Call) -> str | None:
     return next((data["why"] for data in found if data["key"] == _notes(view, call).get("$key")), None)
 
 
+def by_people(view: View, after: int, before: int, most: int) -> list[Event]:
+    """The events at which someone stepped in, the newest first."""
+    query = (
+        f"SELECT {events.COLUMNS} FROM events WHERE run = ? AND seq > ? AND seq < ? AND type IN {_STEPS_IN}"
+        " AND body LIKE '%\"by\":%' ORDER BY seq DESC LIMIT ?"
+    )
+    return [Event._make(row) for row in view.tx.all(query, view.key, after, before, most)]
+
+
 def _events(view: View, types: tuple[str, ...], after: int) -> list[Event]:
     query = f"SELECT {events.COLUMNS} FROM events WHERE run = ? AND seq > ? AND type IN {view.tx.dialect.each_text}"
     params = (view.key, after, events.compact_json(types), _EVENTS_SEARCHED)
@@ -64,7 +72,7 @@ def _events(view: View, types: tuple[str, ...], after: int) -> list[Event]:
 
 
 def _ending(view: View, entry: Entry) -> Change | None:
-    if closer := view.closers.get(entry.id):
+    if closer := view.state.closers.get(entry.id):
         closing = view.entry(closer)
         who = _notes(view, closing).get("$person") or closing.author
         verb = "answered" if isinstance(entry, Question) else "settled"

@@ -14,6 +14,7 @@ T = TypeVar("T")
 HELD = ("delivered", "processing")
 OPEN = ("sent", *HELD, "waiting")
 PERSON = "a person"
+PROGRESS_EVENTS = frozenset(("claimed", "shown", "accepted", "renewed", "moved", "lapsed", "overdue", "reviewed"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,9 +182,9 @@ def advance(before: Delegation, type: str, data: Mapping[str, Json], seq: int, a
         attempts = (*attempts, attempt)
         changes = {"status": "delivered", "tries": before.tries + 1, "due": data["until"], "note": "", **_UNFLAGGED}
     elif type == "shown":
-        attempts = (*attempts[:-1], _with(attempts[-1], shown=(*attempts[-1].shown, seq)))
+        attempts = (*attempts[:-1], copy_with(attempts[-1], shown=(*attempts[-1].shown, seq)))
     elif type == "accepted":
-        attempts = (*attempts[:-1], _with(attempts[-1], receipt=seq))
+        attempts = (*attempts[:-1], copy_with(attempts[-1], receipt=seq))
         changes = {"status": "processing"}
     elif type == "renewed":
         changes = {"due": data["until"], **_UNFLAGGED}
@@ -193,16 +194,16 @@ def advance(before: Delegation, type: str, data: Mapping[str, Json], seq: int, a
         changes = {"seen": True, "accepted": data["accepted"], "unmet": tuple(data["unmet"])}
     elif type == "moved":
         if before.status in HELD:
-            ended = _with(attempts[-1], ended_at=at, ending=data["ending"], reason=data["note"])
+            ended = copy_with(attempts[-1], ended_at=at, ending=data["ending"], reason=data["note"])
             attempts = (*attempts[:-1], ended)
         changes = {"due": None, "question": None, **_UNFLAGGED}
         changes |= {name: value for name, value in data.items() if name in _PROGRESS}
         changes["ended_seq"] = None if data["status"] in OPEN else seq
-    return _with(before, attempts=attempts, **changes)
+    return copy_with(before, attempts=attempts, **changes)
 
 
-def _with(value: T, **changes: object) -> T:
-    """`dataclasses.replace` at a tenth of its cost, since every event of a handoff comes through here."""
+def copy_with(value: T, **changes: object) -> T:
+    """`dataclasses.replace` without its checks, at a tenth of its cost."""
     copy = object.__new__(type(value))
     vars(copy).update(vars(value), **changes)
     return copy

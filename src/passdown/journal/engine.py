@@ -5,14 +5,15 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from passdown.journal import head as heads
-from passdown.journal import known as knowledge
 from passdown.journal import searching
 from passdown.journal.cache import Cache
 from passdown.journal.escalations import Escalation
 from passdown.journal.head import Head
 from passdown.journal.journal import Journal
+from passdown.journal.policy import decoded_policy
 from passdown.journal.telemetry import HandoffSpans
 from passdown.journal.view import View
+from passdown.rules import Policy
 from passdown.storage import Database, Transaction
 
 T = TypeVar("T")
@@ -32,18 +33,15 @@ class Engine:
         """The state models that this process has been given, by name."""
         self.state_changed = Cache(5 * 2**20)
         """The last change to the state that this process made in recent runs, which a new handle starts from."""
-        self.writing_tools: set[str] = set()
-        """Tools whose last call had side effects. It saves reading before a write, and decides nothing."""
-        self.last_claimed_for: str | None = None
-        """The receiver for which this process last found work, until it finds none."""
 
     def read(self, run_id: str, work: Callable[[View], T]) -> T:
         def transact(tx: Transaction) -> T:
-            known = self.cache.take(("known", run_id))
-            view = View(tx, heads.load(tx, run_id, last_seen=known.head if known else None), self.cache, known)
-            result = work(view)
-            self._keep_known(view)
-            return result
+            earlier = self.cache.take(("known", run_id))
+            view = View(tx, heads.load(tx, run_id), self.cache, earlier)
+            try:
+                return work(view)
+            finally:
+                self._carry(view)
 
         _note_use(run_id)
         return self.database.read(transact)
@@ -67,8 +65,8 @@ class Engine:
                 spans.collect(journal, before)
             searching.keep_up(journal)
             journal.save()
-            # If the commit fails, the run never has this head, and so this is never taken.
-            self._keep_known(journal)
+            # If the commit fails, the run never has this head, and so this is thrown away.
+            self._carry(journal)
             return journal, result
 
         journal, result = self.database.write(transact)
@@ -81,9 +79,14 @@ class Engine:
             raise journal.refusal
         return result
 
-    def _keep_known(self, view: View) -> None:
-        if view.known.size <= knowledge.MOST_BYTES:
-            self.cache.put(("known", view.head.id), view.known, view.known.size)
+    def last_policy(self, run_id: str) -> Policy | None:
+        """As this process last saw it, without asking the store. It may be out of date, so it decides nothing."""
+        known = self.cache.get(("known", run_id))
+        return decoded_policy(self.cache, known.state) if known else None
+
+    def _carry(self, view: View) -> None:
+        if known := view.to_carry():
+            self.cache.put(("known", view.head.id), known, known.trimmed_size())
 
     def _tell(self, escalation: Escalation) -> None:
         try:

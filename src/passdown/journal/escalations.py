@@ -8,7 +8,7 @@ from passdown.journal import head as heads
 from passdown.journal.cache import Cache
 from passdown.journal.journal import Journal
 from passdown.journal.view import View
-from passdown.storage import Event, Transaction
+from passdown.storage import Event, Transaction, events
 
 Kind: TypeAlias = Literal["denied", "unknown_call", "question", "overdue", "exhausted", "budget", "loop"]
 
@@ -34,13 +34,13 @@ def escalate(
     journal: Journal, kind: Kind, subject: str, text: str, *, about: str = "", chain: tuple[str, ...] = ()
 ) -> None:
     """A subject has one open escalation at most, so an agent that keeps trying does not flood anyone."""
-    if not _open_on(journal, subject):
+    if subject not in journal.state.escalations:
         data = {"kind": kind, "subject": subject, "text": text, "about": about, "chain": chain}
         journal.escalated.append(of_event(journal, journal.append("escalated", data)))
 
 
 def resolve(journal: Journal, subject: str, by: str, note: str = "") -> None:
-    for seq in _open_on(journal, subject):
+    if seq := journal.state.escalations.get(subject):
         close(journal, seq, by, note)
 
 
@@ -49,23 +49,28 @@ def close(journal: Journal, seq: int, by: str, note: str = "", *, dismissed: boo
 
 
 def of_run(view: View) -> list[Escalation]:
-    if not view.tally.escalations:
-        return []
-    numbers = view.tx.column("SELECT seq FROM escalations WHERE run = ? ORDER BY seq", view.key)
-    return [of_event(view, view.event(seq)) for seq in numbers]
+    return [of_event(view, view.event(seq)) for seq in view.state.escalations.values()]
 
 
-def of_store(tx: Transaction, cache: Cache, most: int) -> list[tuple[View, Escalation]]:
-    """The oldest first, each with its run."""
-    query = f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run ORDER BY at LIMIT ?"
-    views = [(row[0], View(tx, heads.from_row(row[1:]), cache)) for row in tx.all(query, most)]
-    return [(view, of_event(view, view.event(seq))) for seq, view in views]
+def of_store(
+    tx: Transaction, cache: Cache, most: int, *, after: tuple[float, int, int] = (-1.0, 0, 0), only: str | None = None
+) -> list[tuple[View, Escalation]]:
+    """The oldest first, each with its run. `after` is one's time, run key and number."""
+    query = (
+        f"SELECT escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run"
+        f" WHERE (at, run, escalations.seq) > (?, ?, ?){' AND runs.id = ?' if only else ''}"
+        " ORDER BY at, run, escalations.seq LIMIT ?"
+    )
+    views: dict[int, View] = {}
+    found = []
+    for seq, *row in tx.all(query, *after, *([only] if only else []), most):
+        view = views.setdefault(row[0], View(tx, heads.Head(*row), cache))
+        found.append((view, of_event(view, events.get(tx, view.key, seq))))
+    return found
 
 
-def _open_on(view: View, subject: str) -> list[int]:
-    if not view.tally.escalations:
-        return []
-    return view.tx.column("SELECT seq FROM escalations WHERE run = ? AND subject = ?", view.key, subject)
+def count(tx: Transaction) -> int:
+    return int(tx.column("SELECT count(*) FROM escalations")[0])
 
 
 def of_event(view: View, event: Event) -> Escalation:

@@ -1,21 +1,23 @@
 """A run as rules see it."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from operator import itemgetter
 from typing import TypeAlias
 
-from passdown.contract import Call, Entry, Json, Request
+from passdown.contract import Call, Entry, Json, Request, digest
 from passdown.contract.entries import readable
-from passdown.journal import state
-from passdown.journal.facts import storable
+from passdown.journal import typed_state
+from passdown.journal.tables import storable
 from passdown.journal.view import View
-from passdown.rules.conditions.call_index import CallIndex, Filer
+from passdown.rules.conditions.call_index import FORM, CallIndex, Filer
 from passdown.rules.proposal import counts, still_said
 from passdown.storage.events import compact_json
 
 _FIRST_PAGE = 16
 _PAGE = 200
+_SAVE = "INSERT INTO call_indexes VALUES (?, ?, ?) ON CONFLICT (run, name) DO UPDATE SET content = excluded.content"
 _MOST_COPIES, _BYTES_IN_COPIES = 8, 24 * 2**20
 
 _Kept: TypeAlias = tuple[int, str, CallIndex]
@@ -48,13 +50,13 @@ class RunHistory:
     def indexed(
         self, identity: str, tools: Sequence[str] | None, reader: str | None, filer: Filer
     ) -> Iterator[CallIndex]:
-        """Only the calls that have begun or ended since this process last asked are read."""
+        """Only the calls that have begun or ended since it was last saved, or this process last asked, are read."""
         view, head = self._view, self._view.head
-        key = ("calls", head.id, identity, reader, reader and view.tally.lifted)  # Withholding moves `lifted`.
+        key = ("calls", head.id, identity, reader, *self._stamp(reader))
         copies: list[_Kept] | None = view.cache.get(key)
         if copies is None:
             view.cache.put(key, copies := [])
-        seq, last_hash, index = _take(copies, head.seq) or (0, "", CallIndex(filer))
+        seq, last_hash, index = _take(copies, head.seq) or self._saved(identity, reader, filer)
         if last_hash != head.hash:
             named, names = self._naming(tools)
             if 0 < seq < head.seq and view.event(seq).hash == last_hash:
@@ -70,10 +72,33 @@ class RunHistory:
                 if counts(call) and readable(call, reader):
                     index.add(call.id, call)
         yield index
+        if index.is_worth_saving:
+            self._save(identity, reader, index)
         copies.append((head.seq, head.hash, index))
         most = max(1, min(_MOST_COPIES, _BYTES_IN_COPIES // index.bytes))
         del copies[:-most]
         view.cache.put(key, copies, len(copies) * index.bytes + len(identity))
+
+    def _saved(self, identity: str, reader: str | None, filer: Filer) -> _Kept:
+        view = self._view
+        query = "SELECT content FROM call_indexes WHERE run = ? AND name = ?"
+        for content in view.tx.column(query, view.key, digest([identity, reader])):
+            with suppress(ValueError, TypeError, LookupError, ArithmeticError):  # It can be built again.
+                stamp, seq, last_hash, saved = json.loads(content)
+                if stamp == self._stamp(reader):
+                    return seq, last_hash, CallIndex.from_json(filer, saved)
+        return 0, "", CallIndex(filer)
+
+    def _save(self, identity: str, reader: str | None, index: CallIndex) -> None:
+        view = self._view
+        view.has_work_to_save = True
+        if view.writes:
+            content = compact_json([self._stamp(reader), view.head.seq, view.head.hash, index.to_json()])
+            view.tx.later(_SAVE, view.key, digest([identity, reader]), content)
+
+    def _stamp(self, reader: str | None) -> list[int]:
+        """An index holds only while this stays the same. What an agent may read changes when an entry is withheld."""
+        return [FORM, self._view.state.last_removal if reader else 0]
 
     def _naming(self, tools: Sequence[str] | None) -> tuple[str, tuple[str, ...]]:
         if tools is None:
@@ -82,15 +107,13 @@ class RunHistory:
         return f" AND tool IN {self._view.tx.dialect.each_text}", (names,)
 
     def state(self, reader: str | None) -> Mapping[str, Json]:
-        return state.values(self._view, reader)
+        return typed_state.values(self._view, reader)
 
     def requests(self, reader: str | None) -> Iterator[str]:
-        view, last = self._view, self._view.tally.last_request
+        view, last = self._view, self._view.state.last_request
         yield from _said(view.entries_between(last - 1, last), reader)
         # Most conditions want only the last, and never come to this scan.
-        yield from _said(
-            view.entries_where("kind = 'request' AND entries.seq < ? ORDER BY entries.seq DESC", last), reader
-        )
+        yield from _said(view.newest_entries(["request"], through=last - 1), reader)
 
 
 def _take(copies: list[_Kept], seq: int) -> _Kept | None:

@@ -1,86 +1,135 @@
 """Reading the ledger: who was given what, and how each delegation stands."""
 
 import json
-from hashlib import sha256
+from collections.abc import Sequence
 from itertools import islice
 
 from passdown.contract.text import clip, one_line
+from passdown.journal import head as heads
+from passdown.journal.cache import Cache
 from passdown.journal.delegation import HELD, Delegation, assemble
 from passdown.journal.errors import UnknownHandoff
-from passdown.journal.view import View
+from passdown.journal.head import Head
+from passdown.journal.view import END, View
 from passdown.storage import Event, Transaction, events
+from passdown.storage.database import Row
 
 _DELEGATIONS = (
-    f"SELECT {events.COLUMNS}, progress FROM handoffs CROSS JOIN events"
+    f"SELECT id, {events.COLUMNS}, progress FROM handoffs CROSS JOIN events"
     " WHERE events.run = handoffs.run AND events.seq = handoffs.seq AND handoffs.run = ?"
 )
-_NEWEST = "ORDER BY handoffs.seq DESC LIMIT ?"
 _LATEST_SHOWN = 5
 _OPEN_SHOWN = 12
 
 
-def where(view: View, condition: str, *params: object) -> list[Delegation]:
-    found = []
-    for row in view.tx.all(f"{_DELEGATIONS} AND {condition}", view.key, *params):
-        key = ("delegation", row[4], sha256(row[5].encode()).digest())
-        delegation = view.cache.get(key)
-        if delegation is None:
-            sent = Event._make(row[:5])
-            delegation = assemble(view.head.id, sent.seq, sent.at, view.data(sent), json.loads(row[5]))
-            view.cache.put(key, delegation)
-        view.known.add_delegation(delegation)
-        found.append(delegation)
-    return found
-
-
 def get(view: View, handoff_id: str) -> Delegation:
-    if handoff_id not in view.known.delegations and not where(view, "id = ?", handoff_id):
-        raise _unknown(handoff_id)
-    return view.known.delegations[handoff_id]
+    if found := view.known.delegations.get(handoff_id):
+        return found
+    for found in _where(view, "id = ?", handoff_id):
+        return found
+    raise _unknown(handoff_id)
 
 
-def run_of(tx: Transaction, handoff_id: str) -> str:
-    row = tx.one("SELECT runs.id FROM handoffs JOIN runs ON key = run WHERE handoffs.id = ?", handoff_id)
-    if row is None:
-        raise _unknown(handoff_id)
-    return str(row[0])
-
-
-def page(view: View, after: int, most: int) -> list[Delegation]:
-    return where(view, "handoffs.seq > ? ORDER BY handoffs.seq LIMIT ?", after, most)
+def named(view: View, ids: Sequence[str]) -> list[Delegation]:
+    """Those that exist, in the order given."""
+    held = view.known.delegations
+    if missing := [each for each in ids if each not in held]:
+        _where(view, f"id IN {view.tx.dialect.each_text}", events.compact_json(missing))
+    return [held[each] for each in ids if each in held]
 
 
 def newest_open(view: View, most: int) -> list[Delegation]:
-    known, wanted = view.known.delegations, min(most, view.tally.open_handoffs)
-    found = list(islice((known[each] for each in reversed(view.known.newest_handoffs) if known[each].open), wanted))
-    if len(found) == wanted:
-        return found
-    found = sorted((each for each in known.values() if each.open), key=lambda each: -each.seq)
-    return found[:most] if len(found) == view.tally.open_handoffs else where(view, f"open = 1 {_NEWEST}", most)
+    """The newest first."""
+    return named(view, list(islice(reversed(view.state.open_handoffs), most)))
+
+
+def all_open(view: View) -> list[Delegation]:
+    """In the order sent, as are `newest` and `page`."""
+    return named(view, list(view.state.open_handoffs))
 
 
 def newest(view: View, most: int) -> list[Delegation]:
-    known = view.known
-    if len(known.newest_handoffs) < min(most, view.tally.handoffs):
-        every = len(known.delegations) == view.tally.handoffs
-        found = known.delegations.values() if every else where(view, f"1 = 1 {_NEWEST}", most)
-        known.newest_handoffs = [each.id for each in sorted(found, key=lambda each: each.seq)]
-    return [known.delegations[each] for each in known.newest_handoffs[-most:]]
+    latest = view.state.latest_handoffs
+    return (
+        named(view, latest[-most:]) if min(most, view.state.handoffs) <= len(latest) else before(view, END, most)[::-1]
+    )
+
+
+def page(view: View, after: int, most: int) -> list[Delegation]:
+    return _where(view, "handoffs.seq > ? ORDER BY handoffs.seq LIMIT ?", after, most)
+
+
+def before(view: View, seq: int, most: int) -> list[Delegation]:
+    """The newest first."""
+    return _where(view, "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT ?", seq, most)
 
 
 def inbox(view: View, agent: str) -> list[Delegation]:
-    return [each for each in where(view, "for_sender = 1 ORDER BY handoffs.seq") if each.requester == agent]
+    return [each for each in _where(view, "for_sender = 1 ORDER BY handoffs.seq") if each.requester == agent]
 
 
-def hop_reached(view: View, agent: str, turn: int) -> int:
-    """The furthest hop from which work has come back to this agent since the user last spoke."""
-    reached_in, hop = view.facts.get("hop", agent, [turn, 0])
-    return int(hop) if reached_in == turn else 0
+def sent_to(view: View, receiver: str) -> list[Delegation]:
+    return _where(view, "receiver = ?", receiver)
+
+
+def out_of_the_queue(view: View) -> list[Delegation]:
+    """The open ones that wait for an answer or a person."""
+    return _where(view, "open = 1 AND due IS NULL")
+
+
+def next_due(view: View, receiver: str) -> Delegation | None:
+    return next(iter(_where(view, "open = 1 AND receiver = ? AND due <= ? LIMIT 1", receiver, view.now)), None)
+
+
+def outstanding(view: View, parent: Delegation) -> list[Delegation]:
+    """What its receiver delegated for it and has not had back."""
+    return _where(view, "sender = ? AND parent = ? AND open = 1", parent.receiver, parent.id)
+
+
+def gists(view: View, sender: str, parent: str, most: int) -> list[Row]:
+    """The id, receiver and gist of what a sender has sent for one piece of work, the newest first."""
+    if view.state.latest_handoffs[-1:] in ([], [parent]):
+        return []
+    query = "SELECT id, receiver, gist FROM handoffs WHERE run = ? AND sender = ? AND parent = ?"
+    return view.tx.all(f"{query} ORDER BY seq DESC LIMIT ?", view.key, sender, parent, most)
+
+
+def run_of(tx: Transaction, handoff_id: str) -> Head:
+    row = tx.one(f"SELECT {heads.COLUMNS} FROM handoffs JOIN runs ON key = run WHERE handoffs.id = ?", handoff_id)
+    if row is None:
+        raise _unknown(handoff_id)
+    return Head(*row)
+
+
+def of_store(tx: Transaction, cache: Cache, sender: str | None, receiver: str | None, most: int) -> list[Delegation]:
+    """Those of the newest runs first."""
+    tests = {test: name for test, name in (("sender = ?", sender), ("receiver = ?", receiver)) if name is not None}
+    query = (
+        f"SELECT {events.COLUMNS}, progress, runs.key, runs.id FROM handoffs JOIN runs ON key = handoffs.run"
+        " JOIN events ON events.run = handoffs.run AND events.seq = handoffs.seq"
+        f" WHERE {' AND '.join(tests) or '1 = 1'} ORDER BY handoffs.run DESC, handoffs.seq DESC LIMIT ?"
+    )
+    found = []
+    for *columns, progress, key, run_id in tx.all(query, *tests.values(), most):
+        sent = Event(*columns)
+        terms = cache.get(sent.hash) or events.unpack(tx, key, sent)
+        found.append(assemble(run_id, sent.seq, sent.at, terms, json.loads(progress)))
+    return found
+
+
+def _where(view: View, condition: str, *params: object) -> list[Delegation]:
+    known, found = view.known, []
+    for handoff_id, *columns, progress in view.tx.all(f"{_DELEGATIONS} AND {condition}", view.key, *params):
+        if handoff_id not in known.delegations:
+            sent = Event(*columns)
+            known.add_delegation(assemble(view.head.id, sent.seq, sent.at, view.data(sent), json.loads(progress)))
+        found.append(known.delegations[handoff_id])
+    return found
 
 
 def lines(view: View, leave_out: str = "") -> tuple[str, ...]:
     """The ledger for a model: what is open, what fell short, and the latest. Its length has a bound."""
-    declined = [get(view, handoff_id) for _, handoff_id in sorted(view.facts.values("unmet"))[-_OPEN_SHOWN:]]
+    declined = named(view, list(islice(reversed(view.state.unmet), _OPEN_SHOWN)))
     chosen = {each.seq: each for each in (*newest_open(view, _OPEN_SHOWN), *declined)}
     chosen |= {each.seq: each for each in newest(view, _LATEST_SHOWN)}
     # A handoff that its receiver has handed on says no more than the chain does.
@@ -89,7 +138,7 @@ def lines(view: View, leave_out: str = "") -> tuple[str, ...]:
         each for _, each in sorted(chosen.items()) if each.id != leave_out and not (each.open and each.id in upstream)
     ]
     listed = [describe(each, view.now) for each in shown]
-    earlier = view.tally.handoffs - len(chosen)
+    earlier = view.state.handoffs - len(chosen)
     return (f"{earlier:,} earlier, not listed", *listed) if earlier and listed else tuple(listed)
 
 

@@ -35,7 +35,7 @@ def newest(tx: Transaction, cache: Cache, wanted: Filter, before: str | None, mo
     if before:
         where, params = f"{where} AND key < ?", [*params, heads.load(tx, before).key]
     rows = tx.all(f"SELECT {heads.COLUMNS} FROM runs WHERE {where} ORDER BY key DESC LIMIT ?", *params, most)
-    return [View(tx, heads.from_row(row), cache) for row in rows]
+    return [View(tx, heads.Head(*row), cache) for row in rows]
 
 
 def count(tx: Transaction, wanted: Filter) -> int:
@@ -58,7 +58,7 @@ def _index(run_ids: list[str], tx: Transaction) -> None:
     query = f"SELECT {heads.COLUMNS} FROM runs WHERE id IN {tx.dialect.each_text} ORDER BY key{tx.dialect.lock_run}"
     for row in tx.all(query, compact_json(run_ids)):
         try:
-            searching.catch_up(journal := Journal(tx, heads.from_row(row), Cache()))
+            searching.catch_up(journal := Journal(tx, heads.Head(*row), Cache()))
             journal.save()
         except StoreDamaged:  # `verify` names it, and the others can still be found.
             tx.run("UPDATE runs SET indexed = seq WHERE key = ?", row[0])

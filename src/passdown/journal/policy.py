@@ -1,34 +1,38 @@
 """A run's policy, decoded once for each change to it."""
 
 import json
+from collections.abc import Iterable
+from typing import cast
 
 from passdown.contract import Rule
+from passdown.journal.cache import Cache
+from passdown.journal.run_state import RunState, wording_key
 from passdown.journal.view import View
 from passdown.rules import Policy, Settings
 
 
 def policy_of(view: View) -> Policy:
-    key = ("policy", view.tally.policy, view.head.followed)
-    policy: Policy | None = view.cache.get(key)
-    if policy is None:
-        stored = view.facts.get("settings", default={})
-        settings = Settings(**{name: stored[name] for name in stored.keys() & Settings.__annotations__.keys()})
-        rules = [entry for entry in view.entries_named(view.facts.values("rule")) if isinstance(entry, Rule)]
-        policy = Policy(settings, list(filter(_stands, rules)), json.loads(view.head.followed))
-        view.cache.put(key, policy)
-    return policy
+    state = view.state
+    followed, policy = view.cache.get("policy" + state.policy) or (None, None)
+    if followed != view.head.followed:
+        names = state.settings.keys() & Settings.__annotations__.keys()
+        settings = Settings(**{name: state.settings[name] for name in names})
+        policy = Policy(settings, _standing(view, state.rules), json.loads(view.head.followed))
+        view.cache.put("policy" + state.policy, (view.head.followed, policy))
+    return cast(Policy, policy)
+
+
+def decoded_policy(cache: Cache, state: RunState) -> Policy | None:
+    kept = cache.get("policy" + state.policy)
+    return kept[1] if kept else None
 
 
 def worded_like(view: View, text: str) -> list[Rule]:
     """The rules in force with these words. A run that is gaining many rules need not decode its policy for each."""
-    named = view.entries_named(view.facts.get("worded", wording(text), ()))
-    return [rule for rule in named if isinstance(rule, Rule) and view.facts.get("rule", rule.id) and _stands(rule)]
+    return _standing(view, (each for each in view.state.worded.get(wording_key(text), ()) if each in view.state.rules))
 
 
-def wording(text: str) -> str:
-    return " ".join(text.casefold().rstrip(". ").split())
-
-
-def _stands(rule: Rule) -> bool:
+def _standing(view: View, ids: Iterable[str]) -> list[Rule]:
     """One that was only quoted goes when the application takes back the words that it came from."""
-    return rule.declared or "*" not in rule.withheld_from
+    rules = (each for each in view.entries_named(ids) if isinstance(each, Rule))
+    return [rule for rule in rules if rule.declared or "*" not in rule.withheld_from]

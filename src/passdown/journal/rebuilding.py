@@ -4,11 +4,10 @@ from functools import partial
 
 from passdown.contract import PassdownError
 from passdown.journal import head as heads
-from passdown.journal import projection
+from passdown.journal import tables
 from passdown.journal.cache import Cache
-from passdown.journal.catalog import DERIVED_TABLES
-from passdown.journal.head import Head, Tally
-from passdown.journal.view import View
+from passdown.journal.head import Head
+from passdown.journal.journal import Journal
 from passdown.storage import Database, StoreDamaged, StoreError, Transaction, events
 
 _AT_ONCE = 100
@@ -28,22 +27,20 @@ def catch_up(database: Database) -> None:
 
 
 def _take(key: int, tx: Transaction) -> bool:
-    return bool(tx.run("DELETE FROM stale_runs WHERE run = ?", key).rowcount)
+    return bool(tx.run("DELETE FROM stale_runs WHERE run = ?", key))
 
 
 def _rebuild(key: int, tx: Transaction) -> None:
-    query = f"SELECT id, seq, hash FROM runs WHERE key = ?{tx.dialect.lock_run}"
-    if not _take(key, tx) or not (row := tx.one(query, key)):
+    if not _take(key, tx) or not (stored := heads.with_key(tx, key, lock=True)):
         return
-    for table in DERIVED_TABLES:
-        tx.run(f"DELETE FROM {table} WHERE run = ?", key)
-    head = Head(key, row[0], "", "", "", 0, 0, 0, row[0], 0, "[]", Tally())
-    view = View(tx, head, Cache())
+    for table in tables.DERIVED:
+        tx.later(f"DELETE FROM {table} WHERE run = ?", key)
+    head = Head(key, stored.id, "", "", "", 0, 0, 0, stored.id, 0, stored.followed, "")
+    journal = Journal(tx, head, Cache())
     for event in events.scan(tx, key):
         if event.hash != events.chain_hash(head.hash, *event[:4]):
             break
-        view.known.add_event(event)
-        projection.apply(view, event, view.data(event))
-    if (head.seq, head.hash) != row[1:]:
+        tables.apply(journal, event, journal.data(event))
+    if (head.seq, head.hash) != (stored.seq, stored.hash):
         raise StoreDamaged(f"run {head.id} cannot be replayed")
-    heads.save(tx, head, "")
+    journal.save()

@@ -6,7 +6,8 @@ from passdown.contract import USER, Call, Json, Rule, UsageError
 from passdown.journal import escalations
 from passdown.journal.errors import IllegalTransition, NotAuthorized
 from passdown.journal.journal import Journal
-from passdown.journal.policy import policy_of, worded_like, wording
+from passdown.journal.policy import policy_of, worded_like
+from passdown.journal.run_state import wording
 from passdown.journal.view import View
 from passdown.rules.own_files import OWNER
 
@@ -37,7 +38,7 @@ def lift(journal: Journal, rule_id: str, by: str, reason: str, person: str = "")
         raise UsageError(f"{rule_id} is a {rule.kind}, not a rule")
     if not same_words(by, authority_of(rule)):
         raise NotAuthorized(f"only {authority_of(rule)} can lift rule {rule.id}, not {by}")
-    if not journal.facts.get("rule", rule.id):
+    if rule.id not in journal.state.rules:
         raise IllegalTransition(f"rule {rule.id} is no longer in force")
     journal.append("lifted", {"rule": rule.id, "by": by, "reason": reason, "person": person})
     _close_requests(journal, person or by, f"rule {rule.id} was lifted")
@@ -71,7 +72,7 @@ def approve(journal: Journal, call_id: str, by: str, reason: str, person: str = 
     notes = journal.data_at(call.seq)
     if not isinstance(call, Call) or "$rules" not in notes:
         raise UsageError(f"{call_id} is not a call that a rule denied, so there is nothing to approve")
-    if refusal := journal.facts.get("refusal", notes["$key"]):
+    if refusal := journal.state.refusals.get(notes["$key"]):
         raise IllegalTransition(f"{refusal['person'] or refusal['by']} has refused {call_id}, so it cannot be approved")
     stopping = still_stopping(journal, call_id)
     if not stopping:
@@ -94,7 +95,8 @@ def authority_of(rule: Rule) -> str:
 
 def still_stopping(view: View, call_id: str) -> list[Rule]:
     notes = view.data_at(view.entry(call_id).seq)
-    approved = {*view.facts.get("approved", call_id, []), *view.facts.get("approval", notes["$key"], {})}
+    unused = view.state.approvals.get(notes["$key"])
+    approved = {*view.state.approved.get(call_id, ()), *(unused.rules if unused else ())}
     stopping = (policy_of(view).rule(rule_id) for rule_id in notes["$rules"] if rule_id not in approved)
     return [rule for rule in stopping if rule]
 

@@ -13,7 +13,6 @@ from passdown.journal.secrets import redactor_of
 from passdown.journal.view import View
 from passdown.storage import Event, events
 from passdown.storage import search as index
-from passdown.storage.events import compact_json
 from passdown.text.terms import stem, terms, words
 
 _BATCH = 256
@@ -76,15 +75,15 @@ def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
     redact = redactor_of(view).text
     wanted = query_terms(query)
     cap = max(_CANDIDATES, most)
-    matches = {term: _newest(view, [term], reader, cap) for term in wanted}
-    weights = {term: math.log(1 + view.tally.entries / _frequency(view, seqs, cap)) for term, seqs in matches.items()}
+    matches = {term: _newest(view, [term], reader, cap, view.head.seq) for term in wanted}
+    weights = {term: math.log(1 + view.state.entries / _frequency(view, seqs, cap)) for term, seqs in matches.items()}
     scores: dict[int, float] = {}
     for term, seqs in matches.items():
         for seq in seqs:
             scores[seq] = scores.get(seq, 0) + weights[term]
     if len(wanted) > 1:
         # An old entry with every term may be past the cap for each of them alone.
-        scores |= dict.fromkeys(_newest(view, wanted, reader, cap), sum(weights.values()))
+        scores |= dict.fromkeys(_newest(view, wanted, reader, cap, view.head.seq), sum(weights.values()))
     shortlist = sorted(scores, key=lambda seq: (scores[seq], seq), reverse=True)[: 4 * most]
     entries = [entry for seq in shortlist for entry in view.entries_between(seq - 1, seq) if readable(entry, reader)]
     ranked = [(round(scores[each.seq] + _closeness(each, query, weights), 3), each.seq, each) for each in entries]
@@ -96,9 +95,10 @@ def search(view: View, query: str, reader: str | None, most: int) -> list[Hit]:
 
 def recall(journal: Journal, task: str, reader: str, through: int) -> list[Entry]:
     """Old entries that share a rare term with the task, such as an order's number or a file's name."""
-    catch_up(journal)
-    found = [_newest(journal, [term], reader, _RARE + 1) for term in query_terms(task)]
-    best = Counter(seq for seqs in found if len(seqs) <= _RARE for seq in seqs if seq <= through).most_common(_RARE)
+    if journal.head.indexed < through:
+        catch_up(journal)
+    found = [_newest(journal, [term], reader, _RARE + 1, through) for term in query_terms(task)]
+    best = Counter(seq for seqs in found if len(seqs) <= _RARE for seq in seqs).most_common(_RARE)
     return [entry for seq, _ in best for entry in journal.entries_between(seq - 1, seq)]
 
 
@@ -128,8 +128,16 @@ def query_terms(query: str) -> list[str]:
     return ([term for term in every if term not in _COMMON] or every)[:_MOST_QUERY_TERMS]
 
 
-def _newest(view: View, wanted: list[str], reader: str | None, most: int) -> list[int]:
-    return index.newest(view.tx, view.key, wanted, reader and compact_json(reader.casefold()), most)
+def _newest(view: View, wanted: list[str], reader: str | None, most: int, through: int) -> list[int]:
+    """What the reader may not see takes no place among them."""
+    found: list[int] = []
+    page = most
+    while True:
+        rows = index.newest(view.tx, view.key, wanted, through, page)
+        found += (seq for seq, id, readers in rows if reader is None or view.row_is_readable(id, readers, reader))
+        if len(found) >= most or len(rows) < page:
+            return found[:most]
+        through, page = rows[-1][0] - 1, page * 4
 
 
 def _frequency(view: View, seqs: list[int], cap: int) -> float:

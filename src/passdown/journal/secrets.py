@@ -24,7 +24,7 @@ def redactor_of(view: View) -> "Redactor":
             view.cache.put(key, found := one.found)
         return found
 
-    redactor, first = Redactor(), view.tally.first_request
+    redactor, first = Redactor(), view.state.first_request
     for entry in (*view.entries_between(first - 1, first), *view.entries_between(0, view.head.seq, _ENTRIES_SCANNED)):
         redactor.found |= named_in(entry)
     return redactor

@@ -1,14 +1,17 @@
 """The fields of each type of event, for checking those that this process did not write.
 
-Hashes show that a file is unchanged, not that it makes sense. An event is used exactly as it was hashed, so nothing may
-be converted. Pydantic's strict mode would refuse a list for a tuple in a decoded event, and half a surrogate pair in an
-encoded one. Unknown types and fields pass, as a later release may have added them.
+Hashes show that a file is unchanged, not that it makes sense. An event is used exactly as it was hashed, so the check
+is strict. Unknown types and fields pass, as a later release may have added them.
 """
 
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
+from functools import cache
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_origin
+
+from pydantic import ConfigDict, Field, Strict, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
 
 from passdown.contract import ENTRY_TYPES, ContractError, Entry, Json
 from passdown.journal import escalations, ledger
@@ -19,7 +22,7 @@ from passdown.rules.policy import Settings, ToolPolicy
 Shape = dict[str, Any]
 """The type of each field. A name that ends in `?` may be left out."""
 
-_LARGEST = 2**63
+_NUMBER = Field(gt=-(2**63), lt=2**63)
 
 
 def _of_class(cls: Any) -> Shape:
@@ -30,6 +33,7 @@ def _of_class(cls: Any) -> Shape:
 
 _TEXTS = tuple[str, ...]
 _TOOL = {f"{name}?": kind for name, kind in ToolPolicy.__annotations__.items() if name != "rules"}
+_SETTINGS = _of_class(Settings) | {"tools?": Mapping[str, _TOOL]}  # type: ignore[valid-type]
 _BRIEF = {"text": str, "manifest": tuple[tuple[str, str, str, str], ...], "warnings?": _TEXTS}
 _DECIDED = {"by": str, "reason": str, "person": str}
 _APPROVAL = {"key": str, "rules": Mapping[str, str], "granted": tuple[int, str, str]}
@@ -53,8 +57,8 @@ _NOTES = {
 }
 _ENTRIES = {kind: _of_class(cls) | {"kind": str} | _NOTES for kind, cls in {**ENTRY_TYPES, "": Entry}.items()}
 _EVENTS: dict[str, Shape] = {
-    "started": {"settings": _of_class(Settings), "key": str | None},
-    "configured": {"settings": _of_class(Settings), "forgets?": _TEXTS},
+    "started": {"settings": _SETTINGS, "key": str | None},
+    "configured": {"settings": _SETTINGS, "forgets?": _TEXTS},
     "lifted": {"rule": str, **_DECIDED},
     "approved": {"call": str, "key": str, "rules": _TEXTS, **_DECIDED},
     "approval_used": {"key": str, "agent": str},
@@ -109,9 +113,16 @@ _NAMES_A_BASE = {"base": "seed", "claimed": "base"}
 
 def check(view: View, type: str, data: Mapping[str, Json]) -> None:
     """Raise `ContractError` unless the event could come next in this run."""
-    shape = _ENTRIES.get(str(data.get("kind")), _ENTRIES[""]) if type == "entry" else _EVENTS.get(type, {})
-    if problem := _problem(data, shape) or _tool_problem(type, data):
-        raise ContractError(f"invalid {data.get('kind', type) if type == 'entry' else f'{type} event'}: {problem}")
+    kind = str(data.get("kind", type)) if type == "entry" else None
+    try:
+        _checker(type if type in _EVENTS else "", kind if kind is None or kind in _ENTRIES else "").validate_python(
+            data
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        what = "is missing" if problem["type"] == "missing" else f"cannot be {problem['input']!r:.60}"
+        raise ContractError(f"invalid {kind or f'{type} event'}: {place} {what}") from None
     for name in _NAMES_AN_ENTRY.get(type, ()):
         if data.get(name) is not None:
             view.entry(data[name])
@@ -122,40 +133,19 @@ def check(view: View, type: str, data: Mapping[str, Json]) -> None:
         raise ContractError(f"invalid {type} event: event {base} is not an earlier base")
 
 
-def _tool_problem(type: str, data: Mapping[str, Json]) -> str:
-    for name, tool in data["settings"].get("tools", {}).items() if type in ("started", "configured") else ():
-        if problem := _problem(tool, _TOOL):
-            return f"{problem}, for the tool {name}"
-    return ""
+@cache
+def _checker(type: str, kind: str | None) -> TypeAdapter[Any]:
+    return TypeAdapter(_as_stored(_EVENTS.get(type, {}) if kind is None else _ENTRIES[kind]))
 
 
-def _problem(data: Mapping[str, Json], shape: Shape) -> str:
-    for field, kind in shape.items():
-        name = field.removesuffix("?")
-        if name not in data:
-            if name == field:
-                return f"{name} is missing"
-        elif isinstance(kind, dict) and isinstance(data[name], dict):
-            if inner := _problem(data[name], kind):
-                return f"{name}.{inner}"
-        elif not _fits(data[name], kind):
-            return f"{name} cannot be {data[name]!r:.60}"
-    return ""
-
-
-def _fits(value: Json, kind: Any) -> bool:
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        return any(_fits(value, part) for part in parts)
-    if origin is Literal:
-        return value in parts
-    if origin in (tuple, list):
-        if not isinstance(value, (tuple, list)):
-            return False
-        each = parts[:1] * len(value) if origin is list or parts[-1] is ... else parts
-        return len(each) == len(value) and all(map(_fits, value, each))
-    if origin is Mapping:
-        return isinstance(value, Mapping) and all(_fits(item, parts[1]) for item in value.values())
-    if kind in (int, float):
-        return isinstance(value, (int, kind)) and not isinstance(value, bool) and abs(value) < _LARGEST
-    return kind is Json or (isinstance(kind, type) and isinstance(value, kind))
+def _as_stored(kind: Any) -> Any:
+    """The type as an event holds it: a shape is an object, a tuple is a list, and a number fits a column."""
+    if isinstance(kind, dict):
+        stored = {name: _as_stored(each) for name, each in kind.items()}
+        named = {name.removesuffix("?"): NotRequired[each] if "?" in name else each for name, each in stored.items()}
+        return with_config(ConfigDict(strict=True))(TypedDict("Shape", named))  # type: ignore[operator]
+    origin = Union if isinstance(kind, UnionType) else get_origin(kind)
+    if origin is None or origin is Literal:
+        return Annotated[kind, _NUMBER] if kind in (int, float) else kind
+    whole = origin[tuple(map(_as_stored, get_args(kind)))]
+    return Annotated[whole, Strict(False)] if origin is tuple else whole

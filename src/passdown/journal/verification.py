@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from passdown.contract import Json, PassdownError
 from passdown.journal import head as heads
+from passdown.journal import run_state, tables
 from passdown.journal.cache import Cache
-from passdown.journal.catalog import DERIVED_TABLES
 from passdown.journal.journal import Journal
 from passdown.journal.view import View
-from passdown.storage import Database, StoreDamaged, Transaction, blobs, events
+from passdown.storage import Database, Transaction, blobs, events
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class _Found(Exception):
 
 
 def verify(tx: Transaction, run_id: str, scratch: Database) -> Damage | None:
-    try:
-        view = View(tx, heads.load(tx, run_id), Cache())
-    except StoreDamaged as error:
-        return Damage(run_id, None, str(error))
+    view = View(tx, heads.load(tx, run_id), Cache())
 
     def replay(copy: Transaction) -> None:
         heads.create(copy, run_id, None)
@@ -54,7 +51,8 @@ def verify(tx: Transaction, run_id: str, scratch: Database) -> Damage | None:
 
 
 def _problems(stored: View, replayed: Journal) -> Iterator[Damage]:
-    run_id = stored.head.id
+    run_id, states_differ = stored.head.id, False
+    saved_at, saved = stored.tx.one("SELECT seq, state FROM states WHERE run = ?", stored.key) or (0, "")
     for event in events.scan(stored.tx, stored.key):
         seq = replayed.head.seq + 1
         if event.seq != seq:
@@ -68,14 +66,17 @@ def _problems(stored: View, replayed: Journal) -> Iterator[Damage]:
             replayed.restore(event, data)
         except (PassdownError, ValueError, TypeError, KeyError) as error:
             yield Damage(run_id, seq, str(error))
+        if seq == saved_at:
+            states_differ = run_state.encode(replayed.state) != saved
     if replayed.head.seq < stored.head.seq:
         yield Damage(run_id, replayed.head.seq + 1, "it is missing")
     head = stored.head
-    if replace(replayed.head, key=head.key, indexed=head.indexed, followed=head.followed) != head:
+    unchecked = {"key": head.key, "indexed": head.indexed, "followed": head.followed}
+    if vars(replayed.head) | unchecked | {"tally": heads.tally_of(replayed.state)} != vars(head):
         yield Damage(run_id, None, "its summary row does not follow from its events")
-    for table in DERIVED_TABLES:
-        if _rows(stored, table) != _rows(replayed, table):
-            yield Damage(run_id, None, f"its {table} do not follow from its events; export, delete and import it")
+    differing = [table for table in tables.REPLAYED if _rows(stored, table) != _rows(replayed, table)]
+    for table in differing + ["saved states"] * states_differ:
+        yield Damage(run_id, None, f"its {table} do not follow from its events; export, delete and import it")
 
 
 def _rows(view: View, table: str) -> set[tuple[object, ...]]:

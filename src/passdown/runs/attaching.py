@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from passdown.briefs import Brief
 from passdown.contract import Json, Rule
+from passdown.contract.entries import may_read
 from passdown.handoffs import lacking, notices, queue, receipts
 from passdown.handoffs.lacking import Reader
 from passdown.journal import ledger, marks
@@ -80,4 +81,4 @@ def withhold(run: Handle, readers: Mapping[str, Sequence[str]]) -> None:
 
 
 def withheld_from(run: Handle, agent: str) -> set[str]:
-    return run._read(lambda view: {key for key, names in view.withheld.items() if agent in names or "*" in names})
+    return run._read(lambda view: {key for key, names in view.state.withheld.items() if not may_read(agent, (), names)})

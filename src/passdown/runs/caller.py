@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from passdown.contract import Call, Outcome, UsageError, inputs
 from passdown.contract.inputs import Names
 from passdown.contract.recordable import recordable
-from passdown.gate import admitting, finishing, identity, tools
+from passdown.gate import admitting, checking, finishing, identity, tools
 from passdown.gate.asking import GatedCall
 from passdown.journal.policy import policy_of
 from passdown.journal.telemetry import gate_span
@@ -130,13 +130,16 @@ class Caller(Recorder):
                 self._fence(view)
             return admitting.decide_by_reading(view, call, starts=starts, dry_run=dry_run)
 
-        writing_tools = self._engine.writing_tools
-        will_write = starts and not dry_run and (call.read_only is False or call.tool in writing_tools)
+        will_write = starts and not dry_run and self._is_a_write(call)
         verdict = None if will_write else self._read(by_reading)
         if verdict is None:
             verdict = self._write(lambda journal: admitting.decide(journal, call, starts=starts, dry_run=dry_run))
-            (writing_tools.discard if verdict.read_only else writing_tools.add)(call.tool)
         return verdict
+
+    def _is_a_write(self, call: GatedCall) -> bool:
+        """As far as this process knows. It saves a read, and decides nothing."""
+        policy = self._engine.last_policy(self.run_id)
+        return checking.is_recorded_first(policy, call) if policy else call.read_only is False
 
     def _finish(self, call: Verdict | str, end: finishing.End) -> Call:
         if isinstance(call, Verdict):

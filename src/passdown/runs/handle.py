@@ -8,8 +8,7 @@ from passdown.contract.entries import readable
 from passdown.contract.inputs import Ref, Refs
 from passdown.handoffs import queue, results
 from passdown.handoffs.results import Report
-from passdown.journal import ledger, notes, searching
-from passdown.journal import state as typed_state
+from passdown.journal import ledger, notes, searching, typed_state
 from passdown.journal.delegation import Delegation
 from passdown.journal.engine import Engine
 from passdown.journal.errors import WaitTimeout

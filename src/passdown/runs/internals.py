@@ -8,6 +8,7 @@ from passdown.contract import Call, Outcome
 from passdown.contract.inputs import Names
 from passdown.gate import finishing, identity, repeats
 from passdown.gate.asking import Mode, Scrub
+from passdown.journal.figures import Figures, of_store
 from passdown.journal.journal import Journal
 from passdown.journal.view import View
 from passdown.rules.verdict import Verdict
@@ -22,6 +23,10 @@ T = TypeVar("T")
 def database_of(store: Store) -> Database:
     """For the server, which keeps tables of its own beside the runs."""
     return store._engine.database
+
+
+def figures(store: Store) -> Figures:
+    return of_store(store._engine)
 
 
 def read(handle: Handle, work: Callable[[View], T]) -> T:

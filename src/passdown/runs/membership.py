@@ -34,4 +34,4 @@ def join_first(run: Run, agent: str) -> None:
 
 def has_work(run: Run, agent: str) -> bool:
     """Whether it started the run, is one of its `agents`, has sent or been sent a handoff, or has recorded in it."""
-    return run._read(lambda view: members.has(view, agent))
+    return run._read(lambda view: agent in view.state.members)

@@ -1,6 +1,7 @@
 """Bounded views for people and servers. None reads a whole run or the whole store, unless it is searching."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,7 +9,7 @@ from passdown.contract import USER, Budget, Entry, Rule, UnknownEntry
 from passdown.contract.entries import readable
 from passdown.handoffs import trails
 from passdown.handoffs.trails import Stop
-from passdown.journal import budgets, decided, escalations, ledger, listing, members, rulebook
+from passdown.journal import budgets, decided, due, escalations, ledger, listing, members, rulebook
 from passdown.journal import head as heads
 from passdown.journal.catalog import RunSummary, summarise, title_of
 from passdown.journal.delegation import Attempt, Delegation
@@ -16,18 +17,16 @@ from passdown.journal.escalations import Escalation
 from passdown.journal.listing import Filter
 from passdown.journal.policy import policy_of
 from passdown.journal.secrets import redactor_of
-from passdown.journal.view import View
+from passdown.journal.view import END, View
 from passdown.runs.handle import Handle
 from passdown.runs.run import Run, RunEvent
 from passdown.runs.store import Store
-from passdown.storage import Event, Transaction, events
+from passdown.storage import Event, StoreDamaged, Transaction, events
 
 if TYPE_CHECKING:
     from passdown.text.redaction import Redactor
 
 NEEDS_CURSOR = r"^([0-9]{1,15}\.[0-9]{1,20}_[0-9]{1,15}_[0-9]{1,15})?$"
-_END = 2**53
-_STEPS_IN = ("approved", "lifted", "resolved", "moved")
 
 
 class Standing(NamedTuple):
@@ -84,40 +83,32 @@ def find_runs(store: Store, wanted: Filter, *, before: str = "", limit: int = 50
 
 def count_needs(store: Store, only: str | None) -> int:
     if only:
-        return store._engine.read(only, lambda view: view.tally.escalations)
-    return int(store._database.read(lambda tx: tx.column("SELECT count(*) FROM escalations"))[0])
+        return store._engine.read(only, lambda view: view.head.counts.escalations)
+    return store._database.read(escalations.count)
 
 
 def find_needs(store: Store, *, only: str | None = None, after: str = "", limit: int = 50) -> list[tuple[str, Need]]:
     """The oldest first, each with the cursor that continues after it."""
     at, key, seq = after.split("_") if after else ("-1", "0", "0")
-    query = (
-        f"SELECT at, escalations.seq, {heads.COLUMNS} FROM escalations JOIN runs ON key = run"
-        f" WHERE (at, run, escalations.seq) > (?, ?, ?){' AND runs.id = ?' if only else ''}"
-        " ORDER BY at, run, escalations.seq LIMIT ?"
-    )
 
     def find(tx: Transaction) -> list[tuple[str, Need]]:
-        found = []
-        for row in tx.all(query, float(at), int(key), int(seq), *([only] if only else []), limit):
-            view = View(tx, heads.from_row(row[2:]), store._engine.cache)
-            found.append((f"{row[0]!r}_{view.key}_{row[1]}", _need_at(view, row[1])))
-        return found
+        found = escalations.of_store(tx, store._engine.cache, limit, after=(float(at), int(key), int(seq)), only=only)
+        return [(f"{each.at!r}_{view.key}_{each.seq}", _need_at(view, each.seq)) for view, each in found]
 
     return store._database.read(find)
 
 
 def need_in(store: Store, tx: Transaction, run_key: int, seq: int) -> Need | None:
     """None if the run has been deleted."""
-    row = tx.one(f"SELECT {heads.COLUMNS} FROM runs WHERE key = ?", run_key)
-    return _need_at(View(tx, heads.from_row(row), store._engine.cache), seq) if row else None
+    head = heads.with_key(tx, run_key)
+    return _need_at(View(tx, head, store._engine.cache), seq) if head else None
 
 
 def _need_at(view: View, seq: int) -> Need:
     event = events.get(view.tx, view.key, seq)
     escalation = decided.with_history(view, escalations.of_event(view, event))
     entry = next(iter(view.entries_named([escalation.about])), None)
-    handoffs = ledger.where(view, "id IN (?, ?)", escalation.about, view.data(event)["subject"])
+    handoffs = ledger.named(view, [escalation.about, view.data(event)["subject"]])
     rules = rulebook.still_stopping(view, escalation.about) if escalation.kind == "denied" else []
     return Need(escalation, title_of(view.head), entry, rules, next(iter(handoffs), None), view.head.seq)
 
@@ -149,7 +140,7 @@ class Crossing(NamedTuple):
 
 def crossing(run: Run, handoff: Delegation, attempt: Attempt | None) -> Crossing:
     def read(view: View) -> Crossing:
-        earlier = ledger.where(view, "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT 1", handoff.seq)
+        earlier = ledger.before(view, handoff.seq, 1)
         return Crossing(
             next(trails.losses_at(view, [(handoff, attempt)])) if attempt else [],
             [(view.event(seq).at, view.data_at(seq)["text"]) for seq in (attempt.shown[1:] if attempt else ())],
@@ -171,7 +162,7 @@ def links_of(handle: Handle, entry: Entry) -> list[tuple[str, Entry]]:
     def read(view: View) -> list[tuple[str, Entry]]:
         named = view.entries_named([entry.id, *entry.settles, getattr(entry, "replaces", None) or entry.id])
         links = [(words(each, entry)[0], each) for each in named if each.id != entry.id]
-        links += [(words(entry, each)[1], each) for each in view.entries_named([view.closers.get(entry.id, "")])]
+        links += [(words(entry, each)[1], each) for each in view.entries_named([view.state.closers.get(entry.id, "")])]
         return [(said, each) for said, each in links if readable(each, handle._reader)]
 
     return handle._read(read)
@@ -181,10 +172,8 @@ def newest_answers(run: Run, most: int) -> list[tuple[Entry, Entry]]:
     """Questions with their answers, the newest first."""
 
     def read(view: View) -> list[tuple[Entry, Entry]]:
-        asked = view.entries_where(
-            "kind = 'question' AND closed_by IS NOT NULL ORDER BY entries.seq DESC LIMIT ?", most
-        )
-        return [(each, view.entry(view.closers[each.id])) for each in asked]
+        asked = view.newest_entries(["question"], most, closed=True)
+        return [(each, view.entry(view.state.closers[each.id])) for each in asked]
 
     return run._read(read)
 
@@ -210,21 +199,17 @@ def rules_stopping(run: Run, call_id: str) -> list[Rule]:
 
 def window(run: Run, *, before: int | None, handoffs: int, decisions: int) -> Window:
     def read(view: View) -> Window:
-        end = before or _END
-        found = ledger.where(view, "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT ?", end, handoffs + 1)
+        end = before or END
+        found = ledger.before(view, end, handoffs + 1)
         has_earlier, shown = len(found) > handoffs, found[:handoffs][::-1]
-        rows = view.tx.all(
-            f"SELECT {events.COLUMNS} FROM events WHERE run = ? AND seq > ? AND seq < ? AND type IN {_STEPS_IN}"
-            " AND body LIKE '%\"by\":%' ORDER BY seq DESC LIMIT ?",
-            *(view.key, shown[0].seq if has_earlier else 0, end, decisions),
-        )
+        decided_in = decided.by_people(view, shown[0].seq if has_earlier else 0, end, decisions)
         claimed = {each.id: (each, each.attempts[-1]) for each in shown if each.attempts}
         return Window(
             losses=dict(zip(claimed, trails.losses_at(view, claimed.values()), strict=True)),
             standing=_standing(view),
             handoffs=shown,
             has_earlier=has_earlier,
-            decisions=[_with_subject(view, Event._make(row)) for row in rows],
+            decisions=[_with_subject(view, event) for event in decided_in],
             log_only=policy_of(view).settings.log_only,
         )
 
@@ -233,8 +218,7 @@ def window(run: Run, *, before: int | None, handoffs: int, decisions: int) -> Wi
 
 def newest_entries(run: Run, kind: str, most: int) -> list[Entry]:
     """Those of one kind that nothing has settled or replaced, the newest first."""
-    condition = "kind = ? AND closed_by IS NULL ORDER BY entries.seq DESC LIMIT ?"
-    return run._read(lambda view: view.entries_where(condition, kind, most))
+    return run._read(lambda view: view.newest_entries([kind], most, closed=False))
 
 
 def redactor_for(handle: Handle) -> "Redactor":
@@ -257,34 +241,35 @@ def entries_at(run: Run, numbers: list[int]) -> dict[int, Entry]:
 
 def entry_page(handle: Handle, kind: str | None, after: int, limit: int) -> tuple[list[Entry], int | None]:
     """What the handle may read of the next `limit` entries, and where to go on from if there may be more."""
-    condition = f"entries.seq > ?{' AND kind = ?' if kind else ''} ORDER BY entries.seq LIMIT ?"
-    found = handle._read(lambda view: view.entries_where(condition, after, *([kind] if kind else []), limit))
+    found = handle._read(lambda view: view.next_entries(after, limit, kind))
     return [each for each in found if readable(each, handle._reader)], found[-1].seq if len(found) == limit else None
 
 
 def receivers_with_work(store: Store, receivers: Iterable[str]) -> list[str]:
     """One query for any number of waiting workers. It flags nothing, so sweep as well."""
-    names = events.compact_json(list(receivers))
-
-    def find(tx: Transaction) -> list[str]:
-        query = f"SELECT DISTINCT receiver FROM handoffs WHERE due <= ? AND receiver IN {tx.dialect.each_text}"
-        return tx.column(query, tx.now, names)
-
-    return store._database.read(find)
+    names = list(receivers)
+    return store._database.read(lambda tx: due.receivers(tx, names))
 
 
 def _standing(view: View) -> Standing:
+    budget = Budget()
+    with suppress(StoreDamaged):  # One damaged run must not hide the others.
+        budget = _budget_of_owner(view)
+    return Standing(summarise(view), budget)
+
+
+def _budget_of_owner(view: View) -> Budget:
     current = ledger.newest_open(view, 1)
-    if not current and (received := view.tally.handoffs and view.facts.get("received", view.head.owner)):
+    if not current and (received := view.state.received.get(view.head.owner)):
         current = [ledger.get(view, received)]
     assignment = current[0] if current else None
     budget = budgets.remaining(view, assignment)
-    if not view.tally.open_handoffs and budget.hops is not None:
+    if not view.state.open_handoffs and budget.hops is not None:
         # Work that has come back has used its hops.
         limit = (assignment and assignment.hop_limit) or budget.hops
-        used = ledger.hop_reached(view, view.head.owner, view.tally.last_request)
+        used = view.state.hop_reached(view.head.owner, view.state.last_request)
         budget = Budget(**{**vars(budget), "hops": max(0, min(budget.hops, limit - used))})
-    return Standing(summarise(view), budget)
+    return budget
 
 
 def _with_subject(view: View, event: Event) -> RunEvent:

@@ -24,8 +24,7 @@ from passdown.contract import (
 from passdown.contract.inputs import Moment, Names, Ref, Refs
 from passdown.handoffs import lifecycle
 from passdown.handoffs.lifecycle import Hold
-from passdown.journal import escalations, ledger, notes, rulebook
-from passdown.journal import state as typed_state
+from passdown.journal import escalations, ledger, notes, rulebook, typed_state
 from passdown.journal.delegation import Delegation
 from passdown.journal.engine import Engine
 from passdown.journal.journal import Journal
@@ -173,5 +172,5 @@ class Recorder(Handle):
 
     def _assignment(self, view: View) -> Delegation | None:
         """The handoff that it is working on. A handle that came from no claim continues the last one sent to it."""
-        handoff_id = self._hold.handoff if self._hold else view.facts.get("received", self.name)
+        handoff_id = self._hold.handoff if self._hold else view.state.received.get(self.name)
         return ledger.get(view, handoff_id) if handoff_id else None

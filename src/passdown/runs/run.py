@@ -131,7 +131,7 @@ class Run(Handle):
         """Mark the run done. The user's next request opens it again."""
 
         def finish(journal: Journal) -> None:
-            if journal.tally.open_handoffs:
+            if journal.state.open_handoffs:
                 raise IllegalTransition("this run has open handoffs: finish or cancel them first")
             journal.append("finished", {})
 

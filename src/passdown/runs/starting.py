@@ -10,7 +10,7 @@ from passdown.contract.inputs import Moment, Names
 from passdown.contract.recordable import recordable
 from passdown.gate import files
 from passdown.journal import head as heads
-from passdown.journal import shapes, state
+from passdown.journal import typed_state
 from passdown.journal.engine import Engine
 from passdown.journal.errors import Conflict
 from passdown.journal.head import Head
@@ -54,18 +54,18 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
         "agents": inputs.names(options.get("agents", ()), "each of agents") or None,
         "log_only": inputs.optional_flag(options.get("log_only"), "log_only"),
         "context": _context(options.get("context")),
-        "state_model": state.register(engine.models, options.get("state")),
+        "state_model": typed_state.register(engine.models, options.get("state")),
     }
-    values = state.initial_values(options.get("state"))
+    values = typed_state.initial_values(options.get("state"))
     key = None if options.get("key") is None else inputs.name(options["key"], "key")
     run_id = inputs.name(options.get("trace_id") or os.urandom(16).hex(), "trace_id")
 
     def create(tx: Transaction) -> Head:
         if head := heads.create(tx, run_id, key):
             return head
-        if key is None or not (existing := find(tx, key)):
+        if key is None or not (existing := heads.of_conversation(tx, key, lock=True)):
             raise Conflict(f"this store already has a run {run_id!r}: open it with store.run()")
-        return heads.load(tx, existing, lock=True)
+        return existing
 
     def begin(journal: Journal) -> Head:
         if journal.head.seq == 0:
@@ -77,15 +77,10 @@ def start(engine: Engine, options: RunOptions, fill: Callable[[Journal], object]
             if rules:
                 heads.follow(journal.tx, journal.head, rules.path)
                 files.declare(journal, rules)
-            state.record(journal, USER, values)
+            typed_state.record(journal, USER, values)
         return journal.head
 
     return engine.write_found(create, begin)
-
-
-def find(tx: Transaction, key: str) -> str | None:
-    row = tx.one("SELECT id FROM runs WHERE conversation = ?", key)
-    return row[0] if row else None
 
 
 def configure(journal: Journal, rules: RulesFile | None, replace: bool, log_only: bool | None, context: object) -> None:
@@ -105,6 +100,8 @@ def _context(given: object) -> Json:
 
 def copy_entries(journal: Journal, entries: Iterable[Entry]) -> None:
     """Store entries under the ids that they have."""
+    from passdown.journal import shapes  # Loads Pydantic.
+
     stored: dict[str, Entry] = {}
     for entry in entries:
         if not isinstance(entry, Entry):

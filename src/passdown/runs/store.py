@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from itertools import count
 from typing import Any, Self, Unpack
 
 from passdown.contract import Entry, inputs
@@ -11,18 +12,27 @@ from passdown.contract.inputs import Ref
 from passdown.handoffs import queue
 from passdown.handoffs.parcel import open_parcel
 from passdown.handoffs.queue import DEFAULT_LEASE
-from passdown.journal import archive, catalog, decided, escalations, ledger, listing, notes, rebuilding, verification
+from passdown.journal import (
+    archive,
+    catalog,
+    decided,
+    escalations,
+    ledger,
+    listing,
+    notes,
+    rebuilding,
+    typed_state,
+    verification,
+)
 from passdown.journal import head as heads
-from passdown.journal import state as typed_state
 from passdown.journal.catalog import RunSummary
 from passdown.journal.delegation import Delegation
 from passdown.journal.engine import Engine
 from passdown.journal.errors import UnknownRun
 from passdown.journal.escalations import Escalation
-from passdown.journal.handoff_projection import inbox_topic
 from passdown.journal.head import Head
+from passdown.journal.tables import inbox_topic
 from passdown.journal.verification import Damage
-from passdown.journal.view import View
 from passdown.runs import starting
 from passdown.runs.agent import Delivery
 from passdown.runs.run import Run
@@ -99,11 +109,11 @@ class Store:
 
     def find(self, key: str) -> Run | None:
         """The run that was started with this conversation key."""
-        run_id = self._database.read(lambda tx: starting.find(tx, inputs.name(key, "key")))
-        return self.run(run_id) if run_id else None
+        head = self._database.read(lambda tx: heads.of_conversation(tx, inputs.name(key, "key")))
+        return self._run(head) if head else None
 
     def run_of(self, handoff: Ref) -> Run:
-        return self._run(self._database.read(lambda tx: heads.load(tx, ledger.run_of(tx, inputs.id_of(handoff)))))
+        return self._run(self._database.read(lambda tx: ledger.run_of(tx, inputs.id_of(handoff))))
 
     def runs(
         self,
@@ -152,18 +162,11 @@ class Store:
 
     def handoffs(self, *, sender: str | None = None, receiver: str | None = None, limit: int = 100) -> list[Delegation]:
         """One agent's handoffs in every run, those of the newest runs first."""
-        filters = {"sender = ?": sender, "receiver = ?": receiver}
-        used = {test: inputs.name(name, "an agent's name") for test, name in filters.items() if name is not None}
-        query = (
-            f"SELECT handoffs.id, {heads.COLUMNS} FROM handoffs JOIN runs ON key = run"
-            f" WHERE {' AND '.join(used) or '1 = 1'} ORDER BY run DESC, handoffs.seq DESC LIMIT ?"
+        sender, receiver = (
+            None if name is None else inputs.name(name, "an agent's name") for name in (sender, receiver)
         )
-
-        def find(tx: Transaction) -> list[Delegation]:
-            rows = tx.all(query, *used.values(), inputs.count(limit, "limit"))
-            return [ledger.get(View(tx, heads.from_row(row[1:]), self._engine.cache), row[0]) for row in rows]
-
-        return self._database.read(find)
+        most = inputs.count(limit, "limit")
+        return self._database.read(lambda tx: ledger.of_store(tx, self._engine.cache, sender, receiver, most))
 
     def escalations(self, *, limit: int = 100) -> list[Escalation]:
         """What is waiting for a person in any run, the oldest first."""
@@ -179,8 +182,7 @@ class Store:
 
     def verify(self, run: Ref | None = None) -> list[Damage]:
         """The first damage in each run that has any."""
-        query = "SELECT id FROM runs ORDER BY key"
-        ids = self._database.read(lambda tx: [catalog.full_id(tx, inputs.id_of(run))] if run else tx.column(query))
+        ids = self._database.read(lambda tx: [catalog.full_id(tx, inputs.id_of(run))] if run else catalog.all_ids(tx))
         found = []
         with connect(TEMPORARY) as scratch:
 
@@ -258,8 +260,10 @@ class Store:
             None if handoff is None else inputs.id_of(handoff),
         )
 
+        looks = count()
+
         def look() -> Delivery | None:
-            parcel = queue.claim(self._engine, wanted)
+            parcel = queue.claim(self._engine, wanted, look_first=next(looks) > 0)
             if parcel is None and wanted.handoff:
                 self.run_of(wanted.handoff)  # A mistyped id is an error, not "no work".
             return parcel and Delivery(self._engine, parcel, wanted.lease)

@@ -5,15 +5,16 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Literal
 
 from passdown.contract import USER, Json, PassdownError, UsageError, inputs
 from passdown.runs import Store
 from passdown.runs.internals import database_of
 from passdown.server.principal import Principal
 from passdown.storage import Transaction
+from passdown.storage.server_tables import token_rows
+from passdown.storage.server_tables.token_rows import TokenRow
 
-_COLUMNS = "id, name, kind, authorities, run_id, all_runs, created_at, expires_at, revoked_at"
 SESSION_LASTS = 14 * 86400
 
 
@@ -67,7 +68,7 @@ def start_session(store: Store, token: Token) -> str:
     """A secret for a browser's cookie. It ends with the token that it came from, and can be ended alone."""
 
     def start(tx: Transaction) -> str:
-        tx.run("DELETE FROM tokens WHERE parent IS NOT NULL AND expires_at < ?", tx.now)
+        token_rows.drop_expired_sessions(tx)
         lifetime = SESSION_LASTS if token.expires_at is None else min(SESSION_LASTS, token.expires_at - tx.now)
         return _insert(tx, token.principal, lifetime, token.id)[1]
 
@@ -76,8 +77,9 @@ def start_session(store: Store, token: Token) -> str:
 
 def authenticate(store: Store, secret: str, *, session: bool = False) -> Token | None:
     """The active token with this secret. A session's secret is good as a cookie and as nothing else."""
-    query = f"SELECT {_COLUMNS} FROM tokens WHERE hash = ? AND parent IS {'NOT NULL' if session else 'NULL'}"
-    found = database_of(store).read(lambda tx: [_token(tx, row) for row in tx.all(query, _hash(secret))])
+    found = database_of(store).read(
+        lambda tx: [_token(tx, row) for row in token_rows.with_hash(tx, _hash(secret), session=session)]
+    )
     return found[0] if found and found[0].state == "active" else None
 
 
@@ -86,8 +88,7 @@ def is_active(store: Store, token_id: str) -> bool:
 
 
 def listed(store: Store) -> list[Token]:
-    query = f"SELECT {_COLUMNS} FROM tokens WHERE parent IS NULL ORDER BY created_at, id"
-    return database_of(store).read(lambda tx: [_token(tx, row) for row in tx.all(query)])
+    return database_of(store).read(lambda tx: [_token(tx, row) for row in token_rows.all_but_sessions(tx)])
 
 
 def revoke(store: Store, token: str) -> Token:
@@ -96,7 +97,7 @@ def revoke(store: Store, token: str) -> Token:
 
     def end(tx: Transaction) -> Token:
         known = _get(tx, inputs.name(token_id, "a token's id")).id
-        tx.run("UPDATE tokens SET revoked_at = ? WHERE ? IN (id, parent) AND revoked_at IS NULL", tx.now, known)
+        token_rows.revoke(tx, known)
         return _get(tx, known)
 
     return database_of(store).write(end)
@@ -105,30 +106,27 @@ def revoke(store: Store, token: str) -> Token:
 def _insert(tx: Transaction, principal: Principal, lifetime: float | None, parent: str | None) -> tuple[Token, str]:
     token_id = secrets.token_hex(6)
     secret = f"pd_{token_id}_{secrets.token_hex(24)}"
-    tx.run(
-        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-        *(token_id, _hash(secret), principal.name, principal.kind, json.dumps(principal.authorities), principal.run_id),
-        *(parent, tx.now, None if lifetime is None else tx.now + lifetime, int(principal.all_runs)),
-    )
-    return _get(tx, token_id), secret
+    who = (principal.name, principal.kind, json.dumps(principal.authorities), principal.run_id, int(principal.all_runs))
+    row = TokenRow(token_id, *who, tx.now, None if lifetime is None else tx.now + lifetime)
+    token_rows.add(tx, row, _hash(secret), parent)
+    return _token(tx, row), secret
 
 
 def _get(tx: Transaction, token_id: str) -> Token:
-    row = tx.one(f"SELECT {_COLUMNS} FROM tokens WHERE id = ?", token_id)
-    if row is None:
-        raise UnknownToken("this store has no such token: `passdown token list` gives their ids")
-    return _token(tx, row)
+    for row in token_rows.with_id(tx, token_id):
+        return _token(tx, row)
+    raise UnknownToken("this store has no such token: `passdown token list` gives their ids")
 
 
-def _token(tx: Transaction, row: tuple[Any, ...]) -> Token:
-    token_id, name, kind, authorities, run, all_runs, created_at, expires_at, revoked_at = row
-    expired = expires_at is not None and expires_at <= tx.now
+def _token(tx: Transaction, row: TokenRow) -> Token:
+    expired = row.expires_at is not None and row.expires_at <= tx.now
+    all_runs = bool(row.all_runs) and row.run_id is None
     return Token(
-        id=token_id,
-        principal=Principal(name, kind, tuple(json.loads(authorities)), run, bool(all_runs) and run is None),
-        created_at=created_at,
-        expires_at=expires_at,
-        state="revoked" if revoked_at is not None else "expired" if expired else "active",
+        id=row.id,
+        principal=Principal(row.name, row.kind, tuple(json.loads(row.authorities)), row.run_id, all_runs),
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        state="revoked" if row.revoked_at is not None else "expired" if expired else "active",
     )
 
 

@@ -9,6 +9,8 @@ from passdown.storage.errors import StoreDamaged, TooLarge
 MOST_BYTES = 32 * 2**20
 _RELEASED_AT_ONCE = 25
 _BYTES_AT_ONCE = 2**16
+_WORTH_A_LOOK = 2**14
+"""Anything smaller is compressed and sent sooner than the store can say whether it has it."""
 _INSERT = "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING"
 
 
@@ -19,9 +21,9 @@ def put(tx: Transaction, run: int, content: bytes) -> str:
             "keep it in a file and attach its address instead"
         )
     name = sha256(content).hexdigest()
-    if not tx.one("SELECT 1 FROM blobs WHERE hash = ?", name):
-        tx.later(("blobs", name), _INSERT, name, zlib.compress(content, 1))
-    tx.later(("blob_uses", name), "INSERT INTO blob_uses VALUES (?, ?) ON CONFLICT DO NOTHING", run, name)
+    if len(content) < _WORTH_A_LOOK or not tx.one("SELECT 1 FROM blobs WHERE hash = ?", name):
+        tx.later(_INSERT, name, zlib.compress(content, 1))
+    tx.later("INSERT INTO blob_uses VALUES (?, ?) ON CONFLICT DO NOTHING", run, name)
     return name
 
 

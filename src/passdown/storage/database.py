@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
@@ -30,31 +30,36 @@ class Dialect:
     has_schema: str
     each_text: str
     """A subquery over a JSON list of strings, so that one prepared statement serves lists of any length."""
+    now: str
+    """The transaction's time, with `known_now` as its parameter, so that a first query need not wait to learn it."""
 
 
 class Transaction(ABC):
     dialect: Dialect
 
-    def __init__(self, connection: Any, now: float) -> None:
+    def __init__(self, connection: Any, now: float | None) -> None:
         self.connection = connection
-        self.now = now
-        """The store's clock when the transaction began. Workers' own clocks may disagree."""
+        self.known_now = now
         self.topics: set[str] = set()
         """Whom to wake after the commit."""
         self.witness: tuple[int, int, str] | None = None
         """The run, number and hash of an event written here, which shows whether an interrupted commit landed."""
 
+    @property
     @abstractmethod
-    def run(self, sql: str, *params: object) -> Any:
-        """Run one statement and return the driver's cursor."""
+    def now(self) -> float:
+        """The store's clock when the transaction began. Workers' own clocks may disagree."""
 
-    def later(self, row: Hashable, sql: str, *params: object) -> None:
-        """Change one row, before the next `run` at the latest. `row` names it, so that changes to it stay in order."""
-        self.run(sql, *params)
+    @abstractmethod
+    def run(self, sql: str, *params: object) -> int:
+        """Run one statement, and return how many rows it changed."""
 
-    def all(self, sql: str, *params: object) -> list[Row]:
-        rows: list[Row] = self.run(sql, *params).fetchall()
-        return rows
+    @abstractmethod
+    def later(self, sql: str, *params: object) -> None:
+        """Run one statement, before any other at the latest."""
+
+    @abstractmethod
+    def all(self, sql: str, *params: object) -> list[Row]: ...
 
     def one(self, sql: str, *params: object) -> Row | None:
         rows = self.all(sql, *params)

@@ -39,7 +39,7 @@ def finish(database: Database) -> None:
 def _some_content(run: int, tx: Transaction) -> bool:
     """Whether there may be more."""
     some = f"SELECT seq FROM events WHERE run = ? LIMIT {_ROWS}"
-    deleted = tx.run(f"DELETE FROM events WHERE run = ? AND seq IN ({some})", run, run).rowcount
+    deleted = tx.run(f"DELETE FROM events WHERE run = ? AND seq IN ({some})", run, run)
     return deleted == _ROWS or blobs.release_some(tx, run)
 
 

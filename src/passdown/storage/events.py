@@ -1,7 +1,7 @@
 """The append-only log. Each event's hash covers the one before it, and the first covers the run's id."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -47,18 +47,20 @@ def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> str:
     return compact_json({**inline, BLOBS: moved} if moved else inline)
 
 
-def unpack(tx: Transaction, run: int, event: Event) -> dict[str, Json]:
+def unpack(tx: Transaction, run: int, event: Event, without: Container[str] = ()) -> dict[str, Json]:
+    """The fields in `without` are left out if they are in blobs."""
     try:
         data: dict[str, Json] = json.loads(event.body)
         for name, blob in data.pop(BLOBS, {}).items():
-            data[name] = json.loads(blobs.get(tx, run, blob))
+            if name not in without:
+                data[name] = json.loads(blobs.get(tx, run, blob))
     except (ValueError, TypeError, AttributeError) as error:
         raise StoreDamaged(f"event {event.seq} cannot be read: run `passdown verify`") from error
     return data
 
 
 def insert(tx: Transaction, run: int, event: Event) -> None:
-    tx.later(("events", event.seq), "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", run, *event)
+    tx.later("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", run, *event)
     tx.witness = (run, event.seq, event.hash)
 
 
@@ -69,9 +71,10 @@ def get(tx: Transaction, run: int, seq: int) -> Event:
     return Event(*row)
 
 
-def scan(tx: Transaction, run: int, after: int = 0) -> Iterator[Event]:
+def scan(tx: Transaction, run: int, after: int = 0, through: int = 2**53) -> Iterator[Event]:
     """In order, a page at a time."""
-    query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT {_PAGE}"
-    while rows := tx.all(query, run, after):
+    query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT {_PAGE}"
+    while after < through:
+        rows = tx.all(query, run, after, through)
         yield from map(Event._make, rows)
-        after = rows[-1][0]
+        after = rows[-1][0] if len(rows) == _PAGE else through

@@ -1,69 +1,43 @@
 """The shared store: a `passdown` schema in PostgreSQL, for workers on many machines."""
 
-import math
 import re
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import lru_cache
 from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import psycopg
 from psycopg import errors
-from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
+from psycopg.pq.abc import PGresult
 
 from passdown.contract import UsageError
-from passdown.storage.database import Clock, Database, Dialect, Transaction
+from passdown.storage.database import Clock, Database, Dialect, Row, Transaction
 from passdown.storage.errors import StoreDamaged, StoreError, StoreFull, StoreLocked, StoreUnreachable
+from passdown.storage.pipeline import Connection, Silence
 
 T = TypeVar("T")
 
 CHANNEL = "passdown"
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_NOW = "date_part('epoch', transaction_timestamp())"
 # Set for each transaction, since a pooler gives the session to another client afterwards.
 _SETTLE_IN = (
-    "SELECT extract(epoch FROM clock_timestamp())::float8, set_config('search_path', 'passdown', true),"
+    f"SELECT {_NOW}, set_config('search_path', 'passdown', true),"
     " set_config('lock_timeout', '{milliseconds}', true),"
     # A worker that freezes in a transaction must not hold its run for ever.
     " set_config('idle_in_transaction_session_timeout', '300s', true),"
     " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)"
 )
-_MOST_IN_A_STATEMENT = 16
+_MOST_WAITING = 200
 _GRACE = 0.5
 """Seconds in which a server that waited out the timeout for a lock can say so."""
 # Two transactions met, as when one run is deleted while another stores the same blob. A second try succeeds.
 _COLLISIONS = (errors.DeadlockDetected, errors.SerializationFailure, errors.ForeignKeyViolation)
-
-
-class _Silence(psycopg.OperationalError):
-    """The server has sent nothing for longer than the timeout."""
-
-
-class _Connection(psycopg.Connection[Any]):
-    """libpq waits without end for a frozen server, whose machine still answers keepalives."""
-
-    patience = math.inf
-
-    def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
-        return super().wait(self._until_silence(gen), *args, **options)
-
-    def _until_silence(self, steps: PQGen[T]) -> PQGen[T]:
-        try:
-            wanted, heard = next(steps), time.monotonic()
-            while True:
-                if ready := (yield wanted):
-                    heard = time.monotonic()
-                elif time.monotonic() - heard > self.patience:
-                    self.pgconn.finish()
-                    raise _Silence("it has stopped answering")
-                wanted = steps.send(ready)
-        except StopIteration as end:
-            return cast(T, end.value)
 
 
 class PostgresTransaction(Transaction):
@@ -74,43 +48,45 @@ class PostgresTransaction(Transaction):
         lock_schema=f"SELECT pg_advisory_xact_lock({int.from_bytes(b'passdown')})",
         has_schema="SELECT 1 FROM pg_tables WHERE schemaname = 'passdown' AND tablename = 'passdown_schema'",
         each_text="(SELECT json_array_elements_text(?::json))",
+        now=f"coalesce(?, {_NOW})",
     )
 
-    def __init__(self, connection: psycopg.Connection[Any], begin: str, clock: Clock | None) -> None:
-        self._cursor = psycopg.RawCursor(connection)
-        self._waiting: dict[Hashable, tuple[str, tuple[object, ...]]] = {}
-        self._cursor.execute(begin, prepare=False).nextset()
-        super().__init__(connection, clock() if clock else self._cursor.fetchall()[0][0])
+    connection: Connection
 
-    def run(self, sql: str, *params: object) -> Any:
-        if self._waiting:
-            self._flush()
-        return self._cursor.execute(_numbered(sql), params)
+    def __init__(self, connection: Connection, begin: str, settle_in: str, clock: Clock | None) -> None:
+        """Nothing is sent until an answer is needed, so the start goes with the first query."""
+        super().__init__(connection, clock() if clock else None)
+        self._waiting = [connection.statement(begin), connection.statement(settle_in)]
 
-    def later(self, row: Hashable, sql: str, *params: object) -> None:
-        # The parts of one statement do not see each other, so no two may change the same row.
-        if row in self._waiting or len(self._waiting) == _MOST_IN_A_STATEMENT:
-            self._flush()
-        self._waiting[row] = (sql, params)
+    @property
+    def now(self) -> float:
+        if self.known_now is None:
+            self._send()
+        return cast(float, self.known_now)
 
-    def finish(self) -> None:
-        if self.topics:
-            self._flush(f"pg_notify('{CHANNEL}', unnest(?::text[]))", list(self.topics))
-        elif self._waiting:
-            self._flush()
+    def run(self, sql: str, *params: object) -> int:
+        return self._send(sql, params).command_tuples or 0
 
-    def _flush(self, selected: str = "", *params: object) -> None:
-        """Send the waiting changes as one statement, which takes one round trip."""
-        waiting, self._waiting = self._waiting.values(), {}
-        changes = ", ".join(f"change{number} AS ({sql})" for number, (sql, _) in enumerate(waiting))
-        every_param = [param for _, each in waiting for param in each]
-        self.run(f"{'WITH' if changes else ''} {changes} SELECT {selected}", *every_param, *params)
+    def later(self, sql: str, *params: object) -> None:
+        if len(self._waiting) >= _MOST_WAITING:
+            self._send()
+        self._waiting.append(self.connection.statement(sql, params))
 
+    def all(self, sql: str, *params: object) -> list[Row]:
+        return self.connection.rows(self._send(sql, params))
 
-@lru_cache(maxsize=512)
-def _numbered(sql: str) -> bytes:
-    first, *rest = sql.split("?")
-    return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
+    def commit(self) -> None:
+        for topic in self.topics:
+            self.later(f"SELECT pg_notify('{CHANNEL}', ?)", topic)
+        self._send("COMMIT")
+
+    def _send(self, sql: str = "", params: tuple[object, ...] = ()) -> PGresult:
+        last = [self.connection.statement(sql, params)] if sql else []
+        waiting, self._waiting = self._waiting, []
+        results = self.connection.exchange(waiting + last)
+        if self.known_now is None:
+            self.known_now = float(results[1].get_value(0, 0) or 0)
+        return results[-1]
 
 
 class PostgresDatabase(Database):
@@ -167,7 +143,7 @@ class PostgresDatabase(Database):
                 if _lost(error):
                     self._drop_idle()
                 left = deadline - time.monotonic()
-                if isinstance(error, (_Silence, errors.ConnectionTimeout)):
+                if isinstance(error, (Silence, errors.ConnectionTimeout)):
                     is_late = left < float(self._settings["connect_timeout"])
                 else:
                     is_late = left < 0 and not first
@@ -179,12 +155,11 @@ class PostgresDatabase(Database):
     def _transact(self, begin: str, work: Callable[[Transaction], T], in_doubt: list[Any]) -> T:
         connection = self._borrow()
         try:
-            transaction = PostgresTransaction(connection, f"{begin}; {self._settle_in}", self.clock)
+            transaction = PostgresTransaction(connection, begin, self._settle_in, self.clock)
             result = work(transaction)
-            transaction.finish()
             if transaction.witness:
                 in_doubt.append((transaction.witness, result))
-            connection.commit()
+            transaction.commit()
             if self._is_pooled:
                 self._wakeups.wake(transaction.topics)
             return result
@@ -222,22 +197,23 @@ class PostgresDatabase(Database):
         super()._own_process()
         self._listener_slot = threading.Lock()
 
-    def _connect(self) -> psycopg.Connection[Any]:
-        connection = _Connection.connect(autocommit=True, **{**self._settings, "client_encoding": "UTF8"})
+    def _connect(self) -> Connection:
+        connection = Connection.connect(
+            autocommit=True, prepare_threshold=None, **{**self._settings, "client_encoding": "UTF8"}
+        )
         connection.patience = self.timeout + _GRACE
         try:
             # A pooler makes up the process id that it reports. Its sessions cannot keep a prepared statement or listen.
             ((process,),) = connection.execute("SELECT pg_backend_pid()").fetchall()
             self._is_pooled = process != connection.info.backend_pid
-            if self._is_pooled:
-                connection.prepare_threshold = None
+            connection.prepared = None if self._is_pooled else {}
         except BaseException:
             connection.close()
             raise
         return connection
 
     def _reusable(self, connection: psycopg.Connection[Any]) -> bool:
-        return connection.info.transaction_status == TransactionStatus.IDLE
+        return connection.pgconn.transaction_status == TransactionStatus.IDLE
 
     def _explain(self, error: psycopg.Error, in_doubt: bool = False) -> StoreError:
         cause = str(error).strip().partition("\n")[0]

@@ -184,4 +184,17 @@ MIGRATIONS = [
     ALTER TABLE tokens ADD COLUMN all_runs INTEGER NOT NULL DEFAULT 1;
     CREATE INDEX facts_of_members ON facts (name, run) WHERE topic = 'member'
     """,
+    """
+    INSERT INTO stale_runs SELECT key FROM runs WHERE key NOT IN (SELECT run FROM stale_runs);
+    {empty_search};
+
+    DROP TABLE facts;
+    CREATE TABLE states (run BIGINT PRIMARY KEY, seq BIGINT NOT NULL, state TEXT NOT NULL);
+    CREATE TABLE members (run BIGINT, name TEXT, PRIMARY KEY (run, name)) {clustered};
+    CREATE INDEX members_by_name ON members (name, run);
+
+    ALTER TABLE calls ADD COLUMN key TEXT;
+    CREATE INDEX calls_by_key ON calls (run, key, seq);
+    CREATE TABLE call_indexes (run BIGINT, name TEXT, content TEXT NOT NULL, PRIMARY KEY (run, name))
+    """,
 ]

@@ -18,24 +18,22 @@ def add(tx: Transaction, run: int, seq: int, terms: Sequence[str]) -> None:
         tx.run("INSERT INTO search (rowid, terms) VALUES (?, ?)", _rowid(run, seq), _joined(terms))
     else:
         insert = "INSERT INTO search VALUES (?, ?, array_to_tsvector(string_to_array(?, ' ')))"
-        tx.later(("search", run, seq), insert, run, seq, _joined(terms))
+        tx.later(insert, run, seq, _joined(terms))
 
 
-def newest(tx: Transaction, run: int, terms: Sequence[str], reader: str | None, most: int) -> list[int]:
-    """The newest entries that hold all the terms. `reader` is text that a restricted entry's readers must contain."""
-    allowed = "" if reader is None else " AND (readers = '' OR replace(readers, ?, '') <> readers)"
-    readers = () if reader is None else (reader,)
+def newest(tx: Transaction, run: int, terms: Sequence[str], through: int, most: int) -> list[Row]:
+    """The number, id and readers of the newest entries that hold all the terms."""
     if tx.dialect.name == "sqlite":
         first = _rowid(run, 0)
-        return tx.column(
-            "SELECT seq FROM search CROSS JOIN entries ON run = ? AND seq = search.rowid - ? WHERE search MATCH ?"
-            f" AND search.rowid BETWEEN ? AND ?{allowed} ORDER BY search.rowid DESC LIMIT ?",
-            *(run, first, " ".join(f'"{term}"' for term in terms), first, _rowid(run, NOT_ENTRIES) - 1, *readers, most),
+        return tx.all(
+            "SELECT seq, id, readers FROM search CROSS JOIN entries ON run = ? AND seq = search.rowid - ?"
+            " WHERE search MATCH ? AND search.rowid BETWEEN ? AND ? ORDER BY search.rowid DESC LIMIT ?",
+            *(run, first, " ".join(f'"{term}"' for term in terms), first, first + through, most),
         )
-    return tx.column(
-        f"SELECT seq FROM search JOIN entries USING (run, seq) WHERE run = ? AND terms @@ ?::tsquery{allowed}"
-        " ORDER BY seq DESC LIMIT ?",
-        *(run, " & ".join(f"'{term}'" for term in terms), *readers, most),
+    return tx.all(
+        "SELECT seq, id, readers FROM search JOIN entries USING (run, seq)"
+        " WHERE run = ? AND seq <= ? AND terms @@ ?::tsquery ORDER BY seq DESC LIMIT ?",
+        *(run, through, " & ".join(f"'{term}'" for term in terms), most),
     )
 
 
@@ -59,7 +57,7 @@ def rows_of(runs: Sequence[int], tx: Transaction) -> list[Row]:
 def remove(rows: Iterable[Row], tx: Transaction) -> None:
     for row in rows:
         if tx.dialect.name != "sqlite":
-            tx.later(("search", row), "DELETE FROM search WHERE run = ? AND seq = ?", *row)
+            tx.later("DELETE FROM search WHERE run = ? AND seq = ?", *row)
         # Removing a row twice would damage the index, and another process may have got there first.
         elif tx.one("SELECT 1 FROM search WHERE rowid = ? AND search MATCH ?", row[0], f'"{row[1].split(" ")[0]}"'):
             tx.run("INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)", *row)

@@ -9,10 +9,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from passdown.storage import forks
-from passdown.storage.database import MOST_CONNECTIONS, Clock, Database, Dialect, Transaction
+from passdown.storage.database import MOST_CONNECTIONS, Clock, Database, Dialect, Row, Transaction
 from passdown.storage.errors import StoreDamaged, StoreError, StoreFull, StoreUnreachable
 from passdown.storage.ignoring import keep_out_of_git
 from passdown.storage.reserve import Reserve
@@ -48,10 +48,24 @@ class SqliteTransaction(Transaction):
         lock_schema="SELECT 1",
         has_schema="SELECT 1 FROM sqlite_master WHERE name = 'passdown_schema'",
         each_text="(SELECT value FROM json_each(?))",
+        now="?",
     )
 
-    def run(self, sql: str, *params: object) -> Any:
-        return self.connection.execute(sql, params)
+    connection: sqlite3.Connection
+    known_now: float
+
+    @property
+    def now(self) -> float:
+        return self.known_now
+
+    def run(self, sql: str, *params: object) -> int:
+        return self.connection.execute(sql, params).rowcount
+
+    def later(self, sql: str, *params: object) -> None:
+        self.connection.execute(sql, params)
+
+    def all(self, sql: str, *params: object) -> list[Row]:
+        return self.connection.execute(sql, params).fetchall()
 
 
 class SqliteDatabase(Database):

@@ -44,8 +44,7 @@ def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Cros
 
     def read(view: View) -> tuple[list[Entry], list[Delegation]]:
         found = {entry.seq: entry for each in delegation.attempts for entry in _entries_around(view, each.shown[0])}
-        before = "handoffs.seq < ? ORDER BY handoffs.seq DESC LIMIT ?"
-        nearby = ledger.where(view, before, delegation.seq, _NEARBY_HANDOFFS)
+        nearby = ledger.before(view, delegation.seq, _NEARBY_HANDOFFS)
         return [found[seq] for seq in sorted(found)], nearby + ledger.page(view, delegation.seq - 1, _NEARBY_HANDOFFS)
 
     entries, nearby = internals.read(run, read)
@@ -66,10 +65,11 @@ def trace_of_handoff(run: Run, delegation: Delegation) -> tuple[Trace, list[Cros
 
 
 def _entries_around(view: View, seq: int) -> list[Entry]:
-    newest = "kind = ? AND entries.seq <= ? ORDER BY entries.seq DESC LIMIT ?"
-    found = [entry for kind, most in _LOOK_BACK.items() for entry in view.entries_where(newest, kind, seq, most)]
-    found += view.entries_where("entries.seq > ? ORDER BY entries.seq LIMIT ?", seq, _NEXT_ENTRIES)
-    return found + view.entries_named({view.closers[entry.id] for entry in found if entry.id in view.closers})
+    found = [entry for kind, most in _LOOK_BACK.items() for entry in view.newest_entries([kind], most, through=seq)]
+    found += view.next_entries(seq, _NEXT_ENTRIES)
+    return found + view.entries_named(
+        {view.state.closers[entry.id] for entry in found if entry.id in view.state.closers}
+    )
 
 
 def _attempts(delegations: list[Delegation]) -> list[tuple[Delegation, Attempt, int | None]]:
@@ -103,7 +103,7 @@ class _Record:
         self.ended = {entry.id: 0 for entry in entries if isinstance(entry, Rule) and entry.id not in in_force}
         """For each rule that no longer binds, the event that lifted it. A restated one counts as its successor."""
         if self.ended:
-            self.ended |= {rule: seq for seq, rule, _ in internals.read(run, lambda view: view.facts.values("lifted"))}
+            self.ended |= internals.read(run, lambda view: {rule: each.seq for rule, each in view.state.lifted.items()})
 
     def hop(self, delegation: Delegation, attempt: Attempt, until: int | None) -> Crossing:
         seq, own = attempt.shown[0], self._by_author.get(attempt.receiver, [])

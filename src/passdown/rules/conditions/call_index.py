@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
-from passdown.contract import Call, digest
+from passdown.contract import Call, Json, digest
 from passdown.rules.conditions import values
 from passdown.rules.conditions.values import Mismatch, Number
 from passdown.rules.errors import Unreadable
@@ -16,6 +16,8 @@ Key: TypeAlias = tuple[tuple[type, Any], ...]
 Filer: TypeAlias = Callable[[Call], tuple[Iterable[Any], Any] | None]
 """The values that a call is found by, and its amount. None leaves it out."""
 
+FORM = 1
+"""Indexes are saved in stores. Raise this when `to_json` changes, or what a condition makes of some call."""
 _ROW_BYTES = 400
 _KEY_BYTES = 500
 _EXACT_DIGITS = 22
@@ -62,9 +64,40 @@ class CallIndex:
         self._kinds: Counter[tuple[type, ...] | None] = Counter()
         """How many calls have keys of each kind. None counts those that could not be read."""
         self.bytes = 2000
+        self._added = 0
+
+    @property
+    def is_worth_saving(self) -> bool:
+        """Whether filing the calls since it was last saved takes as long as loading it does."""
+        return self._added > 100 + len(self._keys) // 25
+
+    def to_json(self) -> Json:
+        self._added = 0
+        groups = [
+            [[[str(Decimal(value))] if kind is Decimal else value for kind, value in key], *_columns(rows)]
+            for key, rows in self._groups.items()
+        ]
+        return {"groups": groups, "unread": [call_id for call_id, key in self._keys.items() if key is None]}
+
+    @classmethod
+    def from_json(cls, filer: Filer, saved: Json) -> Self:
+        index = cls(filer)
+        for parts, ids, times, amounts in saved["groups"]:
+            key = tuple([(Decimal, Decimal(part[0])) if type(part) is list else (type(part), part) for part in parts])
+            rows = index._groups[key] = []
+            for call_id, at, amount in zip(ids, times, amounts, strict=True):
+                _append(
+                    rows, call_id, math.nan if at is None else at, Decimal(amount) if type(amount) is str else amount
+                )
+                index._keys[call_id] = key
+            index._count(key, len(ids))
+        index._keys |= dict.fromkeys(saved["unread"])
+        index._count(None, len(saved["unread"]))
+        return index
 
     def add(self, call_id: str, call: Call) -> None:
         """After every call that it has so far."""
+        self._added += 1
         try:
             if (filed := self._filer(call)) is None:
                 return
@@ -119,7 +152,7 @@ def _key_part(value: Any) -> tuple[type, Any]:
 
 
 def _kind(key: Key) -> tuple[type, ...]:
-    return tuple(kind for kind, _ in key)
+    return tuple([kind for kind, _ in key])
 
 
 def _exact(value: Any) -> Number:
@@ -134,3 +167,8 @@ def _append(rows: list[_Row], call_id: str, at: float, amount: Number) -> None:
     ordered_from = len(rows) + 1 if at < last.latest else last.ordered_from
     latest = at if math.isnan(at) else max(last.latest, at)
     rows.append(_Row(call_id, at, amount, values.add(last.total, amount), latest, ordered_from))
+
+
+def _columns(rows: list[_Row]) -> Json:
+    times = [None if math.isnan(row.at) else row.at for row in rows]
+    return [row.id for row in rows], times, [row.amount if type(row.amount) is int else str(row.amount) for row in rows]

@@ -32,7 +32,7 @@ def add_to(app: FastAPI) -> None:
     def health() -> dict[str, str]:
         """Whether this server can reach its store. It needs no token."""
         try:
-            database_of(store).read(lambda tx: tx.one("SELECT 1"))
+            database_of(store).read(lambda tx: tx.now)
         except StoreError:
             raise Refusal(503, "store_unreachable", "the store does not answer") from None
         return {"status": "ok"}

@@ -7,7 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from passdown.runs.figures import PICKUP_BOUNDS, Figures, figures
+from passdown.journal.figures import PICKUP_BOUNDS, Figures
+from passdown.runs.internals import figures
 from passdown.server.access import require_whole_store
 from passdown.server.operations import outbox
 from passdown.server.web.caller import Calling

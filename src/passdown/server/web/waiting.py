@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
-from passdown.journal.handoff_projection import inbox_topic
+from passdown.journal.tables import inbox_topic
 from passdown.runs import Store
 from passdown.runs.internals import database_of
 from passdown.runs.overview import receivers_with_work

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from passdown.journal import head as heads
 from passdown.journal import ledger
+from passdown.journal.engine import Engine
 from passdown.journal.view import View
-from passdown.runs.store import Store
 from passdown.storage import Event, Transaction, events
 
 PICKUP_BOUNDS = (0.1, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0)
@@ -32,7 +32,7 @@ class Figures(NamedTuple):
     """`denials`, `expired_leases`, `pickups`, `pickup_seconds`, and `pickups_within_N` for each bound."""
 
 
-def figures(store: Store) -> Figures:
+def of_store(engine: Engine) -> Figures:
     def read(tx: Transaction) -> Figures:
         queues = tx.all("SELECT receiver, count(*), min(due) FROM handoffs WHERE due <= ? GROUP BY receiver", tx.now)
         return Figures(
@@ -44,19 +44,19 @@ def figures(store: Store) -> Figures:
 
     # Finding what is new takes no lock. A long backlog is counted over several calls.
     most = _RUNS_AT_ONCE * _MOST_BATCHES
-    behind = store._database.read(lambda tx: tx.column(f"SELECT runs.id {_UNCOUNTED} LIMIT ?", most))
+    behind = engine.database.read(lambda tx: tx.column(f"SELECT runs.id {_UNCOUNTED} LIMIT ?", most))
     for start in range(0, len(behind), _RUNS_AT_ONCE):
-        _count_runs(store, behind[start : start + _RUNS_AT_ONCE])
-    return store._database.read(read)
+        _count_runs(engine, behind[start : start + _RUNS_AT_ONCE])
+    return engine.database.read(read)
 
 
-def _count_runs(store: Store, run_ids: list[str]) -> None:
+def _count_runs(engine: Engine, run_ids: list[str]) -> None:
     def count(tx: Transaction) -> None:
         _add(tx, "pickups", 0)  # Locks a row, so that two servers do not count the same events.
         found: Counter[str] = Counter()
         query = f"SELECT metric_marks.seq, {heads.COLUMNS} {_UNCOUNTED} AND runs.id IN {tx.dialect.each_text}"
         for row in tx.all(query, events.compact_json(run_ids)):
-            view = View(tx, heads.from_row(row[1:]), store._engine.cache)
+            view = View(tx, heads.Head(*row[1:]), engine.cache)
             for each in tx.all(_COUNTED_EVENTS, view.key, row[0] or 0, view.head.seq):
                 found.update(_worth(view, Event._make(each)))
             mark = "INSERT INTO metric_marks VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET seq = excluded.seq"
@@ -64,7 +64,7 @@ def _count_runs(store: Store, run_ids: list[str]) -> None:
         for name, amount in found.items():
             _add(tx, name, amount)
 
-    store._database.write(count)
+    engine.database.write(count)
 
 
 def _worth(view: View, event: Event) -> dict[str, float]:

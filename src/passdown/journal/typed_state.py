@@ -37,7 +37,7 @@ def initial_values(state: Any) -> dict[str, Json]:
 
 def last_changes(view: View) -> dict[str, StateChange]:
     """For each field, the entry that gave it its value."""
-    changed_by = dict(view.facts.values("state"))
+    changed_by = view.state.changed_by
     found = {each.id: each for each in view.entries_named(set(changed_by.values())) if isinstance(each, StateChange)}
     return {name: found[changed_by[name]] for name in sorted(changed_by)}
 
@@ -83,7 +83,7 @@ def update(
 def record(journal: Journal, author: str, changes: Mapping[str, Json]) -> list[StateChange]:
     """One entry for each audience."""
     settings = policy_of(journal).settings
-    if settings.state_model and not journal.facts.values("state"):
+    if settings.state_model and not journal.state.changed_by:
         audiences.check_spelling(settings.state_audience, changes)
     groups: dict[tuple[str, ...], dict[str, Json]] = {}
     for name, value in changes.items():

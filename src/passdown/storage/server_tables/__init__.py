@@ -1,0 +1,1 @@
+"""The rows that the server keeps beside the runs. No event sets them."""
