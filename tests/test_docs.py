@@ -41,8 +41,17 @@ def test_the_readme_shows_a_real_audit(cli):
     assert shown in cli(*command.split(), cwd=ROOT).stdout
 
 
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
+
+
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
-        for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)", prose_of(page)):
+            target = page.parent / path if path else page
+            headings = re.findall(r"(?m)^#+ (.*)", prose_of(target)) if anchor and target.is_file() else []
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            if not target.exists() or (anchor and anchors.count(anchor) != 1):
+                broken.append(f"{page.name} links to {path}#{anchor}")
+    assert broken == []

@@ -10,7 +10,7 @@ ALL_MODES = ("sync", "async", "stream")
 class Framework(NamedTuple):
     id: str
     column: str
-    """Its heading in the table in docs/frameworks.md."""
+    """Its heading in the table in docs/adapters.md."""
     team: str
     modes: tuple[str, ...]
     has: str
