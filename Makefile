@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Compiling every installed module takes longer than installing it, and CI imports few of them.
+INSTALL := install --quiet $(if $(CI),--no-compile)
 PYTEST := -m pytest -n auto --maxprocesses 4
 
 # CrewAI does not install on Python 3.14 or newer.
 CREWAI := $(shell $(PYTHON) -c 'import sys; print(".venv-crewai/.ready" * (sys.version_info < (3, 14)))')
 
-.PHONY: demo test test-adapters test-clients lint docs surface bench clean
+.PHONY: demo environments test test-adapters test-clients lint docs surface bench clean
 
 demo: .venv/.runtime
 	$(BIN)/passdown brief examples/webhook_retries.jsonl --max-tokens 900
 	$(BIN)/passdown demo
+
+environments: .venv/.dev $(CREWAI) .clients/.ready
 
 test: .venv/.dev test-adapters
 	$(BIN)/python $(PYTEST) --ignore tests/adapters
@@ -33,7 +37,7 @@ docs: .venv/.dev
 	$(BIN)/python -m scripts.cli_reference > docs/cli.md
 
 surface: .venv/.dev .venv-crewai/.ready
-	$(BIN)/python -m scripts.surface python adapters commands routes mcp schema
+	$(BIN)/python -m scripts.surface python adapters commands routes mcp keys schema
 	.venv-crewai/bin/python -m scripts.surface crewai
 
 bench: .venv/.dev .venv-bench/.ready
@@ -47,17 +51,17 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.runtime: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # CrewAI cannot be installed beside the other frameworks.
 .venv-crewai/.ready: pyproject.toml constraints-crewai.txt
 	$(PYTHON) -m venv .venv-crewai
-	.venv-crewai/bin/pip install --quiet --constraint constraints-crewai.txt --editable '.[crewai]' pytest pytest-xdist hypothesis jsonschema
+	.venv-crewai/bin/pip $(INSTALL) --constraint constraints-crewai.txt --editable '.[crewai]' pytest pytest-xdist hypothesis jsonschema
 	touch $@
 
 .clients/.ready: tests/clients/package.json
@@ -69,5 +73,5 @@ $(BIN)/python:
 # The peers are no dependency of Passdown.
 .venv-bench/.ready: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --constraint constraints.txt --requirement benchmarks/requirements.txt --editable .
+	.venv-bench/bin/pip $(INSTALL) --constraint constraints.txt --requirement benchmarks/requirements.txt --editable .
 	touch $@

@@ -13,8 +13,8 @@ from passdown.cli.group import cli
 _OPENING = """\
 # Command line
 
-This page is the output of `--help`, which every command takes. `make docs` writes it again. `--store` is a SQLite file or
-a `postgresql://` URL, by default [the project's store](storage.md), and `--json` prints the result as JSON.
+This page is the output of `--help`, which every command takes. `make docs` writes it again. `--store` is a SQLite
+file or a `postgresql://` URL, by default [the project's store](storage.md), and `--json` prints the result as JSON.
 """
 _SAID_ONCE = re.compile(r"(?m)^(  --store PATH\|URL|  --json) +(?:A SQLite|Print the result as JSON).*(?:\n {6,}.*)*")
 

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from pkgutil import iter_modules
 
-from scripts.surface import faces, python
+from passdown import adapters
+from scripts.surface import faces, keys, python
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "tests" / "surface"
@@ -14,17 +17,32 @@ _MODULES = (
     "contract transcripts extract briefs runs assist audits audits.ablation audits.advice interchange testing "
     "server server.mcp server.a2a"
 ).split()
-_ADAPTERS = "adk agent_framework autogen deepagents langchain loop openai_agents pydantic_ai".split()
+_ADAPTERS = [each.name for each in iter_modules(adapters.__path__) if each.name not in ("core", "crewai")]
+_NOT_PYTHON = re.compile(r"^(?:passdown |pip |make |python |-|\$|[A-Z]{3,} )|\w/|^/")
+
+
+def user_pages() -> list[str]:
+    pages = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name not in _NOT_ABOUT_PYTHON)]
+    return [page.read_text("utf-8") for page in pages]
+
+
+@cache
+def words_in_code(*languages: str) -> frozenset[str]:
+    """In the docs' blocks of these languages, and in their spans that are no command, route or path."""
+    found = []
+    for page in user_pages():
+        for language, block, span in re.findall(r"```(\w*)\n(.*?)```|`([^`\n]+)`", page, re.DOTALL):
+            if language in ("py", "python"):
+                block = re.sub(r'''(?s)""".*?"""|"[^"\n]*"|(?<=#)[^.`\n]*''', "", block)
+            found.append(block if language in languages else "" if _NOT_PYTHON.search(span) else span)
+    return frozenset(re.findall(r"\w+", " ".join(found)))
 
 
 def documented(*modules: str) -> Iterator[str]:
     """The names that the user docs show in code. A member counts if they show its own name."""
-    pages = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name not in _NOT_ABOUT_PYTHON)]
-    code = (found for page in pages for found in re.findall(r"```.*?```|`[^`\n]+`", page.read_text("utf-8"), re.DOTALL))
-    shown = {word for text in code for word in re.findall(r"\w+", text)}
     for line in python.describe(*modules):
         name = re.findall(r"\w+", re.split(r"[(: ]", line)[0])[-1]
-        if name in shown or name.startswith("__"):
+        if name in words_in_code("py", "python") or name.startswith("__"):
             yield line
 
 
@@ -35,6 +53,7 @@ PARTS: dict[str, Callable[[], Iterable[str]]] = {
     "commands": faces.commands,
     "routes": faces.routes,
     "mcp": faces.mcp_tools,
+    "keys": lambda: (f"{place} {key}" for place, key in keys.found(ROOT) if key in words_in_code("toml", "json")),
     "schema": faces.contract_schema,
 }
 

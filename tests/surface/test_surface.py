@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from scripts import surface
@@ -17,3 +19,12 @@ def test_a_lost_argument_and_a_new_name_are_both_reported(monkeypatch):
     gone, _, new = surface.differences("python").partition("New.")
     assert "passdown.runs.Agent.check(tool, args=None, *, dry_run=False)" in gone
     assert "passdown.novelty()" in new
+
+
+def test_what_the_docs_and_examples_import_is_saved():
+    saved = "".join(path.read_text("utf-8") for path in surface.FOLDER.glob("*.txt"))
+    code = [*surface.user_pages(), *(path.read_text("utf-8") for path in surface.ROOT.glob("examples/**/*.py"))]
+    imports = re.findall(r"from (passdown[\w.]*) import ([\w, ]+)", "\n".join(code))
+    names = {f"{module}.{name.strip()}" for module, listed in imports for name in listed.split(",")}
+    assert "passdown.contract.Handoff" in names
+    assert [name for name in names if not re.search(rf"(?m)^{re.escape(name)}\b", saved)] == []

@@ -1,1 +1,1 @@
-"""One module for each framework or coding agent. Importing this package imports none of them."""
+"""One module for each framework. Importing this package imports none of them."""

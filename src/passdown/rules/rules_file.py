@@ -15,10 +15,14 @@ from passdown.rules.conditions import VARIABLES
 from passdown.rules.conditions.syntax import LONGEST, TOKEN, parse
 from passdown.rules.errors import RuleError
 from passdown.rules.fields import checked_fields
+from passdown.rules.forms import FINDERS
 
 _MOST_BYTES = 2_000_000
 _ALWAYS_MARKED = ("applies_to", "blocks", "until", "when")
 _SWITCHES = ("log_only", "protect_own_files")
+KEYS = (*_SWITCHES, "agents", "rules", "define", "tools", "state")
+TOOL_KEYS = ("read_only", "fresh_for", "audience", "once", "idempotent")
+STATE_KEYS = ("audience",)
 _LOOKALIKES = {
     "“”‘’": "a curly quote; use straight ones",
     "\u00a0\u202f\u200b\u3000": "a special space; use a plain one",
@@ -68,11 +72,11 @@ def _checked(path: str, raw: bytes) -> RulesFile:
     if len(raw) > _MOST_BYTES:
         raise RuleError(f"it is over {_MOST_BYTES:,} bytes, which is too large for a rules file")
     document = _parse(_text(raw))
-    _table(document, (*_SWITCHES, "agents", "rules", "define", "tools", "state"))
+    _table(document, KEYS)
     settings: dict[str, Json] = {
-        "tools": _each_table(document, "tools", ("read_only", "fresh_for", "audience", "once", "idempotent")),
+        "tools": _each_table(document, "tools", TOOL_KEYS),
         "state_audience": {
-            name: table["audience"] for name, table in _each_table(document, "state", ("audience",)).items() if table
+            name: table["audience"] for name, table in _each_table(document, "state", STATE_KEYS).items() if table
         },
         **{key: _setting(key, document[key]) for key in _SWITCHES if key in document},
     }
@@ -102,7 +106,7 @@ def _checked(path: str, raw: bytes) -> RulesFile:
 
 
 def _rule(table: dict[str, Json], agents: Collection[str], defined: dict[str, str], folder: str) -> dict[str, Json]:
-    for key in ("blocks", "commands", "protect"):
+    for key in ("blocks", *(form.key for form in FINDERS)):
         if not table.get(key, True):
             raise RuleError(f"{key} is empty, so the rule would stop nothing: fill it in, or leave the key out")
     tried = {key: table.pop(key) for key in examples.KEYS if key in table}
