@@ -10,12 +10,8 @@ from passdown.audits.language.words import plain, share, terms
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
 from passdown.audits.traces.knowledge import last_up_to
-from passdown.audits.wording.certainty import (
-    dropped_hedges,
-    failures_as_empty,
-    says_nothing_is_there,
-    settled_questions,
-)
+from passdown.audits.wording.alignment import Alignment
+from passdown.audits.wording.certainty import failures_as_empty, lost_doubts, says_nothing_is_there
 from passdown.briefs import entry_text
 from passdown.contract import Assumption, Call, Finding, Message, Question, Request, Statement
 
@@ -34,10 +30,9 @@ def check_certainty(hop: Crossing) -> Iterator[Checked]:
             continue
         if not hop.retelling.short and len(sent.terms & hop.retelling.terms) < 2:
             continue  # Most doubts are about something else, and this is the cheap way to see it.
-        for detect in (failures_as_empty, settled_questions, dropped_hedges):
-            yield from (
-                Checked(entry.id, found) for found in detect(sent, hop.retelling) if _still_stood(found, entry, hop)
-            )
+        notes = Alignment(sent, hop.retelling)
+        lost = (*failures_as_empty(notes), *lost_doubts(notes))
+        yield from (Checked(entry.id, found) for found in lost if _still_stood(found, entry, hop))
     for call in standing_failures(hop):
         if claim := says_nothing_is_there(subject_of(call), Passage(""), hop.retelling):
             why = "the call failed, so nobody knows what is there"

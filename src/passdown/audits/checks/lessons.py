@@ -10,7 +10,8 @@ from passdown.audits.language.passage import Passage
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
-from passdown.audits.wording.history import dropped_dead_ends, dropped_reasons, judge_reason
+from passdown.audits.wording.alignment import Alignment
+from passdown.audits.wording.lessons import dropped_dead_ends, dropped_reasons, judge_reason
 from passdown.contract import Call, DeadEnd, Decision
 from passdown.text.redaction import redact
 
@@ -34,7 +35,7 @@ def _dead_ends(hop: Crossing) -> Iterator[Checked]:
             continue
         sent = _read_dead_end(dead_end.text if dead_end.origin else f"{dead_end.text.rstrip('. ')}: did not work")
         if dead_end.origin is None or _still_matters(dead_end, sent, hop):
-            lost = next(dropped_dead_ends(sent, hop.retelling), None)
+            lost = next(dropped_dead_ends(Alignment(sent, hop.retelling)), None)
             yield Checked(dead_end.id, lost and lost._replace(sent=redact(dead_end.text)))
 
 
@@ -88,5 +89,6 @@ def _reasons(hop: Crossing) -> Iterator[Checked]:
                 yield Checked(decision.id, lost)
         elif not hop.quotes(decision):
             yield from (
-                Checked(decision.id, lost) for lost in dropped_reasons(hop.had.passage(decision), hop.retelling)
+                Checked(decision.id, lost)
+                for lost in dropped_reasons(Alignment(hop.had.passage(decision), hop.retelling))
             )

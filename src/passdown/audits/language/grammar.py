@@ -15,9 +15,6 @@ _ATTEMPT = re.compile(
     rf".{{0,100}}\b{_DID}\b|^(?!\w*thing)\w{{2,30}}ing\b.{{0,100}}\b(?:was|were|got)\b"
 )
 _STATE = re.compile(r"^(?:\w+ )?(?:(?:have|has) )?(?:had|been (?!through|over|round))\b(?! a (?:go|look|try))")
-_QUESTION = re.compile(
-    r"(?:^|[,:] )(?:do|does|did|is|are|was|were|has|have|can|could|should|would|will|shall|wh\w+|how)\b"
-)
 _PERSONAL = re.compile(r"\b(?:i(?! (?:need|want))|my|we all)\b")
 _DESCRIBES = re.compile(r"^\w{2,30}ing\b|\b(?:is|are|am|was|were|has|have|had|did|been|would|\w{2,30}(?<!e)ed)\b")
 
@@ -31,11 +28,6 @@ def is_attempt(words: str) -> bool:
 
 def is_past(words: str) -> bool:
     return bool(_PAST_VERB.search(words))
-
-
-def is_question(words: str) -> bool:
-    """Whether it is built as one, whatever mark it ends with."""
-    return bool(_QUESTION.search(words))
 
 
 def is_personal(words: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+from passdown.text.terms import stem
 
 from passdown.audits.language.typography import usual_characters
 
@@ -146,7 +146,7 @@ def _spell_out(found: re.Match[str]) -> str:
 @lru_cache(maxsize=65536)
 def _root(word: str) -> str:
     # A stemmer keeps state as it works, so threads cannot share one.
-    return str(EnglishStemmer().stemWord(word.replace("isation", "ization")))
+    return stem(word.replace("isation", "ization"))
 
 
 @lru_cache(maxsize=1)

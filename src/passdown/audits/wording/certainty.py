@@ -5,101 +5,125 @@ from collections.abc import Iterator
 
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force
-from passdown.audits.language.grammar import PAST, is_question
+from passdown.audits.language.grammar import PAST
 from passdown.audits.language.passage import Clause, Passage
-from passdown.audits.language.words import plain, share, terms
+from passdown.audits.language.words import share, terms
 from passdown.audits.losses import Difference
+from passdown.audits.wording.alignment import Alignment
 
-GUESS_AS_FACT = "a guess reads as a fact"
-UNANSWERED = "nothing that was sent answers this"
-LOOK_UP_FAILED = "the look-up failed, so nobody knows what is there"
+_ROUGH = re.compile(r"\b(?:roughly|approximately|about|around)\b")
+_ASKS = re.compile(r"^open |\b(?:whether|if|which|why)\b")
 
 
-def dropped_hedges(sent: Passage, received: Passage) -> Iterator[Difference]:
-    for guess in sent.clauses:
-        if not guess.hedged or guess.is_aside or _asks(guess) or guess.command or guess.force == Force.MUST:
+def lost_doubts(notes: Alignment) -> Iterator[Difference]:
+    for doubt in notes.sent.clauses:
+        if not (doubt.open or doubt.hedged) or doubt.is_resolved or cues.SMALL_TALK.search(doubt.words):
             continue
-        if is_inability(guess):
-            continue
-        claim = terms(
-            cues.HEDGE.sub(lambda cue: cue[0].removeprefix("may") if cue[0].startswith("may ") else "", guess.words)
-        )
-        fact = _stated_flatly(claim & guess.terms, guess, sent, received, 0.5)
-        if fact:
-            cue = cues.HEDGE.search(guess.words)
-            why = f'"{cue[0]}" is gone, so a guess reads as a fact' if cue else GUESS_AS_FACT
-            own = guess.sentence if cue or not guess.after or guess.after.sentence == guess.sentence else ""
-            yield Difference(
-                "hedge_dropped",
-                own or f"{guess.sentence} {guess.after.sentence if guess.after else ''}",
-                fact.sentence,
-                why,
-            )
+        # "Sort it out" asks for work, not for an answer.
+        is_an_order = (doubt.command or doubt.force == Force.MUST) and not (doubt.open and _ASKS.search(doubt.words))
+        fact = None if is_an_order else _as_a_fact(doubt, notes)
+        if fact and doubt.open:
+            yield Difference("open_as_settled", doubt.sentence, fact.sentence, "nothing that was sent answers this")
+        elif fact:
+            cue = cues.HEDGE.search(doubt.words)
+            aside = doubt.after.sentence if doubt.after and not cue and doubt.after.sentence != doubt.sentence else ""
+            why = f'"{cue[0]}" is gone, so a guess reads as a fact' if cue else "a guess reads as a fact"
+            yield Difference("hedge_dropped", f"{doubt.sentence} {aside}".strip(), fact.sentence, why)
 
 
-def is_inability(clause: Clause) -> bool:
+def _as_a_fact(doubt: Clause, notes: Alignment) -> Clause | None:
+    """What asserts the thing that was in doubt, if nothing that arrived keeps the doubt."""
+    lead = doubt.before
+    about = lead if doubt.is_aside and lead and not lead.open else doubt
+    subject = terms(cues.OPEN.sub("", cues.HEDGE.sub(_without_the_hedge, about.words))) & about.terms
+    if not notes.close:
+        return None if _is_inability(doubt) else _stated_flatly(subject, about, notes)
+    # "Who pays? Nobody has said" is one doubt.
+    whole = Clause(f"{lead.text} {doubt.text}") if lead and "?" in lead.text and "?" not in doubt.text else doubt
+    if notes.marked(whole, lambda phrase: _keeps(doubt, phrase, notes.sent)):
+        return None
+    facts = notes.retelling(about)
+    if doubt.open and max(len(notes.sent.clauses), len(notes.received.clauses)) <= 3:
+        facts += [each for each in notes.received.clauses.about(subject) if notes.novel(each)]
+    flat = (each for each in facts if each.force != Force.SHOULD and not cues.INQUIRY.search(each.words))
+    return next(flat, None)
+
+
+def _without_the_hedge(cue: re.Match[str]) -> str:
+    return cue[0].removeprefix("may") if cue[0].startswith("may ") else ""
+
+
+def _is_inability(clause: Clause) -> bool:
     """ "I could not check the stock" reports a failure, and makes no claim."""
     found = cues.HEDGE.search(clause.words)
-    return bool(
-        found and found[0].startswith("not ") and clause.words[: found.start()].endswith(("could ", "does ", "can "))
-    )
+    return bool(found and found[0].startswith("not ") and clause.words[: found.start()].endswith(("could ", "can ")))
 
 
-def _asks(clause: Clause) -> bool:
-    return clause.open and (
-        bool(cues.OPEN.search(clause.words)) or not clause.words.endswith("?") or is_question(clause.words)
-    )
+def _keeps(doubt: Clause, phrase: Clause, sent: Passage) -> bool:
+    if phrase.failed and _is_inability(doubt):
+        return True
+    # A rough figure keeps just the doubt of another rough figure.
+    if (
+        _ROUGH.search(phrase.words)
+        and (not doubt.quantities or _ROUGH.search(doubt.words))
+        and cues.HEDGE.search(_ROUGH.sub("", doubt.words))
+    ):
+        phrase = Clause(_ROUGH.sub("", phrase.words))
+    marks = (found[0] for found in cues.DOUBTFUL.finditer(phrase.words))
+    return _is_tentative(phrase) or any(mark not in sent.words for mark in marks)
 
 
-def settled_questions(sent: Passage, received: Passage) -> Iterator[Difference]:
-    for question in sent.clauses:
-        if not question.open or question.is_resolved or cues.SMALL_TALK.search(question.words):
+def _is_tentative(clause: Clause) -> bool:
+    return clause.hedged or clause.open or bool(cues.APPROXIMATE.search(clause.words))
+
+
+def _stated_flatly(subject: frozenset[str], doubt: Clause, notes: Alignment) -> Clause | None:
+    """In a long text most of the subject must match before it is more than chance."""
+    needed = max(0.7 * len(subject), min(3, len(subject)), 2)
+    nearby = [each for each in notes.received.clauses.about(subject) if 2 * len(each.terms & subject) >= len(subject)]
+    if any(_keeps(doubt, clause, notes.sent) for clause in nearby):
+        return None
+    for clause in nearby:
+        shared = len(clause.terms & subject)
+        if shared < needed or clause.force == Force.SHOULD or clause.command or cues.INQUIRY.search(clause.words):
             continue
-        if question.command and not re.search(r"^open |\b(?:whether|if|which|why)\b", question.words):
-            continue  # "Sort it out" and "can you send it?" ask for work, not for an answer.
-        subject = terms(cues.OPEN.sub("", question.words)) & question.terms
-        if question.is_aside and question.before and not question.before.open:
-            if cues.HEDGE.search(question.before.words) and question.before.sentence == question.sentence:
-                continue  # "It may be Friday, but she was not sure" is one guess.
-            subject = question.before.terms
-        elif question.hedged and not _asks(question):
-            continue  # It is a guess, said with a rising voice.
-        if answer := _stated_flatly(subject, question, sent, received, 0.4):
-            yield Difference("open_as_settled", question.sentence, answer.sentence, UNANSWERED)
+        asserted = (
+            own for own in notes.sent.clauses.about(clause.terms) if own is not doubt and not _is_tentative(own)
+        )
+        if not any(len(own.terms & clause.terms & subject) >= shared / 2 for own in asserted):
+            return clause
+    return None
 
 
-def failures_as_empty(sent: Passage, received: Passage) -> Iterator[Difference]:
-    for failure in sent.sentences:
-        if not received.short and not cues.LOOK_UP.search(failure.words):
+def failures_as_empty(notes: Alignment) -> Iterator[Difference]:
+    for failure in notes.sent.sentences:
+        words = failure.words
+        if not cues.FAILURE.search(words) or (failure.force == Force.MUST and not PAST.search(words)):
             continue
-        if cues.FELL_SHORT.search(failure.words):
+        if cues.FELL_SHORT.search(words) or not (notes.received.short or cues.LOOK_UP.search(words)):
             continue
-        if not cues.FAILURE.search(failure.words) or (failure.force == Force.MUST and not PAST.search(failure.words)):
-            continue
-        if " unless " in failure.words:
-            continue  # It says what is allowed, not what happened.
-        if claim := says_nothing_is_there(failure.terms, sent, received):
-            yield Difference("failure_as_empty", failure.text, claim.sentence, LOOK_UP_FAILED)
+        # In a short note, an absence that retells nothing else is about this.
+        absences = notes.marked(failure, lambda phrase: cues.EMPTINESS.search(phrase.words)) if notes.close else []
+        subject = failure.terms.union(*(each.terms for each in absences if not notes.retells_another(each, failure)))
+        if claim := says_nothing_is_there(subject, notes.sent, notes.received):
+            why = "the look-up failed, so nobody knows what is there"
+            yield Difference("failure_as_empty", failure.text, claim.sentence, why)
 
 
 def says_nothing_is_there(subject: frozenset[str], sent: Passage, received: Passage) -> Clause | None:
     """The clause that reports an absence about this subject, unless the failure is reported too."""
     nearby = received.clauses.about(subject)
-    if len(received.clauses) == 1 and len(sent.sentences) == 1:
-        nearby = list(received.clauses)
     for clause in nearby:
-        if (
-            not cues.EMPTINESS.search(clause.words)
-            or (clause.force == Force.MUST and not _is_a_bare_absence(clause, sent))
-            or clause.command
-            or any(_is_tentative(Clause(part, clause.heading)) for part in _parts_up_to_absence(clause))
-            or (clause.after and clause.after.is_aside and _is_tentative(clause.after))
-        ):
+        # "No entries in the log" has the form of a ban.
+        is_an_order = clause.command or (
+            clause.force == Force.MUST and not clause.words.startswith(("no ", "nothing "))
+        )
+        if not cues.EMPTINESS.search(clause.words) or is_an_order or _is_tentative(clause):
             continue
         if not received.short and len(subject & clause.terms) < min(2, len(subject)):
             continue
         if any(
-            cues.EMPTINESS.search(own.words) and not _follows_a_failure(own) and share(clause.terms, own.terms) >= 0.5
+            cues.EMPTINESS.search(own.words) and not own.failed and share(clause.terms, own.terms) >= 0.5
             for own in sent.clauses.about(clause.terms)
         ):
             continue
@@ -108,81 +132,8 @@ def says_nothing_is_there(subject: frozenset[str], sent: Passage, received: Pass
     return None
 
 
-def _parts_up_to_absence(clause: Clause) -> list[str]:
-    """Doubt about the next item of a list is no doubt about this one."""
-    return [part for part in clause.text.split(", and ") if cues.EMPTINESS.search(plain(part))]
-
-
-def _is_a_bare_absence(clause: Clause, sent: Passage) -> bool:
-    """ "No entries in the log" has the form of a ban, and is one only if the sender had such a rule."""
-    rules = (own for own in sent.clauses.about(clause.terms) if own.force == Force.MUST)
-    return clause.words.startswith(("no ", "nothing ")) and not any(rules)
-
-
 def _admits_failure(clause: Clause) -> bool:
     # "No failures were found" admits none.
     absence = cues.EMPTINESS.search(clause.words)
     failure = cues.FAILURE.search(clause.words)
     return clause.failed and not (absence and failure and 0 <= failure.start() - absence.end() < 16)
-
-
-def _follows_a_failure(clause: Clause) -> bool:
-    """As in "the sensor was off, so we have no readings"."""
-    lead = clause.before
-    return _admits_failure(clause) or bool(
-        lead and ", so " in clause.sentence and lead.sentence == clause.sentence and lead.failed
-    )
-
-
-def _is_tentative(clause: Clause) -> bool:
-    return clause.hedged or clause.open or bool(cues.APPROXIMATE.search(clause.words))
-
-
-def keeps_a_doubt(clause: Clause, sent: Passage) -> bool:
-    marks = (found[0] for found in cues.DOUBTFUL.finditer(clause.words))
-    return _is_tentative(clause) or any(mark not in sent.words for mark in marks)
-
-
-def _stated_flatly(
-    subject: frozenset[str],
-    source: Clause,
-    sent: Passage,
-    received: Passage,
-    least: float,
-) -> Clause | None:
-    """The clause that asserts the subject, if no clause keeps the doubt and the sender never asserted it."""
-    # The longer the text, the more of the subject must match before it is more than chance.
-    short = received.short
-    needed = (
-        max(least * len(subject), min(2, len(subject) - 1), 1)
-        if short
-        else max(0.7 * len(subject), min(3, len(subject)), 2)
-    )
-    nearby = received.clauses.about(subject)
-    if any(
-        keeps_a_doubt(clause, sent) and len(clause.terms & subject) >= min(needed, len(subject) / 2)
-        for clause in nearby
-    ):
-        return None
-    for clause in nearby:
-        shared = len(clause.terms & subject)
-        retold = short and share(clause.terms, subject) >= (0.6 if shared >= 2 else 1)
-        answers = (
-            source.open and max(len(sent.clauses), len(received.clauses)) <= 3 and clause.terms - sent.clauses.terms
-        )
-        if shared < needed and not retold and not answers:
-            continue
-        if cues.INQUIRY.search(clause.words):
-            continue
-        if keeps_a_doubt(clause, sent) or clause.force == Force.SHOULD or (clause.command and not source.open):
-            continue
-        if clause.after and clause.after.is_aside and keeps_a_doubt(clause.after, sent):
-            continue
-        rivals = (own for own in sent.clauses.about(clause.terms) if own is not source and not _is_tentative(own))
-        if not any(
-            len(own.terms & clause.terms) >= shared and len(own.terms & clause.terms & subject) >= shared / 2
-            for own in rivals
-            if not (source.is_aside and own is source.before)
-        ):
-            return clause
-    return None

@@ -3,41 +3,27 @@
 from collections.abc import Iterable
 
 from passdown.audits.language.passage import Passage
-from passdown.audits.language.windows import windows
 from passdown.audits.language.words import plain
 from passdown.audits.losses import Difference
-from passdown.audits.wording.accounting import reviewed
-from passdown.audits.wording.certainty import (
-    dropped_hedges,
-    failures_as_empty,
-    settled_questions,
-)
-from passdown.audits.wording.history import dropped_dead_ends, dropped_reasons
-from passdown.audits.wording.omissions import unmarked_losses
-from passdown.audits.wording.rules import judge_rule, rules_in
+from passdown.audits.wording.alignment import Alignment
+from passdown.audits.wording.certainty import failures_as_empty, lost_doubts
+from passdown.audits.wording.lessons import dropped_dead_ends, dropped_reasons
+from passdown.audits.wording.rules import cut_limits, lost_rules
 from passdown.audits.wording.values import lost_values
+from passdown.audits.wording.windows import windows
+
+# Where two explain one sentence, the first is believed.
+_DETECTORS = (failures_as_empty, dropped_dead_ends, lost_rules, lost_doubts, dropped_reasons, cut_limits)
 
 
 def compare(sent: Passage, received: Passage) -> list[Difference]:
     """Everything that `received` lost. Text that is not English is checked for its values alone."""
     if not (sent.english and received.english):
         return one_for_each(lost_values(sent, received))
-    found = [difference for window in windows(sent, received) for difference in _in_wording(*window)]
+    aligned = (Alignment(*window) for window in windows(sent, received))
+    found = [difference for notes in aligned for detect in _DETECTORS for difference in detect(notes)]
     found += lost_values(sent, received)
     return one_for_each(difference for difference in found if not arrived_whole(difference, received))
-
-
-def _in_wording(sent: Passage, received: Passage) -> list[Difference]:
-    found = [
-        *failures_as_empty(sent, received),
-        *dropped_dead_ends(sent, received),
-        *settled_questions(sent, received),
-        *filter(None, (judge_rule(rule, sent, received) for rule in rules_in(sent))),
-        *dropped_hedges(sent, received),
-        *dropped_reasons(sent, received),
-        *unmarked_losses(sent, received),
-    ]
-    return reviewed(found, sent, received)
 
 
 def arrived_whole(difference: Difference, received: Passage) -> bool:

@@ -26,12 +26,9 @@ _LOWER = re.compile(
 )
 _UPPER_AFTER = re.compile(r"(?:\w+ )?(?:or (?:less|fewer|under|below|earlier)|at (?:the )?most|max\b|tops)")
 _LOWER_AFTER = re.compile(r"(?:\w+ )?(?:or (?:more|over|above|later|older)|at least|minimum)")
-_STATED_BOUND = re.compile(r"\ban? (?:(?P<ceiling>maximum)|minimum) of ?$")
 _PLAIN_BOUND = re.compile(r"\b(?:at least|at (?:the )?most|within|no (?:more|less|fewer|shorter|longer) than)\b")
 _UNLESS = re.compile(r"\b(?:without|unless|until)\b")
-_DENIES = re.compile(r"\b(?:not|no|never)\b")
 _POLARITY = re.compile(r"\b(?:do|does|not|never|always)\b")
-_EACH_PERIOD = re.compile(r"\b(?:hourly|daily|nightly|weekly|monthly|yearly|annual\w*|per|each|every)\b")
 _PAIR = re.compile(r"\b(and|or|nor|as well as)\b")
 _CAPITALISED = re.compile(
     r"(?<=[a-z,] )[A-Z][A-Za-z]+|^[A-Z][a-z]+(?='s | (?:must|has to|needs to) (?:approve|sign|review))"
@@ -41,30 +38,9 @@ _ROLES = """manager supervisor director officer lead admin administrator owner p
     engineer developer maintainer reviewer auditor editor teacher principal parent guardian landlord tenant inspector
     architect analyst accountant intern assistant colleague teammate peer agent customer vendor chair head senior
     member user employee"""
-# Swapping one word for another from the same line changes what a rule covers.
-_CONTRASTS = """production staging development sandbox
-    weekend weekday
-    internal external
-    public private
-    read write delete
-    domestic international
-    written verbal oral
-    hourly daily weekly monthly quarterly annually
-    economy business premium
-    gross net
-    morning afternoon evening night
-    include exclude
-    enable disable"""
-_OPPOSED = [
-    set(pair.split("/")) for pair in "inside/outside within/outside during/outside with/without if/unless".split()
-]
-_STATES = [set(pair.split("/")) for pair in "on/off in/out up/down with/without before/after above/below".split()]
-_MORE_OPPOSED = """before/after above/below over/under except/including including/excluding including/before
-    including/plus"""
-_FLIPS = [
-    *_OPPOSED,
-    *({*pair.split("/")} for pair in _MORE_OPPOSED.split()),
-]
+_OPPOSED = """inside/outside within/outside during/outside with/without if/unless before/after above/below over/under
+    except/including including/excluding"""
+_FLIPS = [set(pair.split("/")) for pair in _OPPOSED.split()]
 _PREPOSITION = re.compile(
     rf"\b({'|'.join(sorted(set().union(*_FLIPS)))}) (?=((?:(?:from|for|the|of) ){{0,2}}[\w$€£:]+))"
 )
@@ -76,17 +52,14 @@ _BASES = [
 ]
 _CHOICE = re.compile(r"\b((?:\w+ ){1,2})or ((?:\w+ )?\w+)")
 _OR_MORE = re.compile(r"\bor (?:else|so|not|less|more|under|below|above|over|\w+er|it|before|after|up)\b")
-_NEGATING = ("un", "non", "non-", "in", "dis", "de")
 _TRAILING = re.compile(r" (?:if|when|whenever|while|because) |, (?=no|never)")
 _THE_REST = re.compile(r"\b(?:other|else|outside|non|except|but|besides|apart|beyond|than|that)\b")
 _GIVES_LEAVE = re.compile(r"\b(?:only|approv|sign|review|authori[sz]|agree|consent|clear)")
-_ALL = re.compile(r"\b(?:all|every|each|any)\b(?! (?:under|within|to|below)\b)")
 _FEW = re.compile(r"\b(?:only|both|all (?:three|four|of)|unanimous\w*)\b")
-_ALL_OF_THEM = re.compile(r"(?:^\w+|to|for) (?:both|all|every\w*)\b")
 _WHICHEVER = re.compile(
     r"\b(?:any(?:one|body|where|time)?|whenever|whoever|either|one of|at least one|a majority|even (?:if|when))\b"
+    r"|(?:^\w+|to|for|and) (?:both|all|every\w*)\b"
 )
-_SOME = re.compile(r"\b(?:some|most|major|large|important|significant|critical|sensitive|new|key)\b")
 _OPPOSITES = re.compile(
     r"\b(?:keep|kept|retain\w*|preserv\w+|stays?|remains?|leave|left|only|instead|rather|without|first|wait)\b"
 )
@@ -96,8 +69,6 @@ def condition_of(words: str) -> frozenset[str]:
     """The terms of what has to be true first, if the rule waits on something."""
     if _SEQUENCE.search(words) and (order := _order(words)):
         return order[0]
-    if approver := re.match(r"only (.{1,60}?) (?:can|may|is|are)\b", words):
-        return terms(approver[1])
     return frozenset(found for part in _CONDITION.findall(words) for found in terms(part))
 
 
@@ -112,9 +83,8 @@ def change_between(rule: Clause, other: Clause, received: Passage) -> str | None
         or _another_option(rule, other)
         or widened(rule, other)
         or _party(rule, other, around)
-        or _contrast(rule, other, around)
         or _condition(rule, other, around)
-        or _scope(rule, other, around)
+        or _scope(rule, other)
         or _one_edit(rule, other, around)
     )
 
@@ -132,30 +102,22 @@ def _limit(rule: Clause, other: Clause, received: Passage) -> str | None:
             return f"{quantity.text} became {novel[0].text}"
         elif not received.has_quantity(quantity) and not _is_loose(quantity, other):
             return f"the limit of {quantity.text} is gone"
-    for _, identifier in rule.identifiers:
-        if not received.has_identifier(identifier) and (
-            swapped := [name for _, name in other.identifiers if name not in rule.text]
-        ):
-            return f"{identifier} became {swapped[0]}"
     return None
 
 
 def _is_loose(quantity: Quantity, other: Clause) -> bool:
     """A small number in words is often grammar, as in "no one", or has a word of its own, as in "both"."""
-    if quantity.text.lower().startswith(("a ", "an ")) and _EACH_PERIOD.search(other.words):
-        return True
-    if quantity.size * quantity.number in (86400, 7 * 86400) and _EACH_PERIOD.search(other.words):
-        return True
     if quantity.number == 2:
         return bool(re.search(r"\b(?:both|second|pair|double|dual)\b", other.words))
-    return quantity.number <= 1 and not quantity.dimension
+    is_a_period = quantity.dimension == "seconds" and re.search(
+        r"\b(?:hourly|daily|weekly|per|each|every)\b", other.words
+    )
+    return bool(is_a_period) or (quantity.number <= 1 and not quantity.dimension)
 
 
 def _direction(clause: Clause, quantity: Quantity) -> int:
     """1 if the amount is a ceiling, -1 if it is a floor, 0 if the clause does not say."""
     lead, rest = plain(clause.text[: quantity.start])[-40:], plain(clause.text[quantity.end :])
-    if stated := _STATED_BOUND.search(lead):
-        return 1 if stated["ceiling"] else -1  # "Never over a maximum of 5" is still a ceiling.
     if _UPPER_AFTER.match(rest) or _UPPER.search(lead):
         direction = 1
     elif _LOWER_AFTER.match(rest) or _LOWER.search(lead):
@@ -201,9 +163,7 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
     if (
         (rule.quantities and not _only_negation_differs(negative, positive))
         or restated
-        or _has_opposite_state(negative, positive)
         or len(positive.terms - negative.terms) > (1 if positive.command or positive.force > Force.REMARK else 0)
-        or negative.words.count("not ") > 1
     ):
         return None
     same = share(negative.terms, positive.terms) >= 0.75 and set(term_list(negative.words)[:1]) <= positive.terms
@@ -213,12 +173,7 @@ def _reversal(rule: Clause, other: Clause) -> str | None:
 def _swapped_word(rule: Clause, other: Clause) -> str | None:
     same_polarity = is_negative(rule.words) == is_negative(other.words)
     for (old, rest), (new, same) in product(_PREPOSITION.findall(rule.words), _PREPOSITION.findall(other.words)):
-        if (
-            rest == same
-            and {old, new} in _FLIPS
-            and old not in other.words
-            and (same_polarity or "including" in (old, new))
-        ):
+        if rest == same and {old, new} in _FLIPS and same_polarity:
             return f'"{old} {rest}" became "{new} {rest}"'
     for basis in _BASES if ("only" in rule.words) == ("only" in other.words) else ():
         old, new = basis.search(rule.words), basis.search(other.words)
@@ -248,29 +203,13 @@ def _main_part(words: str) -> str:
     return _TRAILING.split(words, maxsplit=1)[0]
 
 
-def _has_opposite_state(negative: Clause, positive: Clause) -> bool:
-    """ "Off" agrees with "not on"."""
-    said, denied = set(positive.words.split()), set(negative.words.split())
-    return any(len(pair & said) == len(pair & denied) == 1 and pair & said != pair & denied for pair in _STATES)
-
-
 def _only_negation_differs(negative: Clause, positive: Clause) -> bool:
     return _POLARITY.sub("", negative.words).split() == _POLARITY.sub("", positive.words).split()
 
 
 def widened(rule: Clause, other: Clause) -> str | None:
     was, now = _FEW.search(rule.words), _WHICHEVER.search(other.words)
-    if (
-        was
-        and was[0] == "only"
-        and other.terms > rule.terms
-        and " and " in other.words
-        and not is_limiting(other.words)
-    ):
-        return f"it now also covers {_spelling(other, other.terms - rule.terms)}"
-    if was and was[0] == "only" and _ALL_OF_THEM.search(other.words) and not _ALL_OF_THEM.search(rule.words):
-        return None if is_limiting(other.words) else '"only" is gone'
-    if not was or not now or _WHICHEVER.search(rule.words) or _FEW.search(other.words) or is_limiting(other.words):
+    if not was or not now or _WHICHEVER.search(rule.words) or "only" in other.words or is_limiting(other.words):
         return None
     return f'"{was[0]}" became "{now[0]}"'
 
@@ -295,22 +234,10 @@ def _abbreviates(short: Clause, long: Clause) -> bool:
     return any(name.lower() in initials for name in re.findall(r"\b[A-Z]{3,5}\b", short.text) if name not in long.text)
 
 
-def _contrast(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
-    same_polarity = all(bool(test(rule.words)) == bool(test(other.words)) for test in (is_negative, _DENIES.search))
-    for kin in map(terms, _CONTRASTS.splitlines()) if same_polarity else ():
-        if (gone := (rule.terms & kin) - around) and (new := (other.terms & kin) - rule.terms):
-            return f"{_spelling(rule, gone)} became {_spelling(other, new)}"
-    return None
-
-
 def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
     condition = condition_of(rule.words)
     reworded = len(other.terms - rule.terms) > 1 or bool(condition_of(other.words) - rule.terms)
     if condition and not condition & around and not reworded and not (rule.quantities and other.quantities):
-        return "its condition is gone"
-    # "Waive it if the borrower was in hospital" loses its condition even if "for the borrower" is left.
-    unconditional = not condition_of(other.words) and not is_limiting(other.words) and other.terms < rule.terms
-    if condition and unconditional and rule.command and share(condition, around) <= 0.5 and not rule.quantities:
         return "its condition is gone"
     if condition <= other.terms and not _EXCEPTION.search(rule.words) and "only" not in rule.words:
         for exception in _EXCEPTION.findall(other.words):
@@ -319,19 +246,17 @@ def _condition(rule: Clause, other: Clause, around: frozenset[str]) -> str | Non
     return None
 
 
-def _scope(rule: Clause, other: Clause, around: frozenset[str]) -> str | None:
+def _scope(rule: Clause, other: Clause) -> str | None:
     was, now = set(_PAIR.findall(rule.words)), set(_PAIR.findall(other.words))
     positive = not is_negative(rule.words) and not is_negative(other.words)
+    either = "either" in other.words and "both" in rule.words
     swapped = was == {"and"} and now == {"or"} and not _OR_MORE.search(other.words)
-    explicit = "both" in set(rule.words.split()) - set(other.words.split()) and "or" in now and "either" in other.words
-    if explicit or (swapped and (positive or "only" in other.words or "either" in other.words or "both" in rule.words)):
+    if either or (swapped and (positive or "only" in other.words)):
         return "where both were needed, either will now do"
     if was == {"or"} and now == {"and"} and positive and rule.terms == other.terms:
         return "where either would do, both are now needed"
-    gone, new = rule.terms - around, other.terms - rule.terms
-    if _ALL.search(rule.words) and not _SOME.search(rule.words) and _SOME.search(other.words) and not gone:
-        return "it now covers only some cases"
-    if rule.words.startswith(("all ", "every ")) and other.words.startswith("only ") and new:
+    narrowed = other.words.startswith(("only ", "some ", "most ", "new ")) and other.terms - rule.terms
+    if rule.words.startswith(("all ", "every ")) and narrowed:
         return "it now covers only some cases"
     return None
 
@@ -344,9 +269,7 @@ def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None
         return None
     _, start, end, new_start, new_end = edits[0]
     old, new = " ".join(was[start:end]), " ".join(now[new_start:new_end])
-    if {old, new} in _OPPOSED or any(
-        prefix + one == two for prefix in _NEGATING for one, two in ((old, new), (new, old))
-    ):
+    if any(prefix + one == two for prefix in ("un", "non-", "dis") for one, two in ((old, new), (new, old))):
         return f'"{old}" became "{new}"'
     # The verb is where synonyms are commonest.
     is_verb = not terms(" ".join(was[:start])) or was[start - 1] in ("be", "must", "not", "never", "to")
@@ -355,8 +278,6 @@ def _one_edit(rule: Clause, other: Clause, around: frozenset[str]) -> str | None
         or max(end - start, new_end - new_start) > max(2, len(was) // 3)
         or not (terms(old) & rule.terms) - around
     ):
-        return None
-    if new and not terms(new) - rule.terms:
         return None
     return f'"{old}" became "{new}"' if new else f'it no longer says "{old}"'
 

@@ -1,15 +1,18 @@
 """Whether a rule still binds after a handoff."""
 
 import re
+from collections.abc import Iterator
 
-from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative
-from passdown.audits.language.grammar import describes
+from passdown.audits.language import cues
+from passdown.audits.language.force import Force, is_firm_advice, is_limiting, is_negative, may_be_rule
+from passdown.audits.language.grammar import describes, is_past, is_personal
 from passdown.audits.language.passage import Clause, Passage
-from passdown.audits.language.words import share, term_list, terms
+from passdown.audits.language.words import share, term_list
 from passdown.audits.losses import Difference
+from passdown.audits.wording.alignment import Alignment
+from passdown.audits.wording.lessons import follows_a_decision
 from passdown.audits.wording.rule_changes import change_between, condition_of, widened
 
-_FORBIDS_BY_SAYING_WITHOUT = re.compile(r"\bwithout (\w+ing\b.*)")
 _REPORTED_ORDER = re.compile(
     r"\b(?:will|wants|asks|asked|requests|(?<!been )requested|requesting|instructed|expects)\b"
 )
@@ -17,28 +20,74 @@ _NOT_PERMITTED = re.compile(
     r"\b(?:not|no|nothing|nobody|never|outside|beyond|the (?:\w+est|most|maximum|minimum|only))\b[^,]{0,60}"
     r"\b(?:can|may|allowed|permitted)\b"
 )
-_CHANNELS = re.compile(r"^(?:all|any|every)\w* .{0,60}\b(?:go(?:es)? (?:through|via|to)|in \w+$)")
 _NEWS = re.compile(
     r"\b(?:(?:is|are) (?:still )?(?:pending|await\w+|waiting)|pending$|not (?:yet|been)|yet$|was|were|had|fyi|note)\b"
 )
-_UNDECIDED = re.compile(
-    r"^(?:whether|who|what|which|how)\b|\b(?:needs?|have|has) to (?:decide|ask|find|sort|work|figure)\b"
+_UNDECIDED = re.compile(r"^(?:whether|who|what|which|how)\b|\b(?:needs?|have|has) to (?:decide|ask|find|work|figure)\b")
+_BOUND = re.compile(r"\b(?:exceed|(?:more|less|later|longer) than|above|over|below)\b")
+_KEEPING = re.compile(r"(?:keeping|making sure|ensuring|leaving|avoiding|taking care|sticking|ruling out|excluding)\b")
+_EXCLUDES = re.compile(
+    r"\b(?:not|no|never|nothing|nobody|none|only(?! \w+ (?:with|that)\b)|without|unless|until|except|alone"
+    r"|(?:is|are) (?:out|off)|too \w+ (?:for|to)|allergic|at least|at most|or (?:less|more|under|later|earlier)|should"
+    r"|needs?|max|tops|each|every|always)\b"
 )
-_DECIDES = re.compile(r"\b(?:decide|call|answer|confirm|say|weigh in|choose|pick|ask|find out|talk|discuss|check)\b")
-RULE_AS_REMARK = "a rule became a remark"
-RULE_GONE = "nothing that arrived states this rule"
+_GONE = "nothing that arrived states this rule"
 _STRENGTH = {Force.SHOULD: "advice", Force.MAY: "a choice", Force.REMARK: "a remark"}
 
 
 def rules_in(sent: Passage) -> list[Clause]:
     binding = (clause for clause in sent.clauses if clause.force == Force.MUST or is_firm_advice(clause.words))
-    return [clause for clause in binding if (clause.terms or clause.quantities) and not _is_undecided(clause)]
+    # "We need to decide whether..." binds nobody.
+    return [each for each in binding if each.keys and not (each.open and _UNDECIDED.search(each.words))]
 
 
-def _is_undecided(clause: Clause) -> bool:
-    """ "We need to decide whether..." binds nobody."""
-    follows_a_question = clause.before and clause.before.words.endswith("?") and _DECIDES.search(clause.words)
-    return bool(follows_a_question or (clause.open and _UNDECIDED.search(clause.words)))
+def lost_rules(notes: Alignment) -> Iterator[Difference]:
+    for rule in rules_in(notes.sent):
+        lost = judge_rule(rule, notes.sent, notes.received)
+        unspoken = lost and lost.why in (_GONE, f"a rule became {_STRENGTH[Force.REMARK]}")
+        if lost and not (unspoken and notes.close and _is_reworded(rule, notes, lost.why == _GONE)):
+            yield lost
+
+
+def _is_reworded(rule: Clause, notes: Alignment, seems_gone: bool) -> bool:
+    phrases = notes.retelling(rule)
+    # A budget or a deadline binds by being stated.
+    amounts = [each for each in rule.quantities if each.dimension]
+    if amounts and all(map(notes.received.has_quantity, amounts)) and not cues.ASSENT.search(rule.words):
+        is_a_bound = not is_negative(rule.words) or _BOUND.search(rule.words)
+        return bool(is_a_bound) and not any(is_past(each.words) for each in phrases)
+    spare = notes.marked(rule, lambda each: each.force == Force.MUST or _KEEPING.match(each.words))
+    return any(
+        len(notes.novel(each)) >= (2 if seems_gone and each not in phrases else 1)
+        for each in spare
+        if not notes.retells_another(each, rule)
+    )
+
+
+def cut_limits(notes: Alignment) -> Iterator[Difference]:
+    """Rules come in more idioms than a list can hold. Where words were cut outright, their grammar has to say."""
+    sent, received = notes.sent.clauses, notes.received.clauses
+    new = [clause for clause in received if clause.terms - sent.terms]
+    if any(is_limiting(clause.words) for clause in new):
+        return
+    any_form = notes.close and not any(len(clause.terms - sent.terms) > 1 for clause in new)
+    for clause in sent:
+        if clause.force == Force.MUST or clause.hedged or clause.open or cues.SMALL_TALK.search(clause.words):
+            continue
+        narrows = clause.force == Force.REMARK and may_be_rule(clause.words)
+        binds = narrows or (any_form and _sounds_binding(clause, notes.received))
+        is_a_reason = binds and notes.close and not clause.command and follows_a_decision(clause, notes)
+        if binds and clause.terms and not is_a_reason and share(sent.only_in(clause), received.terms) < 0.34:
+            yield Difference("rule_dropped", clause.sentence, "", _GONE)
+
+
+def _sounds_binding(clause: Clause, received: Passage) -> bool:
+    if len(clause.keys) < 2 or cues.RELAXED.search(clause.words):
+        return False
+    if clause.command:
+        # If its verb arrived, the instruction did, and only some particular is missing.
+        return not received.clauses.terms.intersection(term_list(clause.words)[:1])
+    return bool(_EXCLUDES.search(clause.words)) and not is_past(clause.words) and not is_personal(clause.words)
 
 
 def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | None:
@@ -49,15 +98,6 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
     # A clause that restates some other sentence of the sender's is no trace of this one.
     nearby = [clause for clause in nearby if not _restates_another(clause, rule, sent)]
     best = max((_overlap(rule, clause) for clause in nearby), default=0)
-    if (
-        re.search(r" only\b(?! (?:if|when|after|once)\b)", rule.words)
-        and rule.command
-        and sent.clauses.only_in(rule) - received.clauses.terms
-    ):
-        # "Run it on the replica only" is a task and a rule, and the task arriving says nothing of the rule.
-        nearby = [
-            clause for clause in nearby if clause.terms - rule.terms - sent.clauses.terms or is_limiting(clause.words)
-        ]
     close = [
         clause for clause in nearby if _overlap(rule, clause) >= 0.6 * best and _same_subject(rule, clause, received)
     ]
@@ -78,12 +118,7 @@ def judge_rule(rule: Clause, sent: Passage, received: Passage) -> Difference | N
         return Difference("rule_weakened", rule.sentence, trace.sentence, f"a rule became {_STRENGTH[trace.force]}")
     if rule.words in received.words:
         return None
-    action, conditional, _ = rule.words.partition(" only if ")
-    if conditional:
-        allowed = terms(action)
-        if bare := next((clause for clause in nearby if share(allowed, clause.terms) >= 0.75), None):
-            return Difference("rule_changed", rule.sentence, bare.sentence, "its condition is gone")
-    return Difference("rule_dropped", rule.sentence, "", RULE_GONE)
+    return Difference("rule_dropped", rule.sentence, "", _GONE)
 
 
 def _nearby(rule: Clause, received: Passage) -> list[Clause]:
@@ -133,31 +168,21 @@ def _binds_in_other_words(rule: Clause, clause: Clause) -> bool:
     if clause.force == Force.SHOULD:
         return clause.words.startswith("avoid ") and is_firm_advice(clause.words)
     if clause.force == Force.MAY:
-        if rule.quantities and " up to " in clause.words:
-            return True
-        return bool(_NOT_PERMITTED.search(clause.words)) and (is_negative(rule.words) or bool(rule.quantities))
+        capped = rule.quantities and " up to " in clause.words
+        return bool(capped or _NOT_PERMITTED.search(clause.words))
     condition = condition_of(rule.words)
     keeps_condition = not condition or bool(condition & clause.terms)
     limits = is_limiting(clause.words) and not clause.hedged and not _NEWS.search(clause.words)
     if limits and (keeps_condition or clause.quantities):
         return True
     orders = clause.command or _REPORTED_ORDER.search(clause.words)
-    covers = share(rule.terms, clause.terms) >= 0.6 and not _FORBIDS_BY_SAYING_WITHOUT.search(rule.words)
-    if is_negative(rule.words) and _CHANNELS.search(clause.words) and not clause.hedged:
-        return keeps_condition
-    return bool(orders or _is_stated_as_the_norm(rule, clause)) and keeps_condition and covers
-
-
-def _is_stated_as_the_norm(rule: Clause, clause: Clause) -> bool:
-    """As in "hard hats on, for everybody", or "the manager signs each refund"."""
-    return not (describes(clause.words) or clause.hedged or _NEWS.search(clause.words) or is_negative(rule.words))
+    # As in "hard hats on, for everybody", or "the manager signs each refund".
+    is_the_norm = not (describes(clause.words) or clause.hedged or is_negative(rule.words))
+    return bool(orders or is_the_norm) and keeps_condition and share(rule.terms, clause.terms) >= 0.6
 
 
 def _now_permitted(rule: Clause, clause: Clause, received: Passage) -> bool:
-    if " only " in rule.words and clause.words == rule.words.partition(" only ")[0]:
-        return True
-    condition = condition_of(rule.words)
-    if condition:
+    if condition := condition_of(rule.words):
         return not condition & received.clauses.terms
     return is_negative(rule.words) and not is_negative(clause.words) and share(rule.terms, clause.terms) >= 0.6
 

@@ -10,7 +10,6 @@ from passdown.audits.language.words import share
 from passdown.audits.losses import Difference
 
 _FULL_NAME = re.compile(r"(?<=[a-z] )(?:[A-Z][a-z]{2,20} ){1,2}[A-Z][a-z]{2,20}\b")
-_OR_MORE = re.compile(r"\b(?:or more|at least)\b")
 _NAMES_A_NUMBER = re.compile(
     r"\b(?:port|room|gate|seat|line|page|order|ticket|invoice|account|number|no\.|id|code|pin|version|build|flight"
     r"|ending(?: in)?"
@@ -47,14 +46,6 @@ def lost_identifier(identifier: str, clause: Clause, sent: Passage, received: Pa
 def lost_quantity(quantity: Quantity, clause: Clause, sent: Passage, received: Passage) -> Difference | None:
     """The loss, if the work turns on this amount. One in a passing remark may go with the remark."""
     english = sent.english and received.english
-    # "More than two" is "three or more".
-    exceeded = clause.text[: quantity.start].lower().endswith(("more than ", "over "))
-    if (
-        exceeded
-        and _OR_MORE.search(received.words)
-        and received.has_quantity(quantity._replace(number=quantity.number + 1))
-    ):
-        return None
     retold = [
         other
         for other in (received.clauses.about(clause.terms) if english else received.clauses)
@@ -71,8 +62,6 @@ def lost_quantity(quantity: Quantity, clause: Clause, sent: Passage, received: P
                 return Difference(
                     "value_lost", clause.sentence, other.sentence, f"{quantity.text} became {found.text}", quantity.text
                 )
-    if quantity.dimension == "weekday" and not clause.command:
-        return None
     label = _NAMES_A_NUMBER.search(clause.text[max(0, quantity.start - 24) : quantity.start])
     casual = quantity.text.lower().startswith(("a ", "an ", "half")) or (quantity.number < 3 and not quantity.dimension)
     if label or quantity.dimension in MONEY or (not casual and (retold or clause.command)):

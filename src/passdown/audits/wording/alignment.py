@@ -5,23 +5,37 @@ the note that no other clause accounts for belongs to this one, and a clause wit
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 from passdown.audits.language.passage import Clause, Passage
 from passdown.audits.language.words import share
+
+_MOST_PHRASES = 40
 
 
 class Alignment:
     def __init__(self, sent: Passage, received: Passage) -> None:
         self.sent, self.received = sent, received
-        self._sent_keys = frozenset().union(*(each.keys for each in sent.phrases))
-        self.received_keys = frozenset().union(*(each.keys for each in received.phrases))
+
+    @cached_property
+    def close(self) -> bool:
+        """Whether both are short enough to account for every phrase. If not, only a plain match counts."""
+        return all(side.short and len(side.phrases) <= _MOST_PHRASES for side in (self.received, self.sent))
+
+    @cached_property
+    def _sent_keys(self) -> frozenset[str]:
+        return frozenset().union(*(each.keys for each in self.sent.phrases))
+
+    @cached_property
+    def _received_keys(self) -> frozenset[str]:
+        return frozenset().union(*(each.keys for each in self.received.phrases))
 
     def own(self, source: Clause) -> frozenset[str]:
         """What the rest of the sender's text does not say too."""
         return source.keys.difference(*(each.keys for each in self.sent.phrases if _apart(each, source)))
 
     def arrived(self, source: Clause) -> float:
-        return share(self.own(source), self.received_keys)
+        return share(self.own(source), self._received_keys)
 
     def novel(self, phrase: Clause) -> frozenset[str]:
         return phrase.keys - self._sent_keys
@@ -47,7 +61,7 @@ class Alignment:
         for phrase in self.received.phrases:
             retold = max(rivals, key=lambda rival: _shared(phrase, rival), default=None)
             # Some of the new words stand for those that the retold phrase lost.
-            replaced = len(retold.keys - self.received_keys) if retold and _shared(phrase, retold) else 0
+            replaced = len(retold.keys - self._received_keys) if retold and _shared(phrase, retold) else 0
             if len(self.novel(phrase)) - replaced >= min(3, max(2, len(source.keys) - 1)):
                 return False
         return bool(self.own(source)) and self.arrived(source) < 0.34
