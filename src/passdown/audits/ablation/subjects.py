@@ -37,7 +37,7 @@ def full_trace(hop: Crossing) -> str:
 
 
 def _is_handover(hop: Crossing) -> bool:
-    return bool(hop.given.strip()) and hop.kind not in ("reply", "transfer")
+    return bool(hop.given.strip()) and hop.kind not in ("reply", "report", "transfer")
 
 
 def _written(hop: Crossing) -> Crossing:

@@ -11,6 +11,7 @@ from passdown.contract import Call, Finding
 from passdown.contract.text import count_of
 
 _USUAL_HOP_LIMIT = 10
+_RETURNS = ("reply", "report", "compaction")
 _NAMELESS = ("next owner", "next agent")
 
 
@@ -57,7 +58,7 @@ def _limit(hops: Sequence[Crossing], losses: Sequence[Loss]) -> tuple[Status, st
     spoke = None
     for hop in hops:
         latest = next((order.id for order in last_up_to(hop.had.orders, hop.seq, 1)), None)
-        if hop.kind not in ("reply", "compaction"):
+        if hop.kind not in _RETURNS:
             run, spoke = (run + 1 if latest == spoke else 1), latest
             longest = max(longest, run)
     if longest > _USUAL_HOP_LIMIT:
@@ -77,9 +78,7 @@ def _owner(hops: Sequence[Crossing]) -> tuple[Status, str]:
 
 def _delivery(hops: Sequence[Crossing]) -> tuple[Status, str]:
     answered = {hop.given_id for hop in hops if hop.kind == "reply"}
-    silent = [
-        hop for hop in hops if hop.kind not in ("reply", "compaction") and not hop.did and hop.given_id not in answered
-    ]
+    silent = [hop for hop in hops if hop.kind not in _RETURNS and not hop.did and hop.given_id not in answered]
     if silent:
         return "fail", f"nothing shows that {silent[0].receiver} took up hop {silent[0].number}"
     return "unknown", "a transcript has no receipts, so a handoff that was dropped would leave no sign"

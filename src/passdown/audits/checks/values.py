@@ -13,13 +13,11 @@ from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
 from passdown.audits.traces.knowledge import argument_identifiers, last_up_to
 from passdown.audits.wording.values import lost_identifier, lost_quantity
-from passdown.briefs.whole import result_text
 from passdown.contract import Call
 
 _ORDERS = 30
 _CALLS = 200
 _NEXT_CALLS = 60
-_GLANCE = 1000
 _WHOSE = re.compile(r'"((?:user|customer|account|member|client|patient)_?id)": ?"([\w.@-]{4,80})"', re.IGNORECASE)
 _NAMES_AN_ID = re.compile(r"(?:^|_)id$|[a-z]Id$")
 
@@ -104,15 +102,6 @@ def _is_retold(subject: frozenset[str], hop: Crossing) -> bool:
 
 
 def _from_the_work(hop: Crossing, calls: list[Call], needed: dict[str, Call]) -> Iterator[tuple[str, Checked]]:
-    for call in reversed(calls) if hop.kind == "compaction" else ():
-        # A file that was only searched for a word, or glanced at, was never in the sender's hands.
-        searched = "pattern" in call.args or "command" in call.args
-        glanced = len(result_text(call)) < _GLANCE
-        for path in call.files_changed if searched or glanced else (*call.files_changed, *call.files_read):
-            if path in needed:
-                verb = "changed" if call.changed else "read"
-                why = f"the sender had {verb} this file, and the receiver needed it again"
-                yield _look_for(path, call, hop, why, possible=True)
     if hop.kind == "handoff":
         return  # Its receiver can read any call by its id.
     uses: dict[str, dict[str, Call]] = defaultdict(dict)
@@ -133,12 +122,12 @@ def _from_the_work(hop: Crossing, calls: list[Call], needed: dict[str, Call]) ->
                 yield _look_for(value, call, hop, f"the sender already knew this {name}")
 
 
-def _look_for(value: str, call: Call, hop: Crossing, why: str, *, possible: bool = False) -> tuple[str, Checked]:
+def _look_for(value: str, call: Call, hop: Crossing, why: str) -> tuple[str, Checked]:
     if hop.passage.has_identifier(value):
         return value, Checked(call.id, None)
     quote = quote_call(call)
     if value not in quote:
         quote = f"{call.tool}({value})" if "/" in value else f"{quote} → {value}"
     return value, Checked(
-        call.id, Difference("value_lost", quote, "", f"{value.rpartition('/')[2]} is gone: {why}", value, possible)
+        call.id, Difference("value_lost", quote, "", f"{value.rpartition('/')[2]} is gone: {why}", value)
     )

@@ -100,8 +100,6 @@ _DATE = re.compile(
     rf"|th)? (?:of )?(?P<name_after>{_MONTH})\b(?! (?:not|be|have)\b)(?:,? (?P<year_last>\d{{4}})\b)?",
     re.IGNORECASE,
 )
-_FRACTIONS = {"half": 50, "a quarter": 25, "one quarter": 25, "three quarters": 75, "a fifth": 20, "a tenth": 10}
-_FRACTION = re.compile(rf"\b(?:{'|'.join(_FRACTIONS)})\b")
 _DAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_DAYS)})days?\b|\b(?-i:(Mon|Tue|Wed|Thu|Fri|Sat))(?:s|rs?)?\b", re.IGNORECASE)
 _TIME = re.compile(
@@ -152,11 +150,6 @@ def quantities(text: str) -> list[Quantity]:
     found += _times(blank_out(text, found))
     found += _amounts(blank_out(text, found))
     return sorted(found, key=lambda quantity: quantity.start)
-
-
-def fractions(words: str) -> list[Quantity]:
-    """The percentages that plain text may be spelling. "Half" has too many other uses to count as an amount itself."""
-    return [Quantity(found[0], found.start(), _FRACTIONS[found[0]], "percent") for found in _FRACTION.finditer(words)]
 
 
 def is_quantity(token: str) -> bool:

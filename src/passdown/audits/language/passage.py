@@ -10,7 +10,7 @@ from unicodedata import normalize
 from passdown.audits.language import cues
 from passdown.audits.language.force import Force, force_of, is_command
 from passdown.audits.language.identifiers import identifiers, mentions
-from passdown.audits.language.numbers import Quantity, fractions, quantities
+from passdown.audits.language.numbers import Quantity, quantities
 from passdown.audits.language.typography import tidied, usual_characters
 from passdown.audits.language.words import is_english, plain, terms
 from passdown.contract.text import printable
@@ -97,14 +97,8 @@ class Clause:
             return False
         if cues.HEDGE.search(self.words) or cues.GUESS_HEADING.search(self.heading):
             return True
-        lead = self.before
-        if lead and lead.sentence == self.sentence and lead.is_aside and cues.HEDGE.search(lead.words):
-            return True
-        aside = self.after and (
-            self.after.is_aside
-            or (self.after.sentence == self.sentence and "not" in self.after.words and len(self.after.terms) < 3)
-        )
-        return bool(aside and self.after and cues.HEDGE.search(self.after.words))
+        asides = (self.after, self.before if self.before and self.before.sentence == self.sentence else None)
+        return any(each and each.is_aside and cues.HEDGE.search(each.words) for each in asides)
 
     @cached_property
     def is_resolved(self) -> bool:
@@ -244,22 +238,12 @@ class Passage:
 
     @cached_property
     def clauses(self) -> Clauses:
-        clauses = []
-        for sentence in self.sentences:
-            for part in filter(str.strip, _CLAUSE_BREAK.split(sentence.text)):
-                clauses.append(Clause(part.strip(), sentence.heading))
-                clauses[-1].sentence = sentence.text
-        return Clauses(clauses)
+        return _split(self.sentences, _CLAUSE_BREAK)
 
     @cached_property
     def phrases(self) -> Clauses:
         """The clauses, cut again wherever a reason, an aside or the next item of a list may start."""
-        phrases = []
-        for clause in self.clauses:
-            for part in filter(str.strip, _PHRASE_BREAK.split(clause.text)):
-                phrases.append(Clause(part.strip(), clause.heading))
-                phrases[-1].sentence = clause.sentence
-        return Clauses(phrases)
+        return _split(self.clauses, _PHRASE_BREAK)
 
     @cached_property
     def _quantities(self) -> list[Quantity]:
@@ -270,9 +254,16 @@ class Passage:
         return mentions(self.lowered, identifier)
 
     def has_quantity(self, wanted: Quantity) -> bool:
-        if any(map(wanted.equals, self._quantities)):
-            return True
-        return wanted.dimension == "percent" and self.short and any(map(wanted.equals, fractions(self.words)))
+        return any(map(wanted.equals, self._quantities))
+
+
+def _split(wholes: Clauses, gap: re.Pattern[str]) -> Clauses:
+    parts = []
+    for whole in wholes:
+        for text in filter(str.strip, gap.split(whole.text)):
+            parts.append(Clause(text.strip(), whole.heading))
+            parts[-1].sentence = whole.sentence
+    return Clauses(parts)
 
 
 def _sentences(text: str) -> Iterator[tuple[str, str, int]]:

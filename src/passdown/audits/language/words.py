@@ -3,9 +3,8 @@
 import re
 from functools import lru_cache
 
-from passdown.text.terms import stem
-
 from passdown.audits.language.typography import usual_characters
+from passdown.text.terms import stem
 
 _UNDERSCORED = re.compile(r"(?<!\w)_{1,2}([^_\n]{1,80})_{1,2}(?!\w)")
 _CONTRACTION = re.compile(
@@ -143,17 +142,11 @@ def _spell_out(found: re.Match[str]) -> str:
     return _SPELT_OUT.get(found[0]) or found[0].replace("'", "").removesuffix("nt") + " not"
 
 
-@lru_cache(maxsize=65536)
-def _root(word: str) -> str:
-    # A stemmer keeps state as it works, so threads cannot share one.
-    return stem(word.replace("isation", "ization"))
-
-
 @lru_cache(maxsize=1)
 def _meanings() -> dict[str, str]:
-    meanings = dict.fromkeys(map(_root, _MANNER.split()), "")
+    meanings = dict.fromkeys(map(stem, _MANNER.split()), "")
     for line in _SYNONYMS.splitlines():
-        roots = [_root(word) for word in line.split()]
+        roots = [stem(word) for word in line.split()]
         meanings |= dict.fromkeys(roots, roots[0])
     return meanings
 
@@ -162,7 +155,7 @@ def term(word: str) -> str:
     """The stem that a lower-case word shares with its other forms and near synonyms. Empty if it names no subject."""
     if word in FUNCTION_WORDS:
         return ""
-    root = _root(word)
+    root = stem(word)
     return _meanings().get(root, root)
 
 

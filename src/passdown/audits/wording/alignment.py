@@ -55,17 +55,6 @@ class Alignment:
     def retells_another(self, phrase: Clause, source: Clause) -> bool:
         return _claimed(phrase, source, [each for each in self.sent.phrases if _apart(each, source)])
 
-    def was_cut(self, source: Clause) -> bool:
-        """Whether its words are gone, and the note has no phrase left over that could say it in others."""
-        rivals = [each for each in self.sent.phrases if _apart(each, source)]
-        for phrase in self.received.phrases:
-            retold = max(rivals, key=lambda rival: _shared(phrase, rival), default=None)
-            # Some of the new words stand for those that the retold phrase lost.
-            replaced = len(retold.keys - self._received_keys) if retold and _shared(phrase, retold) else 0
-            if len(self.novel(phrase)) - replaced >= min(3, max(2, len(source.keys) - 1)):
-                return False
-        return bool(self.own(source)) and self.arrived(source) < 0.34
-
 
 def _apart(one: Clause, other: Clause) -> bool:
     return one.text not in other.text and other.text not in one.text

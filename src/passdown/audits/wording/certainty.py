@@ -12,6 +12,7 @@ from passdown.audits.losses import Difference
 from passdown.audits.wording.alignment import Alignment
 
 _ROUGH = re.compile(r"\b(?:roughly|approximately|about|around)\b")
+_INABILITY = re.compile(r"\b(?:could|can|does) not (?:check|verify|confirm|test|reproduce)")
 _ASKS = re.compile(r"^open |\b(?:whether|if|which|why)\b")
 
 
@@ -35,33 +36,22 @@ def _as_a_fact(doubt: Clause, notes: Alignment) -> Clause | None:
     """What asserts the thing that was in doubt, if nothing that arrived keeps the doubt."""
     lead = doubt.before
     about = lead if doubt.is_aside and lead and not lead.open else doubt
-    subject = terms(cues.OPEN.sub("", cues.HEDGE.sub(_without_the_hedge, about.words))) & about.terms
     if not notes.close:
-        return None if _is_inability(doubt) else _stated_flatly(subject, about, notes)
+        subject = terms(cues.OPEN.sub("", cues.HEDGE.sub("", about.words))) & about.terms
+        return _stated_flatly(subject, about, notes)
     # "Who pays? Nobody has said" is one doubt.
     whole = Clause(f"{lead.text} {doubt.text}") if lead and "?" in lead.text and "?" not in doubt.text else doubt
     if notes.marked(whole, lambda phrase: _keeps(doubt, phrase, notes.sent)):
         return None
-    facts = notes.retelling(about)
-    if doubt.open and max(len(notes.sent.clauses), len(notes.received.clauses)) <= 3:
-        facts += [each for each in notes.received.clauses.about(subject) if notes.novel(each)]
-    flat = (each for each in facts if each.force != Force.SHOULD and not cues.INQUIRY.search(each.words))
+    flat = (
+        each for each in notes.retelling(about) if each.force != Force.SHOULD and not cues.INQUIRY.search(each.words)
+    )
     return next(flat, None)
 
 
-def _without_the_hedge(cue: re.Match[str]) -> str:
-    return cue[0].removeprefix("may") if cue[0].startswith("may ") else ""
-
-
-def _is_inability(clause: Clause) -> bool:
-    """ "I could not check the stock" reports a failure, and makes no claim."""
-    found = cues.HEDGE.search(clause.words)
-    return bool(found and found[0].startswith("not ") and clause.words[: found.start()].endswith(("could ", "can ")))
-
-
 def _keeps(doubt: Clause, phrase: Clause, sent: Passage) -> bool:
-    if phrase.failed and _is_inability(doubt):
-        return True
+    if phrase.failed and _INABILITY.search(doubt.words):
+        return True  # "I could not check the stock" reports a failure, and makes no claim.
     # A rough figure keeps just the doubt of another rough figure.
     if (
         _ROUGH.search(phrase.words)
@@ -114,11 +104,7 @@ def says_nothing_is_there(subject: frozenset[str], sent: Passage, received: Pass
     """The clause that reports an absence about this subject, unless the failure is reported too."""
     nearby = received.clauses.about(subject)
     for clause in nearby:
-        # "No entries in the log" has the form of a ban.
-        is_an_order = clause.command or (
-            clause.force == Force.MUST and not clause.words.startswith(("no ", "nothing "))
-        )
-        if not cues.EMPTINESS.search(clause.words) or is_an_order or _is_tentative(clause):
+        if not cues.EMPTINESS.search(clause.words) or clause.command or clause.hedged or clause.open:
             continue
         if not received.short and len(subject & clause.terms) < min(2, len(subject)):
             continue

@@ -48,6 +48,7 @@ def dropped_dead_ends(notes: Alignment) -> Iterator[Difference]:
             else sentence
         )
         attempt = notes.sent.sentences.only_in(tried)
+        attempt = attempt & terms(cues.DEAD_END.split(tried.words)[0]) or attempt
         least = 1 if notes.received.short else min(2, len(attempt))
         mentions = [
             other
@@ -68,10 +69,9 @@ def _is_a_cut_setback(sentence: Clause, notes: Alignment) -> bool:
         return False
     outcome = f"{words} {sentence.after.words}" if sentence.after and not notes.retelling(sentence.after) else words
     went_badly = _SETBACK.search(outcome) or " but " in outcome if is_attempt(words) else _SETBACK.search(words)
+    is_cut = bool(notes.own(sentence)) and notes.arrived(sentence) < 0.34
     may_be_a_reason = not is_attempt(words) and follows_a_decision(sentence, notes)
-    return (
-        bool(went_badly) and not may_be_a_reason and notes.was_cut(sentence) and not notes.marked(sentence, _went_badly)
-    )
+    return bool(went_badly) and not may_be_a_reason and is_cut and not notes.marked(sentence, _went_badly)
 
 
 def _went_badly(phrase: Clause) -> bool:
