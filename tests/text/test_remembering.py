@@ -18,8 +18,8 @@ def test_a_text_is_worked_out_once_until_too_much_is_held():
     length = remembered(lambda text: asked.append(text) or len(text))
     assert (length("kept"), length("kept")) == (4, 4)
     assert asked == ["kept"]
-    for number in range(MOST_CHARS // 1000 + 1):
-        length(f"{number:1000}")
+    for number in range(MOST_CHARS // 100):
+        length(f"{number:100}")
     length("kept")
     assert asked.count("kept") == 2
 

@@ -1,13 +1,13 @@
 """What a call means for where the work stands: a check of the code, or a step in version control."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from passdown.calls import command_of, name_words
 from passdown.calls.shell.effects import read_command
 from passdown.contract import Json
 from passdown.contract.patterns import lazy_pattern
+from passdown.text.remembering import remembered
 
 Check = Literal["tests", "types", "lint", "build", "checks"]
 
@@ -24,7 +24,6 @@ _CHECK_NOTHING = frozenset("git gh mkdir rmdir chmod ln kill pkill curl psql sql
 _INSTALLS = frozenset("add install remove uninstall format".split())
 _FILTERS = ("-k", "-t", "-m", "-g", "-run", "-p", "--filter", "--grep", "--test", "--only", "--lf", "--project")
 _ANY_RUNNER = frozenset("make just task tox nox".split())
-_LONGEST_REMEMBERED = 2000
 _HEREDOC = lazy_pattern(r"<<-? ?['\"]?(\w{1,40})['\"]?\n")
 _TRAILER = lazy_pattern(r"(?im)^[^\w\n]{0,8}(?:co-authored-by|signed-off-by|generated with)\b.*$")
 
@@ -56,18 +55,16 @@ class Run(NamedTuple):
 def runs_of(tool: str, args: Mapping[str, Json]) -> tuple[Run, ...]:
     """What it ran, besides looking around. A tool such as `run_tests` counts as a program."""
     if text := command_of(tool, args):
-        return _remembered(text) if len(text) < _LONGEST_REMEMBERED else _runs(text)
+        return _runs(text)
     words = name_words(tool)
     check = _CHECKS.get(words[-1]) if words and words[:-1] in ((), ("run",)) else None
     return (Run((tool, *map(str, args.values())), "", check, not args),) if check and check != "checks" else ()
 
 
+@remembered
 def _runs(text: str) -> tuple[Run, ...]:
     command = read_command(text)
     return tuple(_run(words, command.folder or "") for words in command.runs)
-
-
-_remembered = lru_cache(maxsize=2048)(_runs)
 
 
 def _run(words: list[str], folder: str) -> Run:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from passdown.calls import name_words
+from passdown.calls import command_of, name_words
 from passdown.contract import Call, Entry, Message, Request, StateChange
 from passdown.contract.patterns import lazy_pattern
 from passdown.extract.commands import runs_of
@@ -95,6 +95,7 @@ def outdates(later: Sequence[Entry], earlier: Sequence[Entry]) -> bool:
     ids = {entry.id for entry in earlier}
     fields = {name for entry in earlier if isinstance(entry, StateChange) for name in entry.changes}
     failed = {entry.tool for entry in earlier if isinstance(entry, Call) and entry.outcome in ("failed", "denied")}
+    has_files = any(isinstance(entry, Call) and entry.files_changed for entry in earlier)
     for entry in later:
         if isinstance(entry, Request) or not ids.isdisjoint((entry.id, *entry.settles, getattr(entry, "replaces", ""))):
             return True
@@ -102,6 +103,7 @@ def outdates(later: Sequence[Entry], earlier: Sequence[Entry]) -> bool:
             return True
         if isinstance(entry, Call):
             moves_on = any(run.check or run.git for run in runs_of(entry.tool, entry.args))
+            moves_on = moves_on or bool(has_files and entry.changed and command_of(entry.tool, entry.args))
             if moves_on or entry.files_changed or entry.tool in failed or keeps_todos(entry.tool, entry.args):
                 return True
     return False

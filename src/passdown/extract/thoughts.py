@@ -1,12 +1,12 @@
 """Splitting a turn into whole thoughts, and telling what each one does. The cues are English."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from passdown.contract.patterns import lazy_pattern
 from passdown.extract.claims import DEAD_END, HEDGE
 from passdown.text.prose import LIST_MARK, plain, split_sentences
+from passdown.text.remembering import remembered
 
 Kind = Literal[
     "narration", "action", "statement", "guess", "reason", "dead_end", "question", "heading", "code", "output"
@@ -211,12 +211,8 @@ def _kind_in(sentence: str, words: str) -> Kind:
     return max(kinds, key=_RANK.__getitem__)
 
 
+@remembered  # A text's sentences come back in each excerpt of it.
 def _kind(words: str) -> Kind:
-    return _known_kind(words) if len(words) < _LONGEST else _known_kind.__wrapped__(words)
-
-
-@lru_cache(maxsize=4096)  # A text's sentences come back in each excerpt of it.
-def _known_kind(words: str) -> Kind:
     spaced = f" {words}"
     if DEAD_END.search(spaced):
         return "dead_end"

@@ -12,7 +12,7 @@ from passdown.briefs.summary.voices import DATA, PAGE, RESULT
 from passdown.briefs.tables.lookups import Lookups
 from passdown.briefs.tables.records import parsed
 from passdown.briefs.tables.shaping import Shaper
-from passdown.briefs.tables.wants import Wants, stems_of
+from passdown.briefs.tables.wants import Wants
 from passdown.calls import name_words
 from passdown.contract import Call
 from passdown.contract.patterns import lazy_pattern
@@ -20,7 +20,7 @@ from passdown.contract.values import leaves
 from passdown.extract.commands import Run
 from passdown.extract.thoughts import Thought
 from passdown.text.remembering import remembered
-from passdown.text.words import STOP_WORDS
+from passdown.text.words import STOP_WORDS, stems
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
 _FEW_CALLS = 6
@@ -111,13 +111,14 @@ class Results:
         """A page is mostly beside the point. What answers the question has its words, and often a figure."""
         if thought.kind in ("code", "output"):
             return 0.0
-        shared = len(self._wants.query.keys() & stems_of(thought.text))
-        return shared and min(1.2, 0.2 * shared) * (1.0 if _has_a_figure(thought.text) else 0.6)
+        words, has_a_figure = _about(thought.text)
+        return min(1.2, 0.2 * len(self._wants.query.keys() & words)) * (1.0 if has_a_figure else 0.6)
 
 
 @remembered
-def _has_a_figure(text: str) -> bool:
-    return any(map(str.isdigit, set(text)))
+def _about(text: str) -> tuple[frozenset[str], bool]:
+    words = stems(text)
+    return words, any(map(str.isdigit, words))
 
 
 @remembered

@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from passdown.calls.shell.steps import BACKGROUND, BRANCH, Step, read_script
 from passdown.calls.shell.syntax import TooComplex
 from passdown.contract.patterns import lazy_pattern
+from passdown.text.remembering import remembered
 
 _PATH = lazy_pattern(r"(?:[\w.~@+-]*/)*[\w@+-][\w.@+-]*\.[A-Za-z]\w{0,7}|(?:[\w.~@+-]*/)*(?:\.\w[\w.-]+|\w+file)")
 _SCRIPT_WRITES = lazy_pattern(r"open\([^()\n]{1,200}, ?['\"][wa]|\.write_text\(|writeFileSync\(")
 _QUOTED_PATH = lazy_pattern(r"['\"]((?:[\w.-]*/)+[\w.-]+\.\w{1,6}|[\w-]+\.(?:py|js|ts|json|md|txt|toml|ya?ml))['\"]")
 
-_LONGEST_REMEMBERED = 2000
 _VIEWERS = frozenset("cat head tail less more nl sed awk bat jq wc diff get-content".split())
 _SEARCHERS = frozenset("grep egrep fgrep rg ag find fd ls tree which pgrep lsof command select-string".split())
 _INERT = frozenset(
@@ -48,13 +47,9 @@ class Command:
     steps: list[Step] = field(default_factory=list)
 
 
+@remembered
 def read_command(text: str) -> Command:
     """The answer is shared with other callers: do not change it."""
-    return _read_command(text) if len(text) < _LONGEST_REMEMBERED else _read_command.__wrapped__(text)
-
-
-@lru_cache(maxsize=512)
-def _read_command(text: str) -> Command:
     try:
         command = Command(steps=read_script(text).steps)
     except TooComplex:
