@@ -292,3 +292,10 @@ def test_each_old_request_keeps_the_opening_of_its_answer():
     ]
     text = passdown.brief(talk, max_chars=2500).text
     assert all(f"Use shard {n}" in text for n in range(8))
+
+
+def test_a_number_in_the_task_brings_back_that_number_and_not_a_longer_one():
+    notes = [*agent("Parcel 9581 went to the north depot."), *agent("Parcel 58 went to the south depot.")]
+    text = passdown.brief([*user("Track them."), *notes, *busywork(80)], task="Find 58", max_tokens=300).text
+    assert "south depot" in text
+    assert "north depot" not in text.partition("More from the record")[2]

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from passdown.briefs.pieces import Piece
 from passdown.briefs.summary.quotes import Quote
@@ -28,7 +29,7 @@ def for_task(telling: Telling, task: str, candidates: Sequence[Entry]) -> list[P
     hits = {}
     for entry in candidates if words else ():
         lowered = entry_text(entry).lower()
-        if found := [word for word in words if word in lowered]:
+        if found := [word for word in words if _has(lowered, word)]:
             hits[entry.id] = entry, found, lowered
     spread = Counter(word for _, found, _ in hits.values() for word in found)
     total = len(telling.view.readable)
@@ -50,12 +51,19 @@ def for_task(telling: Telling, task: str, candidates: Sequence[Entry]) -> list[P
     return [_piece(telling, hits[id][0], task, rarity, scores[id] / best) for id in chosen[:_MOST_ENTRIES]]
 
 
+def _has(text: str, word: str) -> bool:
+    """A stem may be part of a longer word, but order 58 is not order 9581."""
+    if word in text and word.isdigit():
+        return any(not (before[-1:].isdigit() or after[:1].isdigit()) for before, after in pairwise(text.split(word)))
+    return word in text
+
+
 def _piece(telling: Telling, entry: Entry, task: str, rarity: dict[str, float], standing: float) -> Piece:
     view, most = telling.view, max(rarity.values())
 
     def match(text: str) -> float:
         lowered = text.lower()
-        return standing * sum(weight for word, weight in rarity.items() if word in lowered) / most
+        return standing * sum(weight for word, weight in rarity.items() if _has(lowered, word)) / most
 
     if isinstance(entry, Call):
         label, text = f"[{entry.id}] {telling.label(entry, 160)} →", telling.relative(view.result(entry)).strip()
