@@ -35,13 +35,20 @@ def forged(event_type, changes):
     [
         ("entry", {"origin": 7}, "origin cannot be 7"),
         ("started", {"settings": {"log_only": "no"}}, "settings.log_only cannot be 'no'"),
-        ("started", {"settings": {"tools": {"pay": {"fresh_for": "1"}}}}, "fresh_for cannot be '1', for the tool pay"),
+        ("started", {"settings": {"tools": {"pay": {"fresh_for": "1"}}}}, "tools.pay.fresh_for cannot be '1'"),
         ("sent", {"pattern": "all"}, "pattern cannot be 'all'"),
         ("sent", {"parent": "h1"}, "h1"),
         ("approved", {"call": "c99"}, "no entry 'c99'"),
         ("base", {"seed": 1000}, "event 1000 is not an earlier base"),
         ("claimed", {"base": 1}, "event 1 is not an earlier base"),
-        ("claimed", {"manifest": [["r1"]]}, "manifest cannot be"),
+        ("claimed", {"manifest": [["r1"]]}, "manifest.0.1 is missing"),
+        ("sent", {"hop": 1.0}, "hop cannot be 1.0"),
+        ("sent", {"hop": True}, "hop cannot be True"),
+        ("sent", {"hop": 2**63}, "hop cannot be 9223"),
+        ("sent", {"backoff": 10**400}, "backoff cannot be 1000"),
+        ("sent", {"chain": "triage"}, "chain cannot be 'triage'"),
+        ("sent", {"chain": {"triage": 1}}, "chain cannot be"),
+        ("sent", {"pattern": "\ud83d"}, "pattern cannot be"),
     ],
 )
 def test_an_event_that_would_fail_when_used_is_refused_by_name(event_type, changes, cause):
@@ -54,3 +61,9 @@ def test_an_event_that_would_fail_when_used_is_refused_by_name(event_type, chang
 def test_a_field_from_a_later_release_is_imported():
     with passdown.connect(":memory:") as store:
         assert store.import_run(forged("sent", {"priority": 3})).ledger()
+
+
+def test_half_a_character_in_a_text_or_a_key_is_imported():
+    with passdown.connect(":memory:") as store:
+        changes = {"reason": "cut \ud83d", "token_limits": {"\ud83d": 5}, "\ud83d": 1}
+        assert store.import_run(forged("sent", changes)).ledger()[0].reason == "cut \ud83d"

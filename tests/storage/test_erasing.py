@@ -86,6 +86,16 @@ def test_a_store_that_cannot_grow_can_still_delete(tmp_path):
         assert (files_with(store, WORD), store.verify()) == ([], [])
 
 
+def test_the_room_kept_for_deleting_covers_the_log_and_goes_with_it(tmp_path):
+    path, reserve, log = (tmp_path / f"store.db{end}" for end in ("", "-lock", "-wal"))
+    with passdown.connect(path) as store:
+        with passdown.connect(path) as other:
+            other.start("Keep this").agent("a").attach(random.Random(0).randbytes(3_000_000))
+        assert reserve.stat().st_size > log.stat().st_size > 3_000_000
+        assert store.runs()
+    assert reserve.stat().st_size == 2**20
+
+
 def test_prune_spares_a_run_with_a_call_of_unknown_outcome(url):
     clock = Clock()
     with passdown.connect(url, clock=clock) as store:

@@ -84,8 +84,8 @@ def idle_since(tx: Transaction, moment: float) -> list[str]:
 
 
 def delete(tx: Transaction, head: Head) -> None:
-    """Nothing can read the run after this. `erasing.finish` then removes its text."""
-    for table in tables.DERIVED:
+    """Nothing can read the run after this. `erasing.finish` then removes its text and the rest of its rows."""
+    for table in tables.ACROSS_RUNS:
         tx.run(f"DELETE FROM {table} WHERE run = ?", head.key)
     tx.run("DELETE FROM runs WHERE key = ?", head.key)
     erasing.begin(tx, head.key)

@@ -16,7 +16,8 @@ from passdown.rules.proposal import counts
 from passdown.storage import Event
 from passdown.storage.events import compact_json
 
-REPLAYED = ("entries", "calls", "members", "handoffs", "escalations")
+ACROSS_RUNS = ("members", "handoffs", "escalations")
+REPLAYED = ("entries", "calls", *ACROSS_RUNS)
 DERIVED = (*REPLAYED, "states", "call_indexes")
 _PUT_CALL = "INSERT INTO calls VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, tool, id) DO UPDATE SET seq = excluded.seq"
 

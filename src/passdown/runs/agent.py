@@ -7,9 +7,10 @@ import json
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from passdown.contract import Budget, Json, Pattern, Question, Receipt, inputs
+from passdown.contract import Budget, Handoff, Json, Pattern, Question, Receipt, inputs
 from passdown.contract.inputs import Ref, Refs
 from passdown.contract.recordable import recordable
 from passdown.handoffs import lifecycle, queue, results, sending
@@ -147,7 +148,7 @@ class Delivery:
         self.id = parcel.delegation.id
         self.run_id = parcel.delegation.run_id
         self.attempt = parcel.attempt.number
-        self.handoff = parcel.handoff
+        self._contract = parcel.contract
         self.brief = parcel.brief
         self.agent = Agent(engine, self.run_id, parcel.attempt.receiver, self._hold, parcel.attempt.shown[0])
         """The receiver's handle. Its writes are refused once another attempt has the handoff."""
@@ -155,6 +156,11 @@ class Delivery:
 
     def __repr__(self) -> str:
         return f"<Delivery {self.id} to {self.agent.name}, attempt {self.attempt}>"
+
+    @cached_property
+    def handoff(self) -> Handoff:
+        """The contract, with the rules and the budget as they were at the claim."""
+        return self._contract()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._keep_renewing, name="passdown-lease", daemon=True).start()
@@ -234,8 +240,8 @@ class Delivery:
 
     def pass_on(self, receiver: str, task: str | None = None, **options: Unpack[HandoffOptions]) -> Delegation:
         """Give this work to another agent for good. Its result goes wherever this one's would have gone."""
-        options.setdefault("done_when", self.handoff.done_when)
-        request = sending.checked_request(receiver, self.handoff.task if task is None else task, options)
+        options.setdefault("done_when", self._delegation.done_when)
+        request = sending.checked_request(receiver, self._delegation.task if task is None else task, options)
 
         def pass_on(journal: Journal) -> Delegation:
             sent = lifecycle.pass_on(journal, self._hold, request)

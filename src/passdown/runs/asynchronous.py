@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Generator
 from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from passdown.contract import Receipt
+from passdown.contract import Handoff, Receipt
 from passdown.contract.inputs import Ref, Refs
 from passdown.gate.cancelling import begun_in_thread
 from passdown.handoffs.queue import DEFAULT_LEASE
@@ -99,7 +99,11 @@ class AsyncDelivery(AsyncFace[Delivery]):
     def __init__(self, sync: Delivery) -> None:
         super().__init__(sync)
         self.id, self.run_id, self.attempt = sync.id, sync.run_id, sync.attempt
-        self.handoff, self.brief, self.agent = sync.handoff, sync.brief, AsyncAgent(sync.agent)
+        self.brief, self.agent = sync.brief, AsyncAgent(sync.agent)
+
+    @property
+    def handoff(self) -> Handoff:
+        return self.sync.handoff
 
     @property
     def receipt(self) -> Receipt | None:

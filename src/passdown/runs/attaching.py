@@ -57,7 +57,7 @@ def take(agent: Agent, handoff_id: str, reader: Reader | None, lease: float) -> 
             return None
         delivery = Delivery(agent._engine, parcel, lease)
         if reader:
-            delivery.receipt = receipts.accept(journal, delivery._hold, None, None, [parcel.handoff.task[:200]])
+            delivery.receipt = receipts.accept(journal, delivery._hold, None, None, [parcel.delegation.task[:200]])
         return delivery, replace(brief, attachments=parcel.brief.attachments)
 
     return agent._write(claim)

@@ -1,4 +1,4 @@
-"""Removing what deleted runs left in the log, the blobs and the index.
+"""Removing what deleted runs left in the log, the blobs and the indexes.
 
 It goes in small steps, since each needs room on the disk, and `erasures` lists what is unfinished.
 """
@@ -10,6 +10,14 @@ from passdown.storage.database import Database, Transaction
 
 _ROWS = 100
 _MOST_RUNS = 1000
+_IN_STEPS = (
+    ("states", "run", 1),
+    ("call_indexes", "name", 1),
+    ("events", "seq", _ROWS),
+    ("entries", "seq", _ROWS),
+    ("calls", "tool, id", _ROWS),
+)
+"""Each table, what names one of its rows, and how many go in a step."""
 
 
 def begin(tx: Transaction, run: int) -> None:
@@ -38,9 +46,11 @@ def finish(database: Database) -> None:
 
 def _some_content(run: int, tx: Transaction) -> bool:
     """Whether there may be more."""
-    some = f"SELECT seq FROM events WHERE run = ? LIMIT {_ROWS}"
-    deleted = tx.run(f"DELETE FROM events WHERE run = ? AND seq IN ({some})", run, run)
-    return deleted == _ROWS or blobs.release_some(tx, run)
+    for table, row, most in _IN_STEPS:
+        some = f"SELECT {row} FROM {table} WHERE run = ? LIMIT {most}"
+        if tx.run(f"DELETE FROM {table} WHERE run = ? AND ({row}) IN ({some})", run, run) == most:
+            return True
+    return blobs.release_some(tx, run)
 
 
 def _forget(runs: list[int], tx: Transaction) -> None:

@@ -40,11 +40,17 @@ def pack(tx: Transaction, run: int, data: Mapping[str, Json]) -> str:
         return body
     inline, moved = {}, {}
     for name, value in data.items():
-        if isinstance(value, (str, dict, list, tuple)) and len(text := compact_json(value)) > LONGEST_INLINE:
+        if _may_be_long(value) and len(text := compact_json(value)) > LONGEST_INLINE:
             moved[name] = blobs.put(tx, run, text.encode())
         else:
             inline[name] = value
     return compact_json({**inline, BLOBS: moved} if moved else inline)
+
+
+def _may_be_long(value: Json) -> bool:
+    if isinstance(value, str):
+        return len(value) * 12 + 2 > LONGEST_INLINE  # No character takes more than 12 in JSON.
+    return isinstance(value, (dict, list, tuple))
 
 
 def unpack(tx: Transaction, run: int, event: Event, without: Container[str] = ()) -> dict[str, Json]:

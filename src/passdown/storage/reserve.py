@@ -8,6 +8,7 @@ from pathlib import Path
 from passdown.storage.writer_lock import lock_file_of
 
 _STEP = 2**19
+_LEAST = 2 * _STEP
 _MOST = 10 * _STEP
 _TO_OPEN = 2**16
 
@@ -21,9 +22,15 @@ class Reserve:
         self._users: list[None] = []
 
     def keep_up_with(self, log_size: int) -> None:
-        wanted = min(_MOST, (log_size // _STEP + 2) * _STEP)
-        if wanted > self._size and not self._users:
+        wanted = min(_MOST, _LEAST + log_size // _STEP * _STEP)
+        if wanted != self._size and not self._users:
             self._fill(wanted)
+
+    def shrink(self) -> None:
+        """For a store that has no log, as when its last connection has closed."""
+        with suppress(OSError):
+            if self._file.stat().st_size > _LEAST:
+                os.truncate(self._file, _LEAST)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

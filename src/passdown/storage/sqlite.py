@@ -132,6 +132,8 @@ class SqliteDatabase(Database):
         if not self.closed and self._process == os.getpid():
             with suppress(StoreError, OSError), self._writer:
                 super().close()
+                if not Path(self._log).exists():
+                    self._reserve.shrink()
             self._writer.close()
         super().close()
 
