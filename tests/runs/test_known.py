@@ -101,6 +101,19 @@ def test_a_process_applies_only_the_events_that_it_lacks(url, monkeypatch):
         assert applied == [104]
 
 
+def test_transactions_that_overlap_do_not_each_start_from_the_saved_state(store, run, monkeypatch):
+    def overlapping():
+        return run._read(lambda outer: (outer.state.entries, run._read(lambda inner: inner.state.entries)))
+
+    for number in range(40):
+        run.agent("triage").say(f"Step {number}")
+    overlapping()
+    monkeypatch.setattr(run_state, "decode", None)
+    run.request("And the next order.")
+    assert overlapping() == (42, 42)
+    monkeypatch.undo()
+
+
 def test_a_saved_state_that_was_changed_is_found_and_an_unreadable_one_blocks_the_call(url):
     with passdown.connect(url) as store:
         run = store.start_from(Finding(id=f"f{number}", author="a", text="It is late") for number in range(40))

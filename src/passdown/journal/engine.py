@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from passdown.journal import head as heads
 from passdown.journal import searching
@@ -10,6 +10,7 @@ from passdown.journal.cache import Cache
 from passdown.journal.escalations import Escalation
 from passdown.journal.head import Head
 from passdown.journal.journal import Journal
+from passdown.journal.known import Known
 from passdown.journal.policy import decoded_policy
 from passdown.journal.telemetry import HandoffSpans
 from passdown.journal.view import View
@@ -17,6 +18,9 @@ from passdown.rules import Policy
 from passdown.storage import Database, Transaction
 
 T = TypeVar("T")
+
+_MOST_COPIES = 4
+"""Of what is known of one run. Transactions that run at once each need their own."""
 
 runs_used: ContextVar[list[str] | None] = ContextVar("runs_used", default=None)
 """For a caller that keeps a reply, and must be able to forget it with the run that it came from."""
@@ -36,7 +40,7 @@ class Engine:
 
     def read(self, run_id: str, work: Callable[[View], T]) -> T:
         def transact(tx: Transaction) -> T:
-            earlier = self.cache.take(("known", run_id))
+            earlier = self._take_known(run_id)
             view = View(tx, heads.load(tx, run_id), self.cache, earlier)
             try:
                 return work(view)
@@ -58,7 +62,7 @@ class Engine:
 
         def transact(tx: Transaction) -> tuple[Journal, T]:
             head = find(tx)
-            journal, before = Journal(tx, head, self.cache, self.cache.take(("known", head.id))), head.seq
+            journal, before = Journal(tx, head, self.cache, self._take_known(head.id)), head.seq
             journal.under = under
             result = work(journal)
             if spans:
@@ -81,12 +85,21 @@ class Engine:
 
     def last_policy(self, run_id: str) -> Policy | None:
         """As this process last saw it, without asking the store. It may be out of date, so it decides nothing."""
-        known = self.cache.get(("known", run_id))
+        known = self.cache.get(("known", run_id, 0))
         return decoded_policy(self.cache, known.state) if known else None
+
+    def _take_known(self, run_id: str) -> Known | None:
+        for place in range(_MOST_COPIES):
+            if known := self.cache.take(("known", run_id, place)):
+                return cast(Known, known)
+        return None
 
     def _carry(self, view: View) -> None:
         if known := view.to_carry():
-            self.cache.put(("known", view.head.id), known, known.trimmed_size())
+            for place in range(_MOST_COPIES):
+                if self.cache.size_of(key := ("known", view.head.id, place)) is None:
+                    self.cache.put(key, known, known.trimmed_size())
+                    return
 
     def _tell(self, escalation: Escalation) -> None:
         try:

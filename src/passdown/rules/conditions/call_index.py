@@ -60,6 +60,8 @@ class CallIndex:
     def __init__(self, filer: Filer) -> None:
         self._filer = filer
         self._groups: dict[Key, list[_Row]] = {}
+        self._packed: dict[Key, Json] = {}
+        """The groups that were loaded and have not been asked for, as they were saved."""
         self._keys: dict[str, Key | None] = {}
         self._kinds: Counter[tuple[type, ...] | None] = Counter()
         """How many calls have keys of each kind. None counts those that could not be read."""
@@ -73,24 +75,21 @@ class CallIndex:
 
     def to_json(self) -> Json:
         self._added = 0
+        packed = self._packed | {key: _columns(rows) for key, rows in self._groups.items()}
         groups = [
-            [[[str(Decimal(value))] if kind is Decimal else value for kind, value in key], *_columns(rows)]
-            for key, rows in self._groups.items()
+            [[[str(Decimal(value))] if kind is Decimal else value for kind, value in key], *columns]
+            for key, columns in packed.items()
         ]
         return {"groups": groups, "unread": [call_id for call_id, key in self._keys.items() if key is None]}
 
     @classmethod
     def from_json(cls, filer: Filer, saved: Json) -> Self:
         index = cls(filer)
-        for parts, ids, times, amounts in saved["groups"]:
+        for parts, *columns in saved["groups"]:
             key = tuple([(Decimal, Decimal(part[0])) if type(part) is list else (type(part), part) for part in parts])
-            rows = index._groups[key] = []
-            for call_id, at, amount in zip(ids, times, amounts, strict=True):
-                _append(
-                    rows, call_id, math.nan if at is None else at, Decimal(amount) if type(amount) is str else amount
-                )
-                index._keys[call_id] = key
-            index._count(key, len(ids))
+            index._packed[key] = columns
+            index._keys |= dict.fromkeys(columns[0], key)
+            index._count(key, len(columns[0]))
         index._keys |= dict.fromkeys(saved["unread"])
         index._count(None, len(saved["unread"]))
         return index
@@ -106,7 +105,9 @@ class CallIndex:
         except (Unreadable, Mismatch):
             key = None
         if key is not None:
-            _append(self._groups.setdefault(key, []), call_id, math.nan if call.at is None else call.at, amount)
+            _append(
+                self._groups.setdefault(key, self._rows(key)), call_id, math.nan if call.at is None else call.at, amount
+            )
         self._keys[call_id] = key
         self._count(key, 1)
 
@@ -115,7 +116,7 @@ class CallIndex:
             return
         self._count(key := self._keys.pop(call_id), -1)
         if key is not None:
-            rows, later = self._groups[key], []
+            rows, later = self._rows(key), []
             while (row := rows.pop()).id != call_id:
                 later.append(row)
             for row in reversed(later):
@@ -127,13 +128,22 @@ class CallIndex:
         """None if only a look at each call can tell, as when `"7"` is to be compared with 7."""
         if self._kinds[_kind(key)] < len(self._keys):
             return None
-        rows = self._groups.get(key, [])
+        rows = self._rows(key)
         if not (is_recent and rows):
             return Found(rows, 0, True)
         if math.isnan(rows[-1].latest):
             return None
         start = bisect_left(rows, True, key=lambda row: is_recent(row.latest))
         return Found(rows, start, rows[-1].ordered_from <= start)
+
+    def _rows(self, key: Key) -> list[_Row]:
+        if columns := self._packed.pop(key, None):
+            rows = self._groups[key] = []
+            for call_id, at, amount in zip(*columns, strict=True):
+                _append(
+                    rows, call_id, math.nan if at is None else at, Decimal(amount) if type(amount) is str else amount
+                )
+        return self._groups.get(key, [])
 
     def _count(self, key: Key | None, change: int) -> None:
         self._kinds[None if key is None else _kind(key)] += change
