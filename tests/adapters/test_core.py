@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sqlite3
 from contextlib import closing
 from importlib import metadata
@@ -306,3 +307,17 @@ def test_a_call_that_is_canceled_while_the_gate_decides_holds_no_retry(monkeypat
     with Passdown(store=":memory:") as guard:
         asyncio.run(turn())
     assert ran == [True]
+
+
+@given(st.lists(st.text("ab _é-", max_size=6), max_size=8), st.lists(st.text("ab _é-", max_size=4), max_size=40))
+def test_what_a_history_holds_does_not_depend_on_what_was_asked_before(messages, questions):
+    """It is searched from the last match at first, and through an index after many misses."""
+
+    def spaced(text):
+        return " " + " ".join(re.findall(r"[^\W_]+", text)) + " "
+
+    visible = Visible(Said("other", text) for text in messages)
+    for text in (*questions, *["missing"] * 12, *questions):
+        assert visible.together([text]) == (
+            not spaced(text).strip() or any(spaced(text) in spaced(m) for m in messages)
+        )

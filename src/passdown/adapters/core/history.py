@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from passdown.contract import Artifact, Call, Entry, Statement
 from passdown.contract.recordable import recordable
 from passdown.contract.values import EMPTY, leaves
+from passdown.text.remembering import remembered
 from passdown.transcripts import Attachment
 from passdown.transcripts.attachments import attachment, is_attachment
 from passdown.transcripts.user_text import is_summary
@@ -24,7 +26,10 @@ MAPPINGS = (dict, Mapping)
 _BOOKKEEPING = frozenset(["type", "role", "id", "status", "index", "cache_control", "cache_breakpoint"])
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _WORD = re.compile(r"[^\W_]+")
+_ASCII_GAPS = "".join(each if each.isalnum() else " " for each in map(chr, range(128)))
+"""The same words as `_WORD` finds, several times sooner."""
 _WORDS_OF_AN_ERROR = 12
+_PASSES_BEFORE_AN_INDEX = 10
 
 IsPrivate: TypeAlias = Callable[[object], bool]
 """Whether some content shows a call that is for other agents. Arguments come as `[tool, arguments]`."""
@@ -183,6 +188,7 @@ class Visible:
 
     def __init__(self, history: Iterable[Said]) -> None:
         self._history = [said for said in history if said.role != "system"]
+        self._last_found = self._tried = 0
 
     def __contains__(self, entry: Entry) -> bool:
         if isinstance(entry, Statement):
@@ -206,13 +212,24 @@ class Visible:
         wanted = [each for piece in dict.fromkeys(pieces) if (each := words(piece)).strip()]
         if not wanted:
             return True
+        for place in self._candidates(wanted):
+            self._tried += 1
+            if all(map(self._messages[place].__contains__, wanted)):
+                self._last_found = place
+                return True
+        return False
+
+    def _candidates(self, wanted: list[str]) -> Iterable[int]:
+        """Entries are asked about in order, so the next is usually close by. Only many misses pay for an index."""
+        end = len(self._history)
+        if self._tried < _PASSES_BEFORE_AN_INDEX * end:
+            return chain(range(self._last_found, end), range(self._last_found))
         sample = [word for each in wanted[:8] for word in each[:200].split(" ")[1:-1]]
-        candidates = min((self._places.get(word, ()) for word in sample), key=len, default=range(len(self._history)))
-        return any(all(each in self._messages[place] for each in wanted) for place in candidates)
+        return min((self._places.get(word, ()) for word in sample), key=len, default=range(end))
 
     @cached_property
     def _messages(self) -> list[str]:
-        return [words(said.text) for said in self._history]
+        return [_words_of_message(said.text) for said in self._history]
 
     @cached_property
     def _places(self) -> Mapping[str, Sequence[int]]:
@@ -230,4 +247,8 @@ class Visible:
 
 def words(text: str) -> str:
     plain = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", text)
-    return f" {' '.join(_WORD.findall(plain))} "
+    found = plain.translate(_ASCII_GAPS).split() if plain.isascii() else _WORD.findall(plain)
+    return f" {' '.join(found)} "
+
+
+_words_of_message = remembered(words)
