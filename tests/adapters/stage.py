@@ -88,7 +88,7 @@ class Request:
 @cache
 def losses_in_the_docs():
     """The table of what each framework does alone, as {(row, column): cell}."""
-    section = (ROOT / "docs" / "adapters.md").read_text("utf-8").partition("## What each framework keeps")[2]
+    section = (ROOT / "docs" / "adapters.md").read_text("utf-8").partition("# What each framework keeps")[2]
     lines = re.search(r"(?m)(^\|.*\n)+", section)[0].splitlines()
     head, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
     return {(row[0], column): cell for row in rows for column, cell in zip(head[1:], row[1:], strict=True)}

@@ -1,4 +1,4 @@
-"""Each test is a row of the table in docs/coding-agents.md."""
+"""Each test is a row of the table of hosts in docs/adapters.md."""
 
 import json
 import re
