@@ -2,6 +2,7 @@
 
 from passdown.adapters.core.history import IsPrivate, Said, Visible, text_of, words
 from passdown.contract import Call
+from passdown.contract.entries import may_read
 from passdown.contract.values import leaves
 from passdown.runs import Run
 
@@ -10,8 +11,7 @@ _DISTINCTIVE = 20
 
 
 def private_to_others(run: Run, agent: str) -> IsPrivate | None:
-    name = agent.casefold()
-    calls = [each for each in run.entries() if isinstance(each, Call) and each.readers and name not in each.readers]
+    calls = [each for each in run.entries() if isinstance(each, Call) and not may_read(agent, each.readers, ())]
     endings = [list(leaves(call.result)) or [call.error.partition(": ")[2]] for call in calls]
 
     def is_private(content: object) -> bool:
