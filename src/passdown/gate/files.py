@@ -20,6 +20,8 @@ _SWITCHES = ("log_only", "agents", "protect_own_files")
 def edited(view: View) -> list[RulesFile]:
     """Where a file is missing, or the run was imported, what was last taken from it stays in force."""
     policy = policy_of(view)
+    if not policy.followed:
+        return []
     taken = policy.settings.files
     found = (read_rules(path) for path in policy.followed if os.path.isfile(path))  # noqa: PTH113
     return [file for file in found if file.version != taken[file.path].get("version")]

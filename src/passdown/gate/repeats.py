@@ -26,6 +26,8 @@ _MOST_RUNS = 200
 
 def earlier_runs(view: View, call: GatedCall, *, only_last: bool) -> list[Call]:
     """Oldest first, without those that never ran or that an agent has looked into and settled."""
+    if Call.prefix not in view.state.ids:  # A run whose calls are only checked need not work out their keys.
+        return []
     found = calls.with_key(view, call.key, 1 if only_last else _MOST_RUNS)
     return [each for each in found if each.id not in view.state.closers]
 

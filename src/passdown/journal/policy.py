@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from typing import cast
 
 from passdown.contract import Rule
 from passdown.journal.cache import Cache
@@ -12,19 +11,20 @@ from passdown.rules import Policy, Settings
 
 
 def policy_of(view: View) -> Policy:
-    state = view.state
-    followed, policy = view.cache.get("policy" + state.policy) or (None, None)
-    if followed != view.head.followed:
+    state, followed = view.state, view.head.followed
+    kept = view.last_policy or view.cache.get("policy" + state.policy)
+    if not kept or kept[0] != state.policy or kept[1] != followed:
         names = state.settings.keys() & Settings.__annotations__.keys()
         settings = Settings(**{name: state.settings[name] for name in names})
-        policy = Policy(settings, _standing(view, state.rules), json.loads(view.head.followed))
-        view.cache.put("policy" + state.policy, (view.head.followed, policy))
-    return cast(Policy, policy)
+        kept = state.policy, followed, Policy(settings, _standing(view, state.rules), json.loads(followed))
+        view.cache.put("policy" + state.policy, kept)
+    view.last_policy = kept
+    return kept[2]
 
 
 def decoded_policy(cache: Cache, state: RunState) -> Policy | None:
     kept = cache.get("policy" + state.policy)
-    return kept[1] if kept else None
+    return kept[2] if kept else None
 
 
 def worded_like(view: View, text: str) -> list[Rule]:

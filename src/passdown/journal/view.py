@@ -11,6 +11,7 @@ from passdown.journal.cache import Cache
 from passdown.journal.head import Head
 from passdown.journal.known import Known
 from passdown.journal.run_state import RunState
+from passdown.rules import Policy
 from passdown.storage import Event, Transaction, events
 
 END = 2**53
@@ -34,6 +35,8 @@ class View:
         self.head = head
         self.key = head.key
         self.cache = cache
+        self.last_policy: tuple[str, str, Policy] | None = None
+        """For `policy_of`, which one transaction asks several times."""
         self._earlier = earlier
         self._known: Known | None = None
 

@@ -62,7 +62,8 @@ def _concerned(policy: Policy, call: Proposal) -> list[tuple[Rule, bool]]:
 
 def _matches(policy: Policy, rule: Rule, call: Proposal) -> list[Match]:
     """A tool that the rule also names is stopped outright, unless its commands or paths can be told apart."""
-    forms, read_only = [form for form in FINDERS if getattr(rule, form.key)], policy.for_tool(call.tool).read_only
-    named = rule.blocks and "*" not in rule.blocks and rule in policy.naming(call)
-    outright = _BY_NAME if named and not any(form.tells_apart(call) for form in forms) else []
-    return outright + [match for form in forms for match in form.find(rule, call, policy.roots, bool(read_only))]
+    forms = [form for form in FINDERS if getattr(rule, form.key) and form.tells_apart(call)]
+    if not forms:
+        return _BY_NAME if rule.blocks and "*" not in rule.blocks and rule in policy.naming(call) else []
+    read_only = bool(policy.for_tool(call.tool).read_only)
+    return [match for form in forms for match in form.find(rule, call, policy.roots, read_only)]

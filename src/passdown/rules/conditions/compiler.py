@@ -244,8 +244,10 @@ def _field(node: Node, owner: Code) -> Code:
 
 
 def _apply(function: Callable[..., Any], parts: list[Code], text: str) -> Code:
+    is_binary = len(parts) == 2
+
     def apply(scope: Scope) -> Any:
-        operands = [part(scope) for part in parts]
+        operands = (parts[0](scope), parts[1](scope)) if is_binary else [part(scope) for part in parts]
         try:
             return function(*operands)
         except Mismatch as mismatch:

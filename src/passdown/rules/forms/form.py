@@ -52,8 +52,8 @@ class Finder(Form):
         raise NotImplementedError
 
     def tells_apart(self, call: Proposal) -> bool:
-        """Whether it can judge this call by its parts, so that naming the tool does not stop all of its calls."""
-        return False
+        """Whether it can judge this call by its parts. If not, `find` is not asked, and the tool's name decides."""
+        raise NotImplementedError
 
 
 class Narrower(Form):
