@@ -54,6 +54,8 @@ def test_shell_outcomes():
         ("sed -i 's/a.b/c/' app/main.py", True, (), ("app/main.py",)),
         ("cat <<'EOF' > fix.py\nrm other.py > x.txt\nEOF", True, (), ("fix.py",)),
         ("echo 'a > b.txt' 2>/dev/null", False, (), ()),
+        ("echo a > /dev/../srv/b.txt", True, (), ("/dev/../srv/b.txt",)),
+        ("echo a | tee /dev/shm/b.txt", True, (), ("/dev/shm/b.txt",)),
         ("grep -n 'os.path' setup.py 2>&1 | head", False, ("setup.py",), ()),
         ("git status && git diff", False, (), ()),
         ("git commit -m 'show the list'", True, (), ()),

@@ -18,5 +18,5 @@ def remembered(compute: Callable[[str], T]) -> Callable[[str], T]:
     The answer must depend on nothing but the text, and callers must not change it. A caller then learns only what it
     could have worked out for itself, so nothing can pass from one receiver or run to another.
     """
-    ways = [*(lru_cache(MOST_CHARS // length)(compute) for length in _LENGTHS), compute]
+    ways: list[Callable[[str], T]] = [*(lru_cache(MOST_CHARS // length)(compute) for length in _LENGTHS), compute]
     return lambda text: ways[bisect(_LENGTHS, len(text))](text)

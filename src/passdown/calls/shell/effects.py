@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from passdown.calls.shell.steps import BACKGROUND, BRANCH, Step, read_script
-from passdown.calls.shell.syntax import TooComplex
+from passdown.calls.shell.syntax import DEVICE, TooComplex
 from passdown.contract.patterns import lazy_pattern
 from passdown.text.remembering import remembered
 
@@ -77,7 +77,7 @@ def _read_step(step: Step, command: Command) -> None:
     if program == "cd" and args and not command.runs:
         command.folder = command.folder or args[0]
     elif program in _FILE_CHANGERS or edits_in_place(step):
-        if program != "tee" or any(not word.startswith(("-", "/dev/")) for word in args):
+        if program != "tee" or any(not (word.startswith("-") or DEVICE.fullmatch(word)) for word in args):
             command.changed = True
             command.files_changed += _paths(args[-1:] if program == "cp" else args)
     elif program in _VIEWERS:

@@ -16,6 +16,9 @@ _MOST_HEREDOCS = 500
 _MOST_PIPES = 500
 OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": "&"}
 
+DEVICE = lazy_pattern(r"/dev/(?:null|zero|stdout|stderr|tty|fd/\d+)")
+"""Writing to one changes no file. Other paths under /dev may, as /dev/shm and /dev/.. do."""
+
 _PLAIN_WORD = r"""2>&1|2>/dev/null|[\w./:@,+%-][\w./:@,+%=*-]*+|'[^']*+'|"(?:[^"$`\\]|\\[|(.])*+\""""
 _PLAIN_COMMAND = rf"[\w./][\w./-]*+(?: (?:{_PLAIN_WORD})(?![^ ]))*+"
 _PLAIN = lazy_pattern(rf"{_PLAIN_COMMAND}(?: (?:&&|\|\|?) {_PLAIN_COMMAND})*+", re.ASCII)
@@ -207,7 +210,7 @@ def _redirect(node: "Node", command: Simple, depth: int) -> None:
         command.stdin = target
     elif operator == "<":
         command.reads.append(target)
-    elif operator in _WRITING and not target.startswith("/dev/") and not (operator == ">&" and target.isdigit()):
+    elif operator in _WRITING and not DEVICE.fullmatch(target) and not (operator == ">&" and target.isdigit()):
         command.writes.append(target)
 
 
