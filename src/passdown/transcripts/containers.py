@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.contract.values import Json
 from passdown.transcripts.fields import Record, dig, first, identifier, mapping, sequence, string
-from passdown.transcripts.formats import detect, is_traced, reader
+from passdown.transcripts.formats import detect, reader
 
 _RECORDS_SAMPLED = 200
 _DEEPEST_WRAPPER = 6
@@ -34,10 +34,8 @@ def find_conversations(values: Iterable[Json], wrapper: Record | None = None, de
     head = list(islice(rest, _RECORDS_SAMPLED))
     values = chain(head, rest)
     format = detect(head)
-    if format == "atif":
-        yield from (Found(format, [run], {}, _id_of(run)) for run in values if isinstance(run, dict))
-    elif format and is_traced(format):
-        yield from (Found(format, spans, {}, id) for id, spans in reader(format).traces(values).items())
+    if format and hasattr(reader(format), "conversations"):
+        yield from (Found(format, records, {}, id) for id, records in reader(format).conversations(values))
     elif format:
         yield Found(format, values, wrapper, _id_of(wrapper))
     elif depth < _DEEPEST_WRAPPER:

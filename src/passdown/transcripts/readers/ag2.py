@@ -51,3 +51,15 @@ def _add_captains_task(out: Builder, text: str) -> None:
     if not (question and general.startswith(question)):
         out.say("harness", general)
     out.say("instruction", text.rpartition(_MANAGERS_TASK)[2], author="manager")
+
+
+def _is_ag2(record: Record) -> bool:
+    if "role" not in record or record["role"] == "tool":
+        return "tool_responses" in record
+    text, name = string(record.get("content")), string(record.get("name")).lower().replace("_", "")
+    if name in ("userproxy", "chatmanager", "computerterminal"):
+        return True
+    return text.startswith(("exitcode: ", "You are given: (1) a task")) or (bool(name) and text.endswith("TERMINATE"))
+
+
+RECOGNISERS = {"ag2": _is_ag2}

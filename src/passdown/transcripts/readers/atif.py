@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 
+from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
 from passdown.transcripts.content import add_call, add_content, add_result, text_of
-from passdown.transcripts.fields import Record, dig, first, flag, mapping, mappings, string
+from passdown.transcripts.fields import Record, dig, first, flag, identifier, mapping, mappings, string
 from passdown.transcripts.model import ToolCall, Transcript
 from passdown.transcripts.readers.neighbours import find_log, read_log, subagent_builder
 from passdown.transcripts.readers.shell_output import unwrap_outputs
 from passdown.transcripts.readers.written_calls import lift_call, take_call
 
 _PLACEHOLDERS = ("[tool call]", "(tool use)", "(no message)")
+
+
+def conversations(values: Iterable[Json]) -> Iterable[tuple[str, list[Record]]]:
+    return ((identifier(first(run, "id", "session_id")), [run]) for run in values if isinstance(run, dict))
 
 
 def read(records: Iterable[Record], out: Builder) -> None:
@@ -79,3 +84,10 @@ def _subagent(out: Builder, reference: Record, embedded: dict[str, Record]) -> T
     name = string(reference.get("trajectory_path"))
     path = find_log(out.path, [name]) if out.path and name else None
     return read_log(out, path, "subagent", read) if path else None
+
+
+def _is_atif(record: Record) -> bool:
+    return any("source" in step and "message" in step for step in mappings(record.get("steps")))
+
+
+RECOGNISERS = {"atif": _is_atif}

@@ -77,3 +77,11 @@ def _parts(content: object) -> list[object]:
     if not isinstance(content, list):
         return [as_text(content)]
     return [{"type": "image", **part} if isinstance(part, dict) else part for part in content]
+
+
+def _is_autogen(record: Record) -> bool:
+    kind = string(record.get("type"))
+    return kind.endswith(("Message", "Event")) and ("source" in record or kind.startswith(("System", "FunctionExec")))
+
+
+RECOGNISERS = {"autogen": _is_autogen}

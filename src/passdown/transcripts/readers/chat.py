@@ -84,3 +84,52 @@ def _follow_transfer(out: Builder, call: ToolCall | None) -> None:
         result = mapping(embedded(call.result if call.result[1] == '"' else call.result.replace("'", '"')))
         if len(result) == 1:
             out.agent = string(result.get("assistant")) or out.agent
+
+
+def _has_part(record: Record, kinds: tuple[str, ...]) -> bool:
+    return "role" in record and any(part.get("type") in kinds for part in mappings(record.get("content")))
+
+
+def _is_agent_framework(record: Record) -> bool:
+    return "role" in record and "contents" in record
+
+
+def _is_responses(record: Record) -> bool:
+    kind = string(record.get("type"))
+    return ("call_id" in record and "_call" in kind) or _has_part(record, ("input_text", "output_text"))
+
+
+def _is_bedrock(record: Record) -> bool:
+    return "role" in record and any(
+        "toolUse" in part or "toolResult" in part for part in mappings(record.get("content"))
+    )
+
+
+def _is_vercel_ai(record: Record) -> bool:
+    return "role" in record and any(
+        "toolCallId" in part for part in mappings(record.get("parts", record.get("content")))
+    )
+
+
+def _is_anthropic(record: Record) -> bool:
+    return _has_part(record, ("tool_use", "tool_result", "thinking", "image", "document"))
+
+
+def _is_openai(record: Record) -> bool:
+    if "role" in record and "parts" in record:
+        return True
+    if isinstance(record.get("role"), str):
+        return "content" in record or "tool_calls" in record
+    if "choices" in record:
+        return "messages" not in record and any("message" in choice for choice in mappings(record["choices"]))
+    return record.get("from") in ("human", "gpt") and "value" in record
+
+
+RECOGNISERS = {
+    "agent-framework": _is_agent_framework,
+    "responses": _is_responses,
+    "bedrock": _is_bedrock,
+    "vercel-ai": _is_vercel_ai,
+    "anthropic": _is_anthropic,
+    "openai": _is_openai,
+}

@@ -194,3 +194,12 @@ def _rejection_reason(call: ToolCall, record: Record) -> str:
     opening = (call.result or "")[:400]
     marker = next((marker for marker in _REASON_MARKERS if marker in opening), None)
     return (call.result or "").partition(marker)[2].partition(_REASON_END)[0] if marker else ""
+
+
+def _is_claude_code(record: Record) -> bool:
+    if "parentUuid" in record or "leafUuid" in record or "isSnapshotUpdate" in record:
+        return "type" in record
+    return record.get("type") in ("user", "assistant") and "content" in mapping(record.get("message"))
+
+
+RECOGNISERS = {"claude-code": _is_claude_code}

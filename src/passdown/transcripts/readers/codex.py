@@ -20,6 +20,7 @@ _BOOKKEEPING = (
     *("item.started", "item.updated", "inter_agent_communication_metadata"),
 )
 _SPOKEN_EVENTS = {"user_message": "user", "agent_message": "assistant"}
+_CODEX_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 
 
 class _Subagent(NamedTuple):
@@ -157,3 +158,11 @@ def _add_exec_item(out: Builder, item: Record) -> None:
     else:
         args = {key: value for key, value in item.items() if key not in ("id", "type", "status")}
         out.settle(out.call(kind, args, item.get("id")), string(item.get("status")) or "completed", failed=failed)
+
+
+def _is_codex(record: Record) -> bool:
+    kind = record.get("type")
+    return (kind in _CODEX_TYPES and "payload" in record) or "record_type" in record or kind == "thread.started"
+
+
+RECOGNISERS = {"codex": _is_codex}

@@ -44,3 +44,10 @@ def _add_message(out: Builder, message: Record) -> None:
             out.answer(None, result.strip())
     else:
         add_message(out, message)
+
+
+def _is_crewai(record: Record) -> bool:
+    return "raw" in record and "agent" in record and "description" in record
+
+
+RECOGNISERS = {"crewai": _is_crewai}

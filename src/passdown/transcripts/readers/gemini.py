@@ -81,3 +81,14 @@ def response_fields(response: Json) -> Record:
     if len(fields) == 1 and not fields.keys().isdisjoint(("result", "output", "content", "error")):
         (response,) = fields.values()
     return {"content": response, "is_error": failed}
+
+
+def _is_adk(record: Record) -> bool:
+    return "author" in record and ("parts" in mapping(record.get("content")) or "actions" in record)
+
+
+def _is_gemini(record: Record) -> bool:
+    return "candidates" in record or any("type" not in part for part in mappings(record.get("parts")))
+
+
+RECOGNISERS = {"adk": _is_adk, "gemini": _is_gemini}

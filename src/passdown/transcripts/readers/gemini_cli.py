@@ -143,3 +143,12 @@ class _Subagents:
 
 def _start(transcript: Transcript) -> float:
     return transcript.turns[0].at or 0 if transcript.turns else 0
+
+
+def _is_gemini_cli(record: Record) -> bool:
+    if "projectHash" in record:
+        return "messages" not in record
+    return record.get("type") in ("user", "gemini") and "content" in record and "timestamp" in record
+
+
+RECOGNISERS = {"gemini-cli": _is_gemini_cli}

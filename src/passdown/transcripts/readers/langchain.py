@@ -7,6 +7,8 @@ from passdown.transcripts.content import text_of
 from passdown.transcripts.fields import Record, dig, mapping, mappings, sequence, string
 from passdown.transcripts.readers.chat import add_message
 
+_LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function", "chat", "AIMessageChunk")
+
 
 def read(records: Iterable[Record], out: Builder) -> None:
     named_people: bool | None = None
@@ -44,3 +46,16 @@ def as_chat(record: Record) -> Record:
         calls = mappings(fields.get("tool_calls")) + mappings(fields.get("invalid_tool_calls"))
         fields = {**extras, **fields, "tool_calls": calls or extras.get("tool_calls")}
     return {**fields, "role": kind if known else dig(fields, "role")}
+
+
+def _is_langchain(record: Record) -> bool:
+    if "lc" in record:
+        return "kwargs" in record
+    return (
+        record.get("type") in _LANGCHAIN_TYPES
+        and "role" not in record
+        and "content" in {*record, *mapping(record.get("data"))}
+    )
+
+
+RECOGNISERS = {"langchain": _is_langchain}

@@ -65,3 +65,10 @@ def add_report(out: Builder, text: str) -> bool:
     else:
         return False
     return True
+
+
+def _is_magentic_one(record: Record) -> bool:
+    return string(record.get("role")).startswith(("Orchestrator (", "MagenticOneOrchestrator ("))
+
+
+RECOGNISERS = {"magentic-one": _is_magentic_one}

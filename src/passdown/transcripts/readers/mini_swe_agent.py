@@ -82,3 +82,15 @@ def _unwrap(text: str) -> tuple[str, int | None, bool | None]:
         output = (body if wrapped is None else wrapped).strip("\n")
     problem = between(exception, "<exception>", "</exception>")
     return f"{problem}\n{output}".rstrip() if problem else output, integer(code.strip()), None
+
+
+def _is_mini_swe_agent(record: Record) -> bool:
+    text = string(record.get("content"))
+    if record.get("role") == "assistant":
+        return text.startswith("THOUGHT:") and "```bash" in text
+    if record.get("role") == "tool":  # What a tool says must not be able to choose the reader.
+        return "returncode" in mapping(record.get("extra"))
+    return record.get("role") == "user" and text.startswith(("<returncode>", "<pr_description>"))
+
+
+RECOGNISERS = {"mini-swe-agent": _is_mini_swe_agent}

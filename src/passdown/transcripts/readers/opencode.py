@@ -79,3 +79,12 @@ def _add_part(out: Builder, part: Record, role: Role, *, by_user: bool) -> None:
 def report(tool: str, output: str) -> str:
     """A sub-agent's report without its wrapping."""
     return (between(output, "<task_result>", "</task_result>") or output).strip() if tool == "task" else output
+
+
+def _is_opencode(record: Record) -> bool:
+    if "parts" in record:
+        return "role" in mapping(record.get("info"))
+    return "sessionID" in record and "type" in mapping(record.get("part"))
+
+
+RECOGNISERS = {"opencode": _is_opencode}

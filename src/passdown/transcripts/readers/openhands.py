@@ -111,3 +111,12 @@ def _add_sdk_event(out: Builder, event: Record) -> None:
             _settle(out, call, text, seen, failed=kind in _FAILURES or bool(first(seen, "is_error", "error")))
     elif kind not in _BOOKKEEPING:
         out.unknown(kind)
+
+
+def _is_openhands(record: Record) -> bool:
+    if record.get("source") not in ("user", "agent", "environment"):
+        return False
+    return ("action" in record and "args" in record) or string(record.get("kind")).endswith("Event")
+
+
+RECOGNISERS = {"openhands": _is_openhands}

@@ -8,12 +8,13 @@ from passdown.contract.errors import TranscriptError
 from passdown.contract.text import count_of
 from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.fields import MAX_DEPTH, Record, first, string
+from passdown.transcripts.fields import MAX_DEPTH, Record, first, mapping, mappings, string
 from passdown.transcripts.readers import span_messages as captured
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.neighbours import subagent_builder
+from passdown.transcripts.readers.span_exports import PARENT_OBSERVATION
 from passdown.transcripts.readers.span_history import History
-from passdown.transcripts.readers.spans import Span, by_id, span_records, trace_id
+from passdown.transcripts.readers.spans import Span, by_id, is_span, span_records, trace_id
 
 _KIND_KEYS = ("openinference.span.kind", "traceloop.span.kind", "gen_ai.operation.name")
 _KINDS = {
@@ -24,6 +25,9 @@ _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.e
 _CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "graph.node.id")
 _TOOLS_AT_ONCE = 16
+_SPAN_HOLDERS = frozenset(
+    {"resourceSpans", "resource_spans", "scopeSpans", "batches", "spans", "resourceLogs", "resource_logs"}
+)
 
 
 class _Step(NamedTuple):
@@ -32,8 +36,8 @@ class _Step(NamedTuple):
     agent: str
 
 
-def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
-    """The spans of each trace that captured anything."""
+def conversations(values: Iterable[Json]) -> Iterable[tuple[str, list[Record]]]:
+    """The id and spans of each trace that captured anything."""
     grouped: dict[str, list[Record]] = {}
     for record in span_records(values):
         grouped.setdefault(trace_id(record), []).append(record)
@@ -44,7 +48,7 @@ def traces(values: Iterable[Json]) -> dict[str, list[Record]]:
             f"no message content was captured in {spans}; turn capture on in the instrumentation, "
             "usually with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and record again"
         )
-    return useful
+    return useful.items()
 
 
 def read(records: Iterable[Record], out: Builder) -> None:
@@ -164,3 +168,35 @@ def _add_tool(history: History, span: Span, by_tool: dict[str, list[_Step]], dep
         inner = subagent_builder(history.out, "subagent")
         _add_steps(inner, span.id, by_tool, depth + 1)
         call.subagent = inner.finish() if inner.turns else None
+
+
+def _is_langfuse(record: Record) -> bool:
+    observations = mappings(record.get("observations")) or [record]
+    return any(not observation.keys().isdisjoint(PARENT_OBSERVATION) for observation in observations)
+
+
+def _is_langsmith(record: Record) -> bool:
+    return any("run_type" in run and "id" in run for run in mappings(record.get("post")) or [record])
+
+
+def _is_mlflow(record: Record) -> bool:
+    return any(
+        "mlflow.spanType" in mapping(span.get("attributes")) for span in mappings(record.get("spans")) or [record]
+    )
+
+
+def _is_phoenix(record: Record) -> bool:
+    return "span_kind" in record and is_span(record)
+
+
+def _is_otel(record: Record) -> bool:
+    return "role" not in record and (is_span(record) or any(mappings(record.get(key)) for key in _SPAN_HOLDERS))
+
+
+RECOGNISERS = {
+    "langfuse": _is_langfuse,
+    "langsmith": _is_langsmith,
+    "mlflow": _is_mlflow,
+    "phoenix": _is_phoenix,
+    "otel": _is_otel,
+}

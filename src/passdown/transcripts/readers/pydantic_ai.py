@@ -44,3 +44,10 @@ def _add_part(out: Builder, kind: str, part: Record) -> None:
         out.say("harness", as_text(content))
     else:
         out.unknown(kind)
+
+
+def _is_pydantic_ai(record: Record) -> bool:
+    return record.get("kind") in ("request", "response") and "parts" in record
+
+
+RECOGNISERS = {"pydantic-ai": _is_pydantic_ai}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from passdown.contract.values import Json
 from passdown.transcripts.fields import DECODER, Record, dig, embedded, first, mapping, mappings, string
-from passdown.transcripts.formats import PARENT_OBSERVATION
 
+PARENT_OBSERVATION = ("parentObservationId", "parent_observation_id")
 _KINDS = {
     **dict.fromkeys(("generation", "llm", "chat_model"), "LLM"),
     **{kind: kind.upper() for kind in ("tool", "agent", "retriever")},

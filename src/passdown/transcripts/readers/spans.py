@@ -16,13 +16,13 @@ from passdown.transcripts.fields import (
     seconds,
     string,
 )
-from passdown.transcripts.formats import is_span
 from passdown.transcripts.readers.span_exports import exported_spans
 
 _HOLDERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
     *("spans", "children", "resourceLogs", "resource_logs", "scopeLogs", "scope_logs", "logRecords", "log_records"),
 )
+_SPAN_IDS = frozenset({"spanId", "span_id", "spanID", "context.span_id"})
 _NUMBERED = ("put_messages", "documents", "tool_calls", "contents")
 
 
@@ -36,6 +36,10 @@ class Span(NamedTuple):
     events: list[tuple[str, Record]]
     error: str | None
     """Why it failed, which may be empty. None if it did not."""
+
+
+def is_span(record: Record) -> bool:
+    return not _SPAN_IDS.isdisjoint(record) or "span_id" in mapping(record.get("context"))
 
 
 def span_records(values: Iterable[Json]) -> Iterator[Record]:
