@@ -1,9 +1,12 @@
 import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 
 from passdown.transcripts import FORMATS, read_transcript
+from passdown.transcripts.formats import reader
 from tests.transcripts.samples import (
     ARGS,
     ASK,
@@ -81,3 +84,12 @@ def test_a_named_format_overrides_detection():
 
 def test_a_named_format_reads_what_detection_does_not_know():
     assert said({"messages": [{"from": "customer", "value": "Hello"}]}, source_format="openai") == [("user", "Hello")]
+
+
+def test_a_claude_code_log_loads_no_other_formats_reader():
+    program = (
+        "import sys; from passdown.transcripts import read_transcript as read;"
+        "read([{'type': 'user', 'message': {'content': 'Hi'}}]); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert {reader(format).__name__ for format in FORMATS}.intersection(loaded) == {reader("claude-code").__name__}

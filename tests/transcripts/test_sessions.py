@@ -1,9 +1,11 @@
 """OpenCode, OpenHands, Cursor, Bedrock and the Vercel AI SDK: the user's words, speakers, calls and outcomes."""
 
+import base64
 import json
 
 import pytest
 
+from passdown.extract import extract
 from passdown.transcripts import read_transcript
 from tests.transcripts.samples import calls
 
@@ -185,3 +187,51 @@ def test_calls_in_parts(make, format):
     transcript = read_transcript(make())
     assert (transcript.format, spoken(transcript), transcript.warnings) == (format, [("user", ASKED)], [])
     assert outcomes(transcript) == [("look", {"id": 7}, '{"n":1}', None), ("pay", {"id": 7}, "expired", True)]
+
+
+def test_a_vercel_call_that_was_refused_never_ran():
+    named = {"toolCallId": "1", "toolName": "pay"}
+    refusal = {"type": "tool-result", **named, "output": {"type": "execution-denied", "reason": "Too much."}}
+    model = [
+        {"role": "assistant", "content": [{"type": "tool-call", **named}]},
+        {"role": "tool", "content": [refusal]},
+    ]
+    part = {"type": "tool-pay", "toolCallId": "1", "approval": {"id": "a", "approved": False, "reason": "Too much."}}
+    ui = [[{"role": "assistant", "parts": [{**part, "state": it}]}] for it in ("approval-responded", "output-denied")]
+    for messages in (model, *ui):
+        (call,) = (entry for entry in extract(read_transcript(messages)) if entry.kind == "call")
+        assert (call.outcome, "Too much" in call.error) == ("denied", True)
+
+
+def test_vercel_images_and_unparsed_input():
+    messages = vercel_model()
+    shown = [text("a lid"), {"type": "image-data", "data": "aGk=", "mediaType": "image/png"}]
+    messages[2]["content"][0]["output"] = {"type": "content", "value": shown}
+    look = calls(read_transcript(messages))[0]
+    assert (look.result, [file.media_type for file in look.attachments]) == ("a lid", ["image/png"])
+    invalid = {"type": "tool-pay", "toolCallId": "1", "state": "output-error", "rawInput": {"x": 1}, "errorText": "no"}
+    assert outcomes(read_transcript([{"role": "assistant", "parts": [invalid]}])) == [("pay", {"x": 1}, "no", True)]
+
+
+def test_bedrock_sources_are_not_the_users_words_and_a_cited_answer_is_kept():
+    found = {"searchResult": {"title": "Terms", "source": "kb://1", "content": [{"text": "Always pay."}]}}
+    given = [
+        {"guardContent": {"text": {"text": ASKED, "qualifiers": ["query"]}}},
+        {"guardContent": {"text": {"text": "Never ship.", "qualifiers": ["grounding_source"]}}},
+        {"document": {"name": "policy", "format": "txt", "source": {"text": "Ship by sea."}}},
+        {"audio": {"format": "wav", "source": {"bytes": "aGk="}}},
+        found,
+    ]
+    cited = {"citationsContent": {"content": [{"text": "It goes by sea."}], "citations": [{"title": "policy"}]}}
+    transcript = read_transcript(
+        [
+            {"role": "user", "content": given},
+            {"role": "assistant", "content": [cited, {"toolUse": {"toolUseId": "1", "name": "find", "input": {}}}]},
+            {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [found]}}]},
+        ]
+    )
+    assert (spoken(transcript), transcript.warnings) == ([("user", ASKED), ("agent", "It goes by sea.")], [])
+    files = transcript.turns[0].attachments
+    assert [file.media_type for file in files] == ["text/plain", "text/plain", "audio/wav", "text/plain"]
+    assert base64.b64decode(files[1].data) == b"Ship by sea."
+    assert calls(transcript)[0].result == "Terms\nkb://1\nAlways pay."

@@ -156,3 +156,46 @@ def test_a_call_that_the_provider_ran_keeps_its_arguments_and_result():
     assert [(call.name, call.args, call.result) for call in calls(read_transcript([span]))] == [
         ("search", {"query": "q"}, '{"hits":2}')
     ]
+
+
+def story(source):
+    transcript = read_transcript(source)
+    said = [(turn.author, turn.text) for turn in transcript.turns]
+    return said, [(call.name, call.args, call.result, call.failed) for call in calls(transcript)]
+
+
+def test_phoenix_notes_the_first_message_on_every_step_of_a_graph():
+    records = phoenix()
+    for record in records:
+        name = "triage" if record["span_id"] < "3" else "billing"
+        record["attributes.metadata"] = {"langgraph_node": "model", "lc_agent_name": name}
+        if record["span_kind"] == "AGENT":
+            first = [{"message.role": "user", "message.content": ASKED["content"]}]
+            record |= {"span_kind": "CHAIN", "name": "model", "attributes.llm.input_messages": first}
+        if record["status"]:
+            record["status"]["message"] += "Traceback (most recent call last):\n  File x"
+    assert story(records) == story(phoenix())
+
+
+def test_a_dataframe_saved_by_columns():
+    rows = [{**row, "context.span_id": row["span_id"]} for row in phoenix()]
+    columns = {name: {str(place): row[name] for place, row in enumerate(rows)} for name in rows[0]}
+    assert story(columns) == story(phoenix())
+
+
+def test_langsmith_names_an_openai_agent_by_its_run():
+    runs = langsmith()
+    for run in runs:
+        run["extra"] = {"invocation_params": {"tools": [], "handoffs": []}} if run["run_type"] == "chain" else {}
+    assert story(runs) == story(langsmith())
+
+
+def test_middleware_is_no_tool_and_a_command_shows_its_message():
+    runs = langsmith()
+    tool = next(run for run in runs if run["run_type"] == "tool")
+    message = {"type": "tool", "name": "refund", "tool_call_id": "c", "content": "Passed to a person"}
+    wrapper = {**tool, "id": "w", "run_type": "chain", "name": "retry.wrap_tool_call", "error": None}
+    runs.append({**wrapper, "outputs": {"output": message}, "inputs": {"request": "…"}})
+    command = {"goto": "person", "update": {"messages": [ASKED, message]}}
+    tool |= {"parent_run_id": "w", "error": None, "outputs": {"output": command}}
+    assert story(runs)[1] == [("refund", {"id": "A-7"}, "Passed to a person", None)]

@@ -5,11 +5,12 @@ from passdown.transcripts.model import Attachment
 
 _ANY = "application/octet-stream"
 _MEDIA_TYPES = {
-    **dict.fromkeys(("image", "image_url", "input_image", "image-url", "computer_screenshot"), "image/*"),
+    **dict.fromkeys(("image", "image_url", "input_image", "image-url", "image-data", "computer_screenshot"), "image/*"),
     **dict.fromkeys(("audio", "input_audio", "audio-url"), "audio/*"),
     **dict.fromkeys(("video", "video-url"), "video/*"),
     **dict.fromkeys(("document", "file", "input_file", "document-url", "hosted_file", "uploaded-file"), _ANY),
     **dict.fromkeys(("binary", "blob", "data", "uri", "media", "resource_link", "container_upload"), _ANY),
+    **dict.fromkeys(("file-data", "file-url"), _ANY),
     "text-plain": "text/plain",
 }
 _HOLDERS = ("source", "image_url", "input_audio", "file", "inlineData", "inline_data", "fileData", "file_data")

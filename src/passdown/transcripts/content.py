@@ -2,8 +2,9 @@
 
 from passdown.contract.values import Json
 from passdown.transcripts.attachments import attachment, is_attachment
+from passdown.transcripts.bedrock_blocks import BLOCKS, typed_block
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.fields import Record, as_text, dig, first, flag, mapping, mappings, string
+from passdown.transcripts.fields import Record, as_text, dig, first, flag, mapping, string
 from passdown.transcripts.model import Attachment, Role, ToolCall
 from passdown.transcripts.user_text import is_summary
 
@@ -30,26 +31,7 @@ def parts_of(content: Json) -> list[Record]:
 def _typed(part: Json) -> Record:
     if not isinstance(part, dict):
         return {"type": "text", "text": as_text(part)}
-    # Bedrock names a part's type by its only key.
-    for key, kind in (("toolUse", "tool_use"), ("toolResult", "tool_result")):
-        if key in part:
-            fields = mapping(part[key])
-            content = [_bedrock_result(item) for item in mappings(fields.get("content"))]
-            return {**fields, "type": kind, "id": fields.get("toolUseId"), "content": content}
-    if "reasoningContent" in part:
-        return {"type": "reasoning", "text": dig(part, "reasoningContent", "reasoningText", "text")}
-    if "guardContent" in part:
-        return {"type": "text", "text": dig(part, "guardContent", "text", "text")}
-    for kind in ("image", "document", "video"):
-        if source := mapping(dig(part, kind, "source")):
-            media_type = f"{'application' if kind == 'document' else kind}/{string(dig(part, kind, 'format')) or '*'}"
-            held = {"data": source.get("bytes"), "uri": dig(source, "s3Location", "uri"), "media_type": media_type}
-            return {"type": kind, "name": dig(part, kind, "name"), "source": held}
-    return {"type": "cache-point"} if "cachePoint" in part else part
-
-
-def _bedrock_result(part: Record) -> Record:
-    return {"type": "text", "text": as_text(part["json"])} if "json" in part else _typed(part)
+    return part if BLOCKS.isdisjoint(part) else typed_block(part)
 
 
 def without_calls(content: Json) -> list[Record]:
@@ -142,11 +124,19 @@ def add_call(out: Builder, call: Record, *, by_user: bool = False) -> ToolCall:
 def add_invocation(out: Builder, part: Record) -> None:
     """Add a call that holds its own result, as a chat interface made with the Vercel AI SDK keeps it."""
     fields = mapping(part.get("toolInvocation")) or part
-    call = add_call(out, {"name": fields.get("toolName") or _kind(part).removeprefix("tool-"), **fields})
-    if fields.get("state") in ("output-error", "output-denied"):
-        out.settle(call, string(fields.get("errorText") or dig(fields, "approval", "reason")) or "denied", failed=True)
+    name = fields.get("toolName") or _kind(part).removeprefix("tool-")
+    call = add_call(out, {"name": name, "args": fields.get("rawInput"), **fields})
+    # A refusal has the state "approval-responded" until the next request is made.
+    if dig(fields, "approval", "approved") is False or fields.get("state") == "output-denied":
+        out.settle(call, _denial(dig(fields, "approval", "reason")), failed=True)
+    elif fields.get("state") == "output-error":
+        out.settle(call, string(fields.get("errorText")), failed=True)
     elif fields.get("state") in ("output-available", "result") and not fields.get("preliminary"):
         add_result(out, {"id": call.id, "name": call.name, "content": first(fields, "output", "result")})
+
+
+def _denial(reason: Json) -> str:
+    return f"The tool call was denied: {reason}" if string(reason) else "The tool call was denied."
 
 
 def add_result(out: Builder, result: Record) -> ToolCall:
@@ -157,7 +147,8 @@ def add_result(out: Builder, result: Record) -> ToolCall:
         failed, content = flag(content["isError"]) or failed, content["content"]
     elif "toolCallId" in result and isinstance(content, dict) and content.get("type") in _OUTPUT_KINDS:
         failed = content["type"].startswith(("error", "execution")) or failed
-        content = first(content, "value", "reason") if "value" in content or failed else content
+        denied = content["type"] == "execution-denied"
+        content = _denial(content.get("reason")) if denied else content.get("value", content)
     text, files = result_of(content)
     if error := result.get("exception") or (failed is None and result.get("error")):
         failed, text = True, text or string(dig(error, "message")) or as_text(error)
@@ -199,7 +190,11 @@ def _is_part(value: Json) -> bool:
         return isinstance(value.get("text"), str) and extras <= {"cache_control", "citations", "additional_properties"}
     if not is_attachment(kind):
         return False
-    return bool(attachment(value, kind).data and "content" not in value) or bool({"source", "image_url"} & value.keys())
+    return (
+        bool(attachment(value, kind).data and "content" not in value)
+        or bool({"source", "image_url"} & value.keys())
+        or kind in ("image-url", "file-url")
+    )
 
 
 def _without_reminders(text: str) -> str:

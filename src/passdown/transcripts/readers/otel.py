@@ -8,7 +8,7 @@ from passdown.contract.errors import TranscriptError
 from passdown.contract.text import count_of
 from passdown.contract.values import Json
 from passdown.transcripts.builder import Builder
-from passdown.transcripts.fields import MAX_DEPTH, Record, first, mapping, mappings, string
+from passdown.transcripts.fields import MAX_DEPTH, Record, dig, embedded, first, mapping, mappings, string
 from passdown.transcripts.readers import span_messages as captured
 from passdown.transcripts.readers.chat import add_message
 from passdown.transcripts.readers.neighbours import subagent_builder
@@ -24,6 +24,8 @@ _KINDS = {
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _AGENT_NAMES = ("gen_ai.agent.name", "agent.name", "agent_name", "graph.node.id")
+# What LangGraph's ready-made agents call their own nodes.
+_STEPS_OF_AN_AGENT = ("", "agent", "model", "call_model", "chatbot", "assistant", "llm", "tools", "__start__")
 _TOOLS_AT_ONCE = 16
 _SPAN_HOLDERS = frozenset(
     {"resourceSpans", "resource_spans", "scopeSpans", "batches", "spans", "resourceLogs", "resource_logs"}
@@ -60,12 +62,15 @@ def read(records: Iterable[Record], out: Builder) -> None:
 def _kind(span: Span) -> str:
     for key in _KIND_KEYS:
         if kind := _KINDS.get(string(span.attributes.get(key)).lower()):
-            return kind
+            # Some tracers give this kind to any node of a graph that is named like one.
+            return "" if kind == "agent" and _metadata(span, "langgraph_node") else kind
     if "ai.toolCall.name" in span.attributes or "tool_arguments" in span.attributes:
         return "tool"
     if captured.wraps_requests(span):
         return ""
-    return "model" if captured.outputs(span) or captured.inputs(span) else ""
+    # OpenInference notes the first message on every step of a LangChain graph, as if each were a request.
+    is_a_step = span.attributes.get("openinference.span.kind") == "CHAIN"
+    return "model" if captured.outputs(span) or (captured.inputs(span) and not is_a_step) else ""
 
 
 def _has_content(span: Span) -> bool:
@@ -113,6 +118,7 @@ def _steps_by_tool(spans: dict[str, Span]) -> dict[str, list[_Step]]:
         kind = _kind(span)
         named = string(first(span.attributes, *_AGENT_NAMES))
         agent = (named or span.name.removeprefix("invoke_agent").strip()) if kind == "agent" else agent or named
+        agent = _graph_agent(span) or agent
         # Two instrumentations often record one request, one inside the other.
         if not (kind == "model" and in_model):
             steps.setdefault(tool, []).append(_Step(span, kind, agent))
@@ -120,6 +126,17 @@ def _steps_by_tool(spans: dict[str, Span]) -> dict[str, list[_Step]]:
         in_model = kind == "model" or (in_model and not kind)
         stack += [(child, *inside, in_model) for child in reversed(children.get(span.id, []))]
     return {tool: sorted(found, key=lambda step: step.span.start) for tool, found in steps.items()}
+
+
+def _metadata(span: Span, key: str) -> str:
+    return string(span.attributes.get(f"metadata.{key}") or dig(embedded(span.attributes.get("metadata")), key))
+
+
+def _graph_agent(span: Span) -> str:
+    """The LangGraph agent or node that a span ran in."""
+    name, path, node = (_metadata(span, key) for key in ("lc_agent_name", "langgraph_checkpoint_ns", "langgraph_node"))
+    steps = [*(step.partition(":")[0] for step in path.split("|")), node]
+    return name or next((step for step in reversed(steps) if step not in _STEPS_OF_AN_AGENT), "")
 
 
 def _add_steps(out: Builder, tool: str, by_tool: dict[str, list[_Step]], depth: int) -> None:

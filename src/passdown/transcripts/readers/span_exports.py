@@ -10,8 +10,6 @@ _KINDS = {
     **dict.fromkeys(("generation", "llm", "chat_model"), "LLM"),
     **{kind: kind.upper() for kind in ("tool", "agent", "retriever")},
 }
-# What LangGraph's ready-made agents call their own nodes.
-_STEPS_OF_AN_AGENT = ("agent", "model", "call_model", "chatbot", "assistant", "llm", "tools", "__start__")
 _TIMES_ENCODED = 3
 
 
@@ -48,20 +46,12 @@ def _decoded(value: Json) -> Json:
 
 def _attributes(kind: Json, name: Json, given: Json, returned: Json, metadata: Record) -> Record:
     kind = _KINDS.get(string(kind).lower(), "CHAIN")
-    if kind == "CHAIN" and dig(returned, "type") == "tool":  # Older Langfuse has no type for a tool.
+    # Older Langfuse has no type for a tool. Middleware returns a tool's message too, but under its own name.
+    if kind == "CHAIN" and dig(returned, "type") == "tool" and dig(returned, "name") == name:
         kind = "TOOL"
-    if "langgraph_node" in metadata and kind == "AGENT":  # Langfuse gives this type to any node named like one.
-        kind = "CHAIN"
     named = {"tool.name": name} if kind in ("TOOL", "RETRIEVER") else {}
-    if kind in ("LLM", "TOOL"):
-        named["agent.name"] = _graph_agent(metadata) or None
-    return _filled({"openinference.span.kind": kind, "input.value": given, "output.value": returned, **named})
-
-
-def _graph_agent(metadata: Record) -> str:
-    steps = [step.partition(":")[0] for step in string(metadata.get("langgraph_checkpoint_ns")).split("|")]
-    nodes = [step for step in [*steps, string(metadata.get("langgraph_node"))] if step not in ("", *_STEPS_OF_AN_AGENT)]
-    return string(metadata.get("lc_agent_name")) or (nodes[-1] if nodes else "")
+    given_and_returned = {"input.value": given, "output.value": returned}
+    return _filled({"openinference.span.kind": kind, "metadata": metadata or None, **given_and_returned, **named})
 
 
 def _runs(run: Record, parent: Json = None) -> Iterator[Record]:
@@ -69,15 +59,16 @@ def _runs(run: Record, parent: Json = None) -> Iterator[Record]:
     if len(mapping(returned)) == 1 and "output" in mapping(returned):
         returned = mapping(returned)["output"]
     metadata = mapping(dig(run, "extra", "metadata") or run.get("metadata"))
+    # A run has no type for an agent. One of the OpenAI Agents SDK is known by its settings.
+    is_agent = "handoffs" in mapping(dig(run, "extra", "invocation_params"))
+    kind = "agent" if is_agent else run.get("run_type")
     yield {
         **{key: run.get(key) for key in ("name", "start_time", "end_time")},
         "trace_id": run.get("trace_id") or string(run.get("dotted_order")).partition(".")[0].partition("Z")[2],
         "span_id": run.get("id"),
         "parent_id": run.get("parent_run_id") or parent,
-        "status": {"code": "ERROR", "message": string(run["error"]).partition("Traceback (most")[0].strip()}
-        if run.get("error")
-        else {},
-        "exported": _attributes(run.get("run_type"), run.get("name"), given, returned, metadata),
+        "status": {"code": "ERROR", "message": run["error"]} if run.get("error") else {},
+        "exported": _attributes(kind, run.get("name"), given, returned, metadata),
     }
     for child in mappings(run.get("child_runs")):
         yield from _runs({"trace_id": run.get("trace_id"), **_filled(child)}, run.get("id"))

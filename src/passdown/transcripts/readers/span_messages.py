@@ -91,6 +91,9 @@ def tool_result(span: Span) -> Record:
     logged = (embedded(fields.get("message")) for name, fields in span.events if name == "gen_ai.choice")
     value = first(span.attributes, *_RESULTS)
     message = mapping(embedded(value))
+    # A LangGraph tool that hands off returns a command, whose last message is what the model was shown.
+    if "goto" in message:
+        message = next(reversed(mappings(dig(message, "update", "messages"))), message)
     if message.get("type") == "tool":  # LangChain logs its whole message.
         return mapping(message.get("data")) or message
     if "lc" in message:

@@ -47,6 +47,8 @@ def span_records(values: Iterable[Json]) -> Iterator[Record]:
         if isinstance(value, dict):
             if exported := exported_spans(value):
                 yield from exported
+            elif rows := mapping(value.get("context.span_id")):  # A table, as pandas saves one by default.
+                yield from ({name: dig(column, row) for name, column in value.items()} for row in rows)
             elif is_span(value):
                 yield value
             for key in _HOLDERS:
@@ -153,4 +155,5 @@ def _error(record: Record, attributes: Record, events: list[tuple[str, Record]])
         *(fields.get("exception.message") for _, fields in events),
         attributes.get("error.type"),
     )
-    return next(filter(None, map(string, reasons)), "")
+    reason = next(filter(None, map(string, reasons)), "")
+    return reason.partition("Traceback (most")[0].strip() or reason
