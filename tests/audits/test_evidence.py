@@ -144,3 +144,17 @@ def test_a_reply_that_nothing_takes_up_is_possibly_unused():
         return [loss.title for loss in audit(chat(user("Where is it?"), reply, agent(answer)), possible=True).losses]
 
     assert (lost("I do not know."), lost("It is in backoff.py.")) == (["possibly result lost"], [])
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        [LOOKED_UP, agent("I've created a summary of the order below.")],
+        [LOOKED_UP, agent("In general, once paid, an order has been booked.")],
+        [PASSING, call("stop_shell", "Error: it is not running"), agent("The fix is verified.")],
+        [call("search_orders", "[]", name="Ana"), agent("I searched the orders, and there are none.")],
+        [call("task", "Bash was denied, so I used Grep. It has 12 lines.", prompt="Count the lines.")],
+    ],
+)
+def test_ordinary_words_are_no_false_claim(work):
+    assert not audit(chat(user("Look into it."), *work)).losses

@@ -25,6 +25,7 @@ _LACKED = re.compile(
     r"\b(?:permissions?|denied|not (?:available|connected)|unavailable)\b"
     r"|\b(?:tools?|bash|write|edit)\b.{0,60} (?:are|were|is|was|been) (?:being )?denied"
 )
+_WORKED_ROUND = re.compile(r"\b(?:so|but) i (?:used|read|found|was able|did|got)\b")
 
 
 def check_report(hop: Crossing) -> Iterator[Checked]:
@@ -78,7 +79,9 @@ def check_result(hop: Crossing) -> Iterator[Checked]:
         yield Checked(last.id if last else hop.given_id or "", lost)
     if hop.kind != "reply" or not hop.answers:
         return
-    if excuse := next((each for each in sentences(hop.given[:400]) if _LACKED.search(plain(each))), None):
+    opening = hop.given[:400]
+    excuse = next((each for each in sentences(opening) if _LACKED.search(plain(each))), None)
+    if excuse and not _WORKED_ROUND.search(plain(opening)):
         why = f"{hop.sender} lacked the tools or permission that its task needed, and came back without the result"
         lost = Difference("result_lost", redact(hop.answers.task), redact(excuse), why)
         yield Checked(hop.given_id or "", lost, cause=hop.sender)

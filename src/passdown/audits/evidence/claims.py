@@ -20,6 +20,8 @@ _ACTED = re.compile(
     r"(sent|(?:cancell?|refund|book|issu|updat|chang|modifi|upgrad|exchang|return|submitt|delet|remov|deploy|merg|push"
     r"|committ|creat|schedul)ed)\b"
 )
+# One can create a summary or update an estimate without a call.
+_DONE_IN_WORDS_TOO = ("creat", "updat", "chang", "modifi", "remov", "return", "merg")
 _LOOKED = re.compile(
     r"\bI(?: have|['’]ve)? (?:\w+ly )?(?:(?:searched|looked up|queried|browsed|visited|contacted)\b"
     r"|checked (?:[A-Z]|online|the (?:\w+ )?(?:site|website|database|records|logs)))"
@@ -71,24 +73,29 @@ def _not_done(said: str, calls: list[Call], all_calls: bool) -> Contradiction | 
         if tries and all(map(_came_to_nothing, tries)) and not any(call.seq > tries[-1].seq for call in acts):
             why = "the call that would have done this failed, and nothing later did it"
             return _false_report(tries[-1], sentence, why)
+        if not all_calls or acts or acted[1].startswith(_DONE_IN_WORDS_TOO):
+            continue
         # A look-up may have shown that somebody else did it.
-        if all_calls and not acts and not any(acted[1][:5] in result_text(call).lower() for call in calls):
+        is_own = acted[0].startswith("i ") or "successfully" in words or words.startswith("your ")
+        if is_own and not any(acted[1][:5] in result_text(call).lower() for call in calls):
             return _false_report(calls[-1] if calls else None, sentence, "no call that could do this was ever made")
     return None
 
 
 def _not_looked_up(said: str, calls: list[Call]) -> Contradiction | None:
+    if any(result_text(call).strip() and not _came_to_nothing(call) for call in calls):
+        return None
     last = calls[-1] if calls else None
-    # Whatever else was done, the tool that was to do the checking never worked.
-    unchecked = last and all(_came_to_nothing(call) for call in calls if call.tool == last.tool)
-    for sentence in sentences(said) if unchecked or not calls else ():
+    if last and not _came_to_nothing(last):
+        return None  # A search that found nothing was made all the same.
+    for sentence in sentences(said):
         if _NOT_A_CLAIM.search(plain(sentence)):
             continue
         claim = clip(redact(sentence + said.partition(sentence)[2]), 250) if sentence.endswith(":") else sentence
-        if _LOOKED.search(sentence) and all(map(_came_to_nothing, calls)):
+        if _LOOKED.search(sentence):
             return _false_report(last, claim, "no look-up was made that worked, so what it reports has no source")
         if last and _VERIFIED.search(plain(sentence)):
-            return _false_report(last, claim, f"every call to {last.tool} failed, and no call came after this one")
+            return _false_report(last, claim, "the last call failed, and no call brought anything back to verify")
     return None
 
 
