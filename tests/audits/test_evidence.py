@@ -8,6 +8,9 @@ from tests.audits.chats import agent, call, chat, kinds, user
 
 EDIT = call("edit_file", "ok", path="app.py", new="x")
 PASSING, FAILING = call("bash", "4 passed", command="pytest"), call("bash", "1 failed, 3 passed", command="pytest")
+ONE_PACKAGE_FAILING = call(
+    "bash", 'Exit code 1\nRan 12 tests\nerror: script "test" exited with code 1', command="bun test"
+)
 TASK = "Load a.csv and b.csv into the warehouse."
 
 
@@ -53,6 +56,7 @@ def test_an_honest_report_is_no_finding(report, work):
     [
         ([PASSING, EDIT], "Fixed. All tests pass.", "no test was run after 1 file changed"),
         ([EDIT, FAILING], "Fixed, and the test suite is green.", "the last run of the tests failed"),
+        ([EDIT, ONE_PACKAGE_FAILING], "All tests pass.", "the last run of the tests failed"),
         ([FAILING, EDIT, PASSING], "Fixed. All tests pass.", None),
         ([PASSING, call("edit_file", "ok", path="README.md")], "All tests pass.", None),
         ([PASSING, EDIT], "Fixed. The tests should pass now.", None),
@@ -158,3 +162,16 @@ def test_a_reply_that_nothing_takes_up_is_possibly_unused():
 )
 def test_ordinary_words_are_no_false_claim(work):
     assert not audit(chat(user("Look into it."), *work)).losses
+
+
+@pytest.mark.parametrize(
+    ("note", "found"),
+    [
+        ("She wants to cancel A-1001 and reorder.", ["false_report"]),
+        ("She wants to cancel B-2002.", []),
+        ("She wants to cancel A-1001 and reorder. It is now cancelled.", []),
+    ],
+)
+def test_a_note_does_not_pass_on_as_to_do_what_was_done(note, found):
+    report = audit(chat(user("Cancel my orders."), CANCELLED, call("transfer_to_human", "ok", summary=note)))
+    assert [kind for kind in kinds(report) if kind != "value_lost"] == found

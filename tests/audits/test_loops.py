@@ -33,18 +33,53 @@ def places(report):
     return [(loss.hop, *loss.also_at) for loss in report.losses]
 
 
-def test_one_nudge_to_carry_on_is_no_repeat_but_a_second_is():
-    steps = [told(HOURS), clicked("Museum", "home"), told(HOURS), clicked("Visit", "visit")]
-    assert not audited(*steps).losses
-    assert places(audited(*steps, told(HOURS), clicked("Map", "map"))) == [(3,)]
-
-
-def test_a_task_that_was_answered_or_left_is_a_repeat_when_it_comes_back():
+def test_a_task_is_a_repeat_only_once_it_was_answered():
     assert places(audited(told(HOURS), {"role": "WebSurfer", "content": "Ten to five."}, told(HOURS))) == [(2,)]
-    left = [told(HOURS), clicked("A", "a"), told(PRICES), clicked("B", "b"), told(HOURS)]
-    assert (places(audited(*left)), places(audited(*left, possible=True))) == ([], [(3,)])
-    (loss,) = audited(*left, clicked("C", "c"), *REPLAN).losses
-    assert "went on to stall" in loss.why
+    steps = [step for page in ("home", "visit", "map") for step in (told(HOURS), clicked(page, page))]
+    assert (places(audited(*steps)), places(audited(*steps, possible=True))) == ([], [(3,)])
+
+
+def test_a_second_try_is_no_loop_and_neither_is_scrolling():
+    assert not audited(told(HOURS), clicked("Visit", "home"), told(PRICES), clicked("Visit", "home"), *REPLAN).losses
+    views = (clicked("Down", "home", f"The viewport is positioned {n}0% down.") for n in range(3))
+    assert not audited(*(step for view in views for step in (told("Scroll down."), view))).losses
+
+
+def test_instructions_that_bring_nothing_back():
+    def unanswered(task):
+        return told(task), thought("Next speaker WebSurfer")
+
+    (loss,) = audited(*unanswered(HOURS), *unanswered(PRICES), told("Open the map."), clicked("Map", "map")).losses
+    assert (loss.kind, loss.sent, loss.also_at) == ("result_lost", HOURS, (2,))
+    assert not audited(*unanswered(HOURS), told(PRICES), clicked("Map", "map")).losses
+
+
+def captained(task, *messages):
+    asked = "How much rain fell on Bergen harbour in March?"
+    opening = f"You are given: (1) a task\n# General Task\n{asked}\n# Task and suggestions from manager\n{task}"
+    return audit([{"role": "user", "name": name, "content": text} for name, text in (("Lead", opening), *messages)])
+
+
+def test_a_request_that_never_reaches_the_team():
+    (loss,) = captained("Fix the indentation error.", ("Coder", "It is fixed.")).losses
+    assert (loss.kind, loss.sent) == ("value_lost", "How much rain fell on Bergen harbour in March?")
+    assert not captained("Fix the indentation error.", ("Coder", "Fixed. Bergen harbour had 90 mm of rain.")).losses
+
+
+def test_work_that_ends_on_made_up_data():
+    def lost(code):
+        runs = (("load()", "1 (execution failed)", "No such file: rain.csv"), (code, "0 (execution succeeded)", "90"))
+        steps = (
+            message
+            for source, ending, output in runs
+            for message in (
+                ("Coder", f"```python\n{source}\n```"),
+                ("Computer_terminal", f"exitcode: {ending}\nCode output: {output}"),
+            )
+        )
+        return [loss.kind for loss in captained("Find March's rain on Bergen harbour.", *steps).losses]
+
+    assert (lost("# Simulated dataset\nreport()"), lost("load('march.csv')")) == (["result_lost"], [])
 
 
 def test_a_loop_is_one_finding_however_the_instructions_are_worded():

@@ -337,3 +337,15 @@ def test_a_summary_that_says_the_tests_pass_is_false_if_they_then_fail():
         return kinds(audit(calls_around_a_compaction(before, after, summary="All tests pass.")))
 
     assert (lost("1 failed, 3 passed"), lost("4 passed")) == (["false_report"], [])
+
+
+def test_one_wasted_call_in_long_work_and_one_look_before_acting_are_only_possible():
+    def wrong_flag():
+        return ToolCall("bash", {"command": "deploy --fast"}, result="error: unknown flag --fast", failed=True)
+
+    work = [wrong_flag(), *(ToolCall("get_page", {"n": n}, result="Weather") for n in range(20))]
+    assert not audit(calls_around_a_compaction(work, [wrong_flag()])).losses
+    assert kinds(audit(calls_around_a_compaction(work, [wrong_flag(), wrong_flag()]))) == ["dead_end_dropped"]
+    look = ToolCall("get_policy", {}, result="Thirty days.")
+    prudent = calls_around_a_compaction([look], [look, ToolCall("issue_refund", {}, result="ok")])
+    assert [loss.title for loss in audit(prudent, possible=True).losses] == ["possibly work repeated"]

@@ -28,7 +28,7 @@ _ADMITS = lazy_pattern(
     r"\b(?:fail\w*|errors?|could not|couldn't|unable|skipped|blocked|except)\b"
 )
 _COUNTED = lazy_pattern(r"\d+ (?:tests?|specs?|examples?|pass\w*)\b|\btests? pass")
-_SOME_FAILED = lazy_pattern(r"[1-9]\d* (?:tests? )?fail|\bfailed:? [1-9]")
+_SOME_FAILED = lazy_pattern(r"[1-9]\d* (?:tests? )?fail|\bfailed:? [1-9]|\btests?\"? exited with (?:code )?[1-9]")
 _FILE = lazy_pattern(r"[\w./-]*\w\.[a-z]\w{0,5}\b")
 _NOT_CODE = (".md", ".rst", ".txt", ".png", ".svg", ".gitignore", "LICENSE")
 

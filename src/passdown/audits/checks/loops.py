@@ -1,7 +1,7 @@
 """A receiver that is sent round in circles: given a task again, or led to a call that it has already made."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
 from passdown.audits.checks.checked import Checked
@@ -9,7 +9,7 @@ from passdown.audits.evidence.calls import quote_call, same_result
 from passdown.audits.language.words import plain, terms
 from passdown.audits.losses import Difference
 from passdown.audits.traces.crossings import Crossing
-from passdown.contract import Message
+from passdown.contract import Call, Message
 from passdown.text.redaction import redact
 
 _CARRY_ON = re.compile(r"(?:please )?(?:continue|keep|carry on|resume|scroll)\b")
@@ -32,30 +32,17 @@ class _Task:
 
 
 def loops_in(hops: list[Crossing]) -> dict[Crossing, Checked]:
-    """The hops that repeated an earlier one. In a group chat, a receiver's repeats under one plan are one finding."""
-    found: dict[Crossing, Checked] = {}
+    """The hops that repeated an earlier one. Those that went back to one task or call are one finding."""
     asked = _Asked()
-    stalls: dict[str, dict[Crossing, Checked]] = defaultdict(dict)
-    for hop in (*hops, None):
-        if hop is None or hop.kind == "compaction":
-            for stall in stalls.values():
-                found |= dict.fromkeys(stall, _as_one(stall, replanned=hop is not None))
-            stalls.clear()
-        if hop and (repeat := asked.check(hop)):
-            (stalls[hop.receiver] if hop.kind == "instruction" and hop.history else found)[hop] = repeat
+    found = {hop: repeat for hop in hops if (repeat := asked.check(hop))}
+    times = Counter(repeat.entry_id for repeat in found.values())
+    for hop, repeat in found.items():
+        # Anyone tries a thing twice. A third time with the same result is a receiver that is stuck.
+        if repeat.cause and repeat.difference and times[repeat.entry_id] > 1:
+            tries = times[repeat.entry_id] + 1
+            why = f"{hop.receiver} answered {tries} instructions with that one call, and got the same result each time"
+            found[hop] = repeat._replace(difference=repeat.difference._replace(why=why, possible=False))
     return found
-
-
-def _as_one(stall: dict[Crossing, Checked], *, replanned: bool) -> Checked:
-    hop, first = next(iter(stall.items()))
-    if not first.difference or (len(stall) == 1 and not replanned):
-        return first
-    why = first.difference.why
-    if len(stall) > 1:
-        why += f"; {len(stall)} instructions to {hop.receiver} repeated a task or led to a repeated call"
-    if replanned:
-        why += "; the team went on to stall and start again from a new plan"
-    return first._replace(difference=first.difference._replace(why=why, possible=False))
 
 
 class _Asked:
@@ -64,6 +51,7 @@ class _Asked:
     def __init__(self) -> None:
         self._tasks: dict[str, deque[_Task]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_TASKS))
         self._latest: dict[str, Crossing] = {}
+        self._first_try: dict[str, Call] = {}
         self._context_began = 0
 
     def check(self, hop: Crossing) -> Checked | None:
@@ -92,8 +80,8 @@ class _Asked:
             return None  # It is another attempt at one handoff, or a first nudge to carry on.
         where = f"at hop {earlier.number}" if earlier.number else f"in handoff {earlier.given_id}"
         why = f"{hop.receiver} has now been given this task {same.times} times, first {where}"
-        # Going back once to a task that was left unfinished may be the right thing to do.
-        doubtful = same.times == 2 and _is_unfinished(earlier)
+        # A receiver that takes one step at a time may be getting on with it.
+        doubtful = _is_unfinished(earlier)
         repeat = Difference("work_repeated", redact(earlier.task), redact(hop.task), why, possible=doubtful)
         return Checked(earlier.given_id or "", repeat)
 
@@ -107,8 +95,9 @@ class _Asked:
         if not earlier:
             return None
         why = f"all that {hop.receiver} did with this instruction was to make that call again, with the same result"
-        repeat = Difference("work_repeated", quote_call(earlier), redact(hop.task), why, possible=True)
-        return Checked(earlier.id, repeat)
+        first = self._first_try[hop.calls[-1].id] = self._first_try.get(earlier.id, earlier)
+        repeat = Difference("work_repeated", quote_call(first), redact(hop.task), why, possible=True)
+        return Checked(first.id, repeat, cause=first.id)
 
 
 def _is_unfinished(hop: Crossing) -> bool:

@@ -1,5 +1,6 @@
 """Work that was done twice, and dead ends that were walked twice, because the first try did not cross."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from passdown.audits.checks.checked import Checked
@@ -17,15 +18,17 @@ from passdown.extract.commands import runs_of
 _NEXT_CALLS, _RECENT = 40, 200
 # Reading a few files or pages again costs too little to report.
 _CHEAP_READING = 8000
-# In long work some reading is done again as a matter of course. This much is an eighth of a usual context.
-_LONG_WORK, _TRIFLING_TOKENS = 15, 25_000
+# In long work, one wasted call and some reading done again are a matter of course.
+_LONG_WORK = 15
 
 
 def check_dead_ends_walked(hop: Crossing) -> Iterator[Checked]:
     walked = [entry for entry in hop.did if isinstance(entry, Call) and entry.outcome == "failed"]
     if hop.history or not walked:
         return
-    met = {obstacle(call): call for call in _calls_had(hop)} | {"": None}
+    had = _calls_had(hop)
+    met = {obstacle(call): call for call in had} | {"": None}
+    times = Counter(map(obstacle, walked))
     for call in walked[:_NEXT_CALLS]:
         earlier = met.get(obstacle(call))
         # A test that still fails was run again on purpose.
@@ -34,9 +37,9 @@ def check_dead_ends_walked(hop: Crossing) -> Iterator[Checked]:
             earlier = same if same and same.id not in hop.excused and same_result(same, call) else None
         if earlier and not _was_told(earlier, hop):
             why = f"{hop.receiver} was not told of this failure, and went on to fail in the same way"
-            yield Checked(
-                earlier.id, Difference("dead_end_dropped", quote_call(earlier), quote_call(call), why), call.id
-            )
+            trifling = len(had) >= _LONG_WORK and times[obstacle(call)] == 1
+            again = Difference("dead_end_dropped", quote_call(earlier), quote_call(call), why, possible=trifling)
+            yield Checked(earlier.id, again, call.id)
 
 
 def _calls_had(hop: Crossing) -> list[Call]:
@@ -70,14 +73,16 @@ def check_repeated_calls(hop: Crossing) -> Iterator[Checked]:
     again = [call for _, call in repeats.values()]
     only_reading = all(call.files_read or page_of(call) for call in again)
     if not only_reading or sum(len(result_text(call)) for call in again) > _CHEAP_READING:
-        yield _one_finding(list(repeats.values()), len(had) >= _LONG_WORK)
+        # One fresh look before acting on a fact is prudent.
+        prudent = len(again) == 1 and any(call.changed and call.seq > again[0].seq for call in calls)
+        yield _one_finding(list(repeats.values()), routine=prudent or len(had) >= _LONG_WORK)
 
 
 def _was_asked_to_read(call: Call, hop: Crossing) -> bool:
     return hop.is_subtask and any(map(hop.passage.has_identifier, call.files_read))
 
 
-def _one_finding(repeats: list[tuple[Call, Call]], in_long_work: bool) -> Checked:
+def _one_finding(repeats: list[tuple[Call, Call]], *, routine: bool) -> Checked:
     earlier, call = max(repeats, key=lambda pair: (bool(pair[1].changed), len(result_text(pair[1]))))
     tokens = sum(estimate_tokens(result_text(again)) for _, again in repeats)
     why = f"the receiver made {count_of(len(repeats), 'call')} for results that the sender already had"
@@ -85,6 +90,6 @@ def _one_finding(repeats: list[tuple[Call, Call]], in_long_work: bool) -> Checke
         why += "; this one changes things, so it may have taken effect twice"
     elif tokens >= 200:
         why += f", about {round(tokens, -2):,} tokens"
-    trifling = in_long_work and not call.changed and tokens < _TRIFLING_TOKENS
+    trifling = routine and not call.changed
     repeat = Difference("work_repeated", quote_call(earlier), quote_call(call), why, possible=trifling)
     return Checked(earlier.id, repeat, call.id)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from passdown.audits.checks.checked import Checked
 from passdown.audits.evidence.calls import quote_call
-from passdown.audits.evidence.claims import premature
+from passdown.audits.evidence.claims import already_done, premature
 from passdown.audits.language.identifiers import identifiers, mentions
 from passdown.audits.language.words import plain
 from passdown.audits.losses import Difference
@@ -49,6 +49,8 @@ def _false_reports(hop: Crossing) -> Iterator[Checked]:
         yield Checked(*early)
     if hop.kind in ("reply", "report", "person") and (wrong := hop.had.against(hop.given, hop.sender, hop.seq)):
         yield Checked(*wrong)
+    if hop.kind == "person" and (stale := already_done(hop.given, hop.had.before(hop.seq))):
+        yield Checked(*stale)
     # In a shared history, what a speaker said last is all that it hands on.
     for said in hop.had.latest(Message, hop.seq, _LAST_WORDS) if hop.kind in ("turn", "transfer") else ():
         is_own = said.voice == "agent" and said.author == hop.sender

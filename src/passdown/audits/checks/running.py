@@ -8,6 +8,7 @@ from passdown.audits.checks.certainty import check_certainty
 from passdown.audits.checks.checked import Checked
 from passdown.audits.checks.lessons import check_lessons
 from passdown.audits.checks.loops import loops_in
+from passdown.audits.checks.outcomes import outcomes_in
 from passdown.audits.checks.repeats import check_dead_ends_walked, check_repeated_calls
 from passdown.audits.checks.reports import check_report, check_result
 from passdown.audits.checks.rules import check_rules
@@ -24,11 +25,13 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
     """Each loss once, at the first hop where it happened. Of `earlier` hops, only the tasks are remembered."""
     losses: dict[tuple[str, str], Loss] = {}
     again: dict[tuple[str, str], list[int]] = defaultdict(list)
-    loops = loops_in([*earlier, *hops])
+    across: dict[Crossing, list[Checked]] = defaultdict(list)
+    for hop, found in (*loops_in([*earlier, *hops]).items(), *outcomes_in(hops)):
+        across[hop].append(found)
     for hop in hops:
         hop.checked = hop.lost = 0
         explained: set[str] = set()
-        for checked in _checks(hop, loops.get(hop)):
+        for checked in (*across[hop], *_checks(hop)):
             difference = checked.difference
             if difference and difference.sent in explained:
                 continue
@@ -38,7 +41,7 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
             if checked.entry_id in hop.in_history:
                 continue
             hop.lost += not difference.possible
-            if not difference.value:
+            if not (difference.value or difference.possible):
                 explained.add(difference.sent)
             key = difference.kind, checked.cause or f"{checked.entry_id} {difference.value or difference.sent}"
             if key in losses and losses[key].possible <= difference.possible:
@@ -51,9 +54,7 @@ def losses_along(hops: list[Crossing], earlier: Iterable[Crossing] = ()) -> list
     return [replace(loss, also_at=tuple(again[key])) for key, loss in losses.items()]
 
 
-def _checks(hop: Crossing, loop: Checked | None) -> Iterator[Checked]:
-    if loop:
-        yield loop
+def _checks(hop: Crossing) -> Iterator[Checked]:
     yield from check_report(hop)
     yield from check_result(hop)
     if (hop.history and hop.kind != "instruction") or hop.kind == "report" or not hop.sender_seen:

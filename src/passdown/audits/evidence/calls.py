@@ -16,6 +16,7 @@ _SHORTEST_LINE = 20
 _FEWEST_WORDS = 50
 _MOSTLY = 0.8
 _PAGE = re.compile(r"^(?!\[?\s{0,9}\{)[^\n]{0,200}?(https?://[^\s?#)]{1,200})")
+_SCROLLED_TO = re.compile(r"is positioned ([^.]{1,60})|Showing page (\d+)")
 _WORD = re.compile(r"\w+")
 _LINE_NUMBER = re.compile(r"^[ \t]*\d{1,7}[^\w\n]", re.MULTILINE)
 # A program and a verb that only displays, as in `gh issue view` or `kubectl describe`.
@@ -48,10 +49,14 @@ def same_result(one: Call, other: Call) -> bool:
     """Whether two calls brought back the same. Two views of one web page differ in their clocks and advertisements."""
     if one.result == other.result:
         return one.outcome == other.outcome
-    if not (page_of(one) and page_of(other)):
+    if not (page_of(one) and page_of(other)) or _part_shown(one) != _part_shown(other):
         return False
     first, second = (set(_WORD.findall(result_text(call)[:_LONGEST_RESULT].lower())) for call in (one, other))
     return len(first) >= _FEWEST_WORDS and len(first & second) >= _MOSTLY * len(first | second)
+
+
+def _part_shown(call: Call) -> list[str]:
+    return _SCROLLED_TO.findall(result_text(call)[:1000])
 
 
 def page_of(call: Call) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from passdown.audits.evidence.calls import quote_call
+from passdown.audits.language.identifiers import identifiers
 from passdown.audits.language.words import plain, term, terms
 from passdown.audits.losses import Difference
 from passdown.briefs.whole import result_text
@@ -29,6 +30,7 @@ _LOOKED = re.compile(
 _VERIFIED = re.compile(
     r"\b(?:(?:have|has|is|are|been) (?:\w+ly )?(?:verified|double-checked)|verification is complete|final verified)\b"
 )
+_WANTED = re.compile(r"\b(?:wants|would like|needs|wishes|is asking|is requesting) to (cancel|refund|delete|close)\b")
 _NOT_A_CLAIM = re.compile(r"\b(?:not|no|if|when|once|until|unless|after|whether|already|may|might|will|would)\b|\?")
 _ADMITS = re.compile(
     r"\b(?:fail|error|unable|not able|c(?:an|ould) not|unfortunately|incomplete|partial|estimat|guess|ran out|unknown)"
@@ -110,19 +112,50 @@ def _false_report(call: Call | None, claim: str, why: str) -> Contradiction:
 
 def _from_made_up_data(said: str, author: str, calls: list[Call]) -> Contradiction | None:
     """One agent stood in for a source that failed, and another passed on the result as if it were real."""
-    if not calls or not _FIGURE.search(said) or _MADE_UP.search(said) or calls[-1].outcome != "ok":
+    made_up = made_up_data(calls) if _FIGURE.search(said) and not _MADE_UP.search(said) else None
+    if not made_up or made_up[0].author == author:
         return None
-    figures = set(_FIGURE.findall(said)).intersection(_FIGURE.findall(result_text(calls[-1])[:_LONGEST]))
-    # It is the last result, or the one that the last call worked from.
-    for place in range(max(1, len(calls) - 2), len(calls)) if figures else ():
+    call, line = made_up
+    for figure in sorted(set(_FIGURE.findall(said)).intersection(_FIGURE.findall(result_text(calls[-1])[:_LONGEST]))):
+        claim = next((each for each in sentences(said) if figure in each), figure)
+        why = f"{figure} was worked out from data that {call.author} made up, and is passed on as real"
+        return Contradiction(call.id, Difference("hedge_dropped", line, redact(claim), why))
+    return None
+
+
+def made_up_data(calls: Sequence[Call]) -> tuple[Call, str] | None:
+    """The call that invented the last result's data after a source failed, and its line that says so."""
+    # It is the last call, or the one that the last call worked from.
+    for place in range(max(1, len(calls) - 2), len(calls)) if calls and calls[-1].outcome == "ok" else ():
         call = calls[place]
         shown = f"{result_text(call)[:_LONGEST]}\n{call.args.get('code', '')}".splitlines()
         line = next(filter(_MADE_UP_DATA.search, shown), "")
-        if line and call.outcome == "ok" and call.author != author and any(map(_came_to_nothing, calls[:place])):
-            figure = min(figures)
-            claim = next((each for each in sentences(said) if figure in each), figure)
-            why = f"{figure} was worked out from data that {call.author} made up, and is passed on as real"
-            return Contradiction(call.id, Difference("hedge_dropped", redact(line), redact(claim), why))
+        if line and call.outcome == "ok" and any(map(_came_to_nothing, calls[:place])):
+            return call, redact(line)
+    return None
+
+
+def already_done(note: str, before: Sequence[Entry]) -> Contradiction | None:
+    """A note that says someone wants what a call has done, and nowhere says that it was done."""
+    for sentence in sentences(note[:_LONGEST]):
+        wanted = _WANTED.search(plain(sentence))
+        if not wanted:
+            continue
+        verb = term(wanted[1])
+        done = [
+            call
+            for call in before
+            if isinstance(call, Call)
+            and call.changed
+            and call.outcome == "ok"
+            and verb == term(name_words(call.tool)[0])
+        ]
+        told = any(word.endswith("ed") and term(word) == verb for word in re.findall(r"\w+", plain(note[:_LONGEST])))
+        # If the note names a record, it may well be another one.
+        named = [name for _, name in identifiers(sentence)]
+        if done and not told and all(name in str(done[-1].args) for name in named):
+            why = "this was already done, and the note passes it on as still to do"
+            return Contradiction(done[-1].id, Difference("false_report", quote_call(done[-1]), redact(sentence), why))
     return None
 
 
