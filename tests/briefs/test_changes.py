@@ -114,3 +114,18 @@ def test_a_pasted_warning_is_quoted_once_and_its_stack_gives_way():
 def test_a_failure_is_not_explained_by_a_test_that_passed():
     output = "Exit code 1\n(pass) throws an error: bad schema\n(fail) totals add up\n1 fail"
     assert "bad schema" not in told(shell("bun test", output), busywork(20), max_tokens=200)
+
+
+def test_a_ticket_that_the_user_named_keeps_its_title_and_its_last_subtask():
+    checks = "\n".join(f"- GIVEN cart {n} WHEN priced THEN totals match ledger row {n}" for n in range(40))
+    ticket = f"SHOP-71 Whole cents everywhere\n\n## Problem\nFloats drift.\n\n## Checks\n{checks}\n\n## Subtasks\n"
+    ticket += "- SHOP-72: Convert the ledger\n- SHOP-73: Convert old invoices"
+    work = [
+        *shell("git status", "clean"),
+        *shell("ls", "shop"),
+        *shell("jira issue view SHOP-71", ticket),
+        *busywork(9),
+    ]
+    text = passdown.brief([*user("Work on SHOP-71."), *work], max_chars=1500).text
+    assert "Whole cents everywhere" in text
+    assert "SHOP-73: Convert old invoices" in text

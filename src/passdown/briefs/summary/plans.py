@@ -12,7 +12,7 @@ from passdown.text.prose import states_rule
 
 _LIMITS = lazy_pattern(r"(?i)limit|constraint|scope|non-goal|must|rule|risk|not ")
 _STEP = lazy_pattern(r"(?:(?:Step|Phase|Part) )?\d{1,2}[.):]")
-_NAME = lazy_pattern(r"--[\w-]{4,}|\b\w+(?:_|[a-z][A-Z]|\.(?=[a-z]{2,4}\b))\w+")
+_NAME = lazy_pattern(r"--[\w-]{4,}|\b[A-Za-z]+-[\w.]*\d\b|\b\w+(?:_|[a-z][A-Z]|\.(?=[a-z]{2,4}\b))\w+")
 _FRONT_MATTER = lazy_pattern(r"(?s)\A---\n.{0,1500}?\n---\n+(?=.)")
 _LONGEST_HEADING = 40
 _STATUS = {
@@ -34,21 +34,30 @@ def plan_piece(telling: Telling, plan: Plan) -> Quote:
     return weigh_plan(telling, quoted) if plan.status != "not approved" else quoted
 
 
-def document_piece(telling: Telling, call: Call, label: str, text: str, voice: Voice, worth: float) -> Quote:
-    """A plan in a file is read as a plan, though nothing shows that anyone agreed to it."""
+def document_piece(
+    telling: Telling, call: Call, label: str, text: str, voice: Voice, worth: float, *, is_the_task: bool = False
+) -> Quote:
+    """A plan in a file, or a ticket that the user named, is read as a plan. Nothing shows that anyone agreed to it."""
     text = _FRONT_MATTER.sub("", text)
-    if is_plan(text) or (text.startswith("#") and "plan" in label.rpartition("/")[2].lower()):
-        return weigh_plan(telling, quote_line(call, label).offer(text, PLAN, worth), 0.4)
-    return quote_line(call, label).offer(text, voice, worth)
+    quoted = quote_line(call, label)
+    if is_the_task or is_plan(text) or (text.startswith("#") and "plan" in label.rpartition("/")[2].lower()):
+        weigh_plan(telling, quoted.offer(text, PLAN, worth * (1.25 if is_the_task else 1)), 0.25 * worth)
+    else:
+        quoted.offer(text, voice, worth)
+    for title in quoted.passages[:1]:
+        title.raise_to(1.5 * worth * is_the_task)
+    return quoted
 
 
 def weigh_plan(telling: Telling, plan: Quote, weight: float = 1.0) -> Quote:
     """The story tells what has been carried out. What no later change mentions is told nowhere else."""
     done = telling.changes_since(plan.order)
+    named = {each: _NAME.findall(each.said) for each in plan.passages if done and each.thought.kind != "code"}
+    shares = {each: 0.7 if all(name in done for name in names) else 1.25 for each, names in named.items() if names}
+    usual = min(1.0, sum(shares.values()) / len(shares)) if shares else 1.0
     for passage in plan.passages:
         lead = passage.parent.said if passage.parent else ""
-        if done and passage.thought.kind != "code" and (names := _NAME.findall(passage.said)):
-            passage.value *= 0.7 if all(name in done for name in names) else 1.25
+        passage.value *= shares.get(passage, usual)
         if states_rule(passage.said) or (len(lead) < _LONGEST_HEADING and _LIMITS.search(lead)):
             passage.raise_to(4.5 * weight)
         elif _STEP.match(passage.said):

@@ -26,7 +26,7 @@ def report_pieces(telling: Telling, call: Call, prompt: str) -> list[Piece]:
     what = "what it has said so far" if is_running else "its report"
     quoted = quote_line(call, f'Asked {who} "{gist}"; {what}, unverified:')
     # What is short was written as a conclusion. What is long is mostly material for the work that followed.
-    worth = (2.6 if len(report) < _SHORT_REPORT or telling.is_unexplained(call) else 1.9) * telling.fade(call, 40, 0.7)
+    worth = (2.6 if len(report) < _SHORT_REPORT or telling.is_unexplained(call) else 1.6) * telling.fade(call, 40, 0.7)
     if telling.may_read(report):
         for passage in quoted.offer(telling.relative(report), REPORT, worth).passages:
             if passage.parent and _CONCLUDES.search(passage.parent.said[:60]):

@@ -23,6 +23,7 @@ from passdown.text.remembering import remembered
 from passdown.text.words import STOP_WORDS, stems
 
 _LINE_NUMBER = lazy_pattern(r"(?m)^ *\d+[→\t]")
+_REFERENCE = lazy_pattern(r"\b(?:\w+[-.]\w{2,}|\d{2,})\b")
 _FEW_CALLS = 6
 _SOURCE = PAGE._replace(reach=1200)
 
@@ -45,7 +46,9 @@ class Results:
     def of_command(self, same: Sequence[Call], runs: Sequence[Run]) -> list[Piece]:
         call, telling = same[0], self._telling
         is_check = any(run.check for run in runs)
-        if telling.opens_an_episode(call) and not (is_check or call.changed) and _is_prose(telling.view.result(call)):
+        is_code_or_log = bool(call.files_read) and not call.files_read[0].endswith(DOCUMENTS)
+        may_be_a_ticket = not is_code_or_log and (telling.opens_an_episode(call) or not (runs or call.files_read))
+        if may_be_a_ticket and not (is_check or call.changed) and _is_prose(telling.view.result(call)):
             return self._source(call, f"{telling.label(call, 100)} →")
         unexplained = telling.is_unexplained(call)
         if not (unexplained or runs or call.changed) and len(str(call.result)) > SHORT_RESULT:
@@ -55,7 +58,7 @@ class Results:
         elif call.changed:
             worth = (1.2 if call.files_changed else 1.9) * telling.fade(call, 40, 0.45)
         else:
-            worth = (1.5 if is_check else 0.9 if runs else 0.4) * telling.fade(call, 15, 0.25)
+            worth = (1.5 if is_check and not call.unproven else 0.9 if runs else 0.4) * telling.fade(call, 15, 0.25)
         worth = max(worth, 2.5 * telling.fade(call, 2) * unexplained)
         piece = outcome_line(telling, same, worth, 300 if call.files_changed else 130)
         if telling.is_just_now(call) and not piece.whole:
@@ -75,10 +78,19 @@ class Results:
         return [piece]
 
     def _source(self, call: Call, label: str) -> list[Piece]:
-        """A ticket or a document that is opened straight after a request often says what the work is."""
+        """A ticket or a document often says what the work is, above all if it is opened straight after a request."""
         telling, text = self._telling, self._telling.view.result(call)
         page = _LINE_NUMBER.sub("", text[:20_000]) if telling.may_read(text) else ""
-        return [document_piece(telling, call, label, page, _SOURCE, 2.0 * telling.fade(call, 100, 0.7))]
+        worth = (
+            2.0 * telling.fade(call, 100, 0.7) if telling.opens_an_episode(call) else 1.6 * telling.fade(call, 25, 0.4)
+        )
+        return [document_piece(telling, call, label, page, _SOURCE, worth, is_the_task=self._was_named(call))]
+
+    def _was_named(self, call: Call) -> bool:
+        """Whether the user pointed to what it opens, by an id or a file's name."""
+        asked = next((each.text for each in reversed(self._telling.story.requests) if each.seq < call.seq), "")
+        names = _REFERENCE.findall(" ".join(leaves(call.args))[:500])
+        return any(name in asked for name in names)
 
     def of_tool(self, same: Sequence[Call]) -> list[Piece]:
         call, telling = same[0], self._telling
@@ -125,4 +137,5 @@ def _about(text: str) -> tuple[frozenset[str], bool]:
 def _is_prose(text: str) -> bool:
     """Whether it reads like a ticket or a page, and not like code, a listing or a log."""
     words = text[:2000].lower().split()
-    return len(words) > 20 and sum(map(STOP_WORDS.__contains__, words)) > 0.13 * len(words)
+    least = 0.05 if text.count("\n## ", 0, 4000) > 1 else 0.13  # A ticket with sections may be very terse.
+    return len(words) > 20 and sum(map(STOP_WORDS.__contains__, words)) > least * len(words)
