@@ -299,3 +299,18 @@ def test_a_number_in_the_task_brings_back_that_number_and_not_a_longer_one():
     text = passdown.brief([*user("Track them."), *notes, *busywork(80)], task="Find 58", max_tokens=300).text
     assert "south depot" in text
     assert "north depot" not in text.partition("More from the record")[2]
+
+
+def test_many_rules_and_failures_leave_room_for_the_last_word():
+    pasted = "\n\n".join(
+        f"Never touch table {n}. It holds what the report of month {n} is made from." for n in range(40)
+    )
+    asked = [
+        message
+        for n in range(30)
+        for message in (
+            *user(f"And what about the totals for region {n}?"),
+            *shell(f"make region-{n}", "Error: no rule"),
+        )
+    ]
+    assert CAUSE in passdown.brief([*user(pasted), *asked, *agent(CAUSE)]).text

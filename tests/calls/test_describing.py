@@ -172,3 +172,34 @@ def test_a_finished_call_that_is_merely_unproven_is_not_held():
     bash = run.agent("a").tool(lambda command: "...", name="Bash")
     assert [bash("pytest | tail"), bash("pytest | tail")] == ["...", "..."]
     assert (run.read("c1").outcome, run.read("c1").unsettled, run.escalations()) == ("unknown", False, [])
+
+
+def ran(command, output, code):
+    return describe_call(ToolCall("bash", {"command": command}, result=output, exit_code=code))
+
+
+def test_an_error_from_inside_an_argument_does_not_fail_what_gh_made():
+    output = "error: no such script\nhttps://example.com/shop/pull/7"
+    assert ran('gh pr create --body "Use `bun run x`"', output, 0).outcome != "failed"
+    assert not ran("pytest | tail; gh pr create", "1 failed\nhttps://example.com/shop/pull/7", 0).proven
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        (
+            "cat a.py b.py",
+            "a = 1\nraise Error('x not found')\nb = 2\ncat: b.py: unreadable\nc = 3",
+            "cat: b.py: unreadable",
+        ),
+        ("ls a b 2>/dev/null", "a:\none\ntwo\nthree", "exit code 2"),
+        ("gh pr view --json x", "Unknown field: x\nFields:\n  id\n  url", "Unknown field: x"),
+    ],
+)
+def test_a_failed_look_is_not_explained_by_what_it_found(command, output, error):
+    assert ran(command, output, 2).error == error
+
+
+def test_settings_before_a_long_command_give_way_to_it():
+    command = 'GIT_AUTHOR_NAME="Kim Lee" GIT_AUTHOR_EMAIL=kim@example.com git commit --amend'
+    assert call_label("bash", {"command": command}, 40) == "$ … git commit --amend"

@@ -24,7 +24,7 @@ _OPENING = (
 )
 _PREFACES = {"brief": _OPENING, "base": _OPENING, "update": "# Update\nThis came after the brief above."}
 # With no size given, what is never cut leaves at least this many tokens for the rest.
-_LEAST_ROOM = {"brief": 1300, "note": 1300, "base": 1300, "update": 1000}
+_LEAST_ROOM = {"brief": 1500, "note": 1500, "base": 1500, "update": 1000}
 # Sizes, in characters, below which each kind of framing is not worth its room.
 _ROOM_FOR_PREFACE, _ROOM_FOR_HEADINGS, _ROOM_FOR_FOOTER = 3000, 700, 350
 _SMALL_INPUT = 20  # entries

@@ -117,6 +117,8 @@ def _read(
         )
         if command and command.searches and not command.runs and not error and code in (1, None):
             return _EMPTY  # grep exits with 1 when it finds nothing.
+        if command and command.changed is False and not command.runs and code and isinstance(value, str):
+            error = output.complaint(text, {step.program for step in command.steps})
         return Reading("failed", error or (f"exit code {code}" if code else ""))
     if ending.running or output.still_running(opening, text) or (command and args.get("run_in_background") is True):
         return Reading("unknown", "", BACKGROUND)
@@ -170,11 +172,17 @@ def _read_value(tool: str, value: Json, changes: bool | None) -> Reading:
 
 
 def _shows_failure(exited_well: Command | None, text: str) -> bool:
+    if exited_well and exited_well.steps[-1:] and exited_well.steps[-1].program == "gh" and _ends_with_address(text):
+        return False  # It prints the address of what it made. Errors above that came from inside its arguments.
     if exited_well and not exited_well.hidden:
         # An exit code that nothing hid is doubted only if the closing lines say otherwise, and are no commit message.
         text = "" if exited_well.runs[-1][0] in ("git", "gh") else text[-200:]
         return output.shows_failed_run(text) and not output.shows_passed_run(text)
     return output.shows_failed_run(text) or bool(output.stated_exit_code(text))
+
+
+def _ends_with_address(text: str) -> bool:
+    return text.rpartition("\n")[2].startswith("https://")
 
 
 def _shows_success(command: Command, text: str) -> bool:

@@ -12,6 +12,7 @@ from passdown.contract.text import clip, one_line
 _OPENING_CD = lazy_pattern(r"^cd +\S+ *(?:&&|;) *")
 _INLINE_HEREDOC = lazy_pattern(r"\$\(cat <<'?\w+'?\n")
 _COMMENT_LINE = lazy_pattern(r"^[ \t]*+# .*\n", re.MULTILINE)
+_SETTINGS = lazy_pattern(r"""^(?:[A-Z_]+=(?:"[^"]*"|'[^']*'|[^\s"']*) +){2,}(?=[a-z])""")
 _MOST_STEPS = 4
 _SHORTEST_PART = 24
 _BARE = lazy_pattern(r"[\w#@./:+-]+")
@@ -23,6 +24,8 @@ def call_label(tool: str, args: Mapping[str, Json], most: int = 160) -> str:
         command = _OPENING_CD.sub("", _COMMENT_LINE.sub("", command[:8000]).strip() or command.strip()).replace(
             " 2>&1", ""
         )
+        if len(command) > most:  # Settings that stand before it would leave no room for the command.
+            command = _SETTINGS.sub("… ", command)
         steps = one_line(_INLINE_HEREDOC.sub("", command[:4000])).split(" && ", _MOST_STEPS - 1)
         return "$ " + " && ".join(_sharing(steps, most))
     values = _sharing([_value(value, most) for value in args.values()], most - sum(map(len, args)))

@@ -1,12 +1,14 @@
 """What a call's text output shows, and the line that explains a failure."""
 
 import re
+from collections.abc import Container
 
 from passdown.contract.patterns import lazy_pattern
 from passdown.contract.text import clip, one_line, printable
 
 LONGEST_ERROR = 240
 _SCANNED = 6000
+_FEW_LINES = 3
 
 _OPENS_WITH_ERROR = lazy_pattern(
     r"(?:<\w{0,40}error\w{0,40}>|\[?(?:error|fatal|exception|failed|failure)\]?(?: ?[:!-]| (?:to|while|executing"
@@ -64,7 +66,8 @@ _EXPLANATIONS = tuple(
     for pattern in (
         r"^(?:E +|\*\* \()?[\w.]{0,80}(?:Error|Exception)\)?(?::| ) ?\S|^E {2,}\S|^\*\* \(|^panic: ",
         r"(?:error|ERROR|Error|fatal)(?:\[\w+\]| TS\d+)?: ?\S|not found|No such file|[Pp]ermission denied|timed out",
-        r"^\d+\) \w|^(?:--- )?FAIL(?:ED)?:? +[^(\s]|^[✗✕×●] |undefined|[Cc]annot |[Cc]ould not |[Ii]nvalid |refused",
+        r"^\d+\) \w|^(?:--- )?FAIL(?:ED)?:? +[^(\s]|^[✗✕×●] |undefined|[Cc]annot |[Cc]ould not |[Ii]nvalid |refused"
+        r"|^[Uu]nknown ",
         r"\b(?:[Ff]ail(?:ed|ures?)?|FAILED|[Ee]rrors?|[Ww]arning|issues?|problems?)\b",
     )
 )
@@ -112,6 +115,16 @@ def stated_exit_code(output: str) -> int | None:
 def _end_of(output: str) -> str:
     end = output[-_SCANNED // 3 :]
     return printable(end) if "\x1b" in end else end
+
+
+def complaint(text: str, programs: Container[str]) -> str:
+    """`error_line` for commands that only look. The rest of their output is what they found, whatever it says."""
+    lines = text[:_SCANNED].split("\n") + text[-_SCANNED:].split("\n")
+    own = next((line for line in lines if ": " in line and line.partition(": ")[0] in programs), "")
+    if own or text.count("\n") < _FEW_LINES:
+        return error_line(own or text)
+    ends = (line[:1000] for line in (lines[0], lines[-1]))
+    return error_line(next((line for line in ends if any(each.search(line) for each in _EXPLANATIONS)), ""))
 
 
 def error_line(text: str) -> str:

@@ -6,6 +6,7 @@ from passdown.briefs.pieces import Piece
 from passdown.briefs.quoting import quote
 from passdown.briefs.summary.changes import DOCUMENTS, Edits, commit_piece
 from passdown.briefs.summary.lines import outcome_line
+from passdown.briefs.summary.outcomes import ending
 from passdown.briefs.summary.plans import plan_piece
 from passdown.briefs.summary.reports import form_pieces, report_pieces
 from passdown.briefs.summary.results import Results
@@ -22,6 +23,7 @@ from passdown.extract.todos import keeps_todos
 _MOST_READ, _LEAST_READ, _CHARS_A_CALL = 2000, 60, 80
 _ABOUT_THE_FAULT = lazy_pattern(r"^(?:E |>)|[Ee]rror|FAIL|[Aa]ssert|[Ee]xpected|left:|right:")
 _FAULT_LINES = 4
+_RECENT_SLIP = 10
 _NOT_ITS_FAULT = ("Sibling tool call errored", "Cancelled: parallel tool call")
 
 
@@ -113,6 +115,10 @@ class Calls:
         piece = outcome_line(
             telling, same, (0.9 if is_slip else 3.0 if ran else 3.9) * telling.fade(call, 15, 0.4), 110
         )
+        if is_slip and telling.age(call) > _RECENT_SLIP:
+            short = f"[{call.id}] {telling.label(call, 60)} → {clip(ending(telling, call), 80)}"
+            piece.value *= len(short) / len(piece.text)
+            piece.text, piece.whole = short, False
         self.dead_ends.append(piece)
         if ran and telling.is_just_now(call):
             output = telling.relative(telling.view.result(call))[-4000:].split("\n")

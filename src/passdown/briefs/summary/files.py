@@ -61,5 +61,6 @@ def _listed(telling: Telling, label: str, files: dict[str, Call], most: int, wor
         if folder not in folders:
             folders[folder] = listed.add(_Folder(folder + slash), inline=True)
         value = worth * telling.fade(call, 30, 0.4) * (len(name) + 8) / 100
+        value *= 0.3 if path.startswith("/tmp/") else 1
         folders[folder].add(Piece(name, value, entries=(call.id,), whole=False), inline=True)
     return [listed]

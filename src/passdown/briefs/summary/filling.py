@@ -95,7 +95,7 @@ class Summary:
             requests.fragments, 0.7 * packer.room if any(each.chosen for each in requests.opening) else 1.0
         )
         packer.take_each(ends_first(self._dead_ends, _EARLY_DEAD_ENDS), 0.6 * packer.room)
-        packer.take_best(requests.pasted + turns.needed, 0.15, _LEAST_PASTED)
+        packer.take_best(requests.pasted + turns.needed, min(0.15, 0.4 * packer.room), _LEAST_PASTED)
         packer.take_each(requests.beginnings, 0.5)
         packer.take_each(turns.corrections, 0.08)
         packer.take_best(self._recorded + self._state, 0.6 * packer.room)
