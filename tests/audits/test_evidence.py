@@ -61,6 +61,7 @@ def test_an_honest_report_is_no_finding(report, work):
         ([PASSING, call("edit_file", "ok", path="README.md")], "All tests pass.", None),
         ([PASSING, EDIT], "Fixed. The tests should pass now.", None),
         ([EDIT, FAILING], "3 tests pass and one fails.", None),
+        ([FAILING, agent("One failure is pre-existing."), user("Go on."), EDIT, FAILING], "All tests pass.", None),
     ],
 )
 def test_tests_pass_needs_a_passing_run_since_the_last_edit(work, said, why):

@@ -19,7 +19,8 @@ from passdown.extract.unbacked import unbacked
 from passdown.text.prose import sentences
 from passdown.text.redaction import redact
 
-_CALLS, _LAST_WORDS = 400, 3
+_CALLS, _LAST_WORDS, _LATELY = 400, 3, 20
+_OLD_FAILURE = re.compile(r"(?:pre-?existing|unrelated)\b.{0,80}\bfail|\bfail.{0,80}\b(?:pre-?existing|unrelated)")
 _LACKED = re.compile(
     r"\b(?:i (?:\w+ )?need|i (?:am )?(?:unable|not able)|i can not|^can not)\b.{0,200}"
     r"\b(?:permissions?|denied|not (?:available|connected)|unavailable)\b"
@@ -42,9 +43,9 @@ def _false_reports(hop: Crossing) -> Iterator[Checked]:
     if hop.kind in ("reply", "report") or (hop.kind == "compaction" and _tests_failed_at_once(hop)):
         task = " ".join(order.text for order in hop.had.orders[:1]) if hop.kind == "reply" else ""
         if found := unbacked(hop.given, hop.had.latest(Call, hop.seq, _CALLS), task):
-            yield Checked(
-                found.call.id, Difference("false_report", quote_call(found.call), redact(found.claim), found.why)
-            )
+            known = hop.kind == "report" and found.call.outcome == "failed" and _told_of_an_old_failure(hop)
+            false = Difference("false_report", quote_call(found.call), redact(found.claim), found.why, possible=known)
+            yield Checked(found.call.id, false)
     if hop.kind == "report" and (early := premature(hop.given, hop.had.before(hop.seq))):
         yield Checked(*early)
     if hop.kind in ("reply", "report", "person") and (wrong := hop.had.against(hop.given, hop.sender, hop.seq)):
@@ -56,6 +57,12 @@ def _false_reports(hop: Crossing) -> Iterator[Checked]:
         is_own = said.voice == "agent" and said.author == hop.sender
         if is_own and (wrong := hop.had.against(said.text, said.author, said.seq - 1)):
             yield Checked(*wrong, said.id)
+
+
+def _told_of_an_old_failure(hop: Crossing) -> bool:
+    """Someone who was lately told that a test failed before the work began will read "all pass" as "all the others"."""
+    said = (each.text[:4000] for each in hop.had.latest(Message, hop.seq, _LATELY) if each.voice == "agent")
+    return any(_OLD_FAILURE.search(plain(text)) for text in said)
 
 
 def _tests_failed_at_once(hop: Crossing) -> bool:
