@@ -127,7 +127,7 @@ def main() -> None:
             if "history" in framework.has:
                 sides = None, {"store": Path(folder) / f"{framework.id}.db"}
                 alone, guarded = (chat_tokens(framework, server, pipe, each) for each in sides)
-                chat = f"{guarded / alone - 1:.0%}"
+                chat = f"{guarded / alone - 1:z.0%}"
             cells = [
                 framework.id,
                 *(f"{each * 1000:.1f}" for each in times),

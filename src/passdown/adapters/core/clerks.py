@@ -18,8 +18,6 @@ PATIENCE = 1.0
 """Seconds that the end of a turn waits for its record, unless the store has already kept one waiting that long."""
 _ON_CLOSING = 5.0
 _MOST_WAITING = 10_000
-_LOOK_EVERY = 0.05
-"""The longest that a job waits for others. Several in a row cost much less than each on a waking of its own."""
 
 
 class Clerk:
@@ -27,10 +25,10 @@ class Clerk:
 
     queues = False
 
-    def do(self, job: Callable[[], T], *, hurry: bool = True) -> T | None:
+    def do(self, job: Callable[[], T]) -> T | None:
         return job()
 
-    async def ado(self, job: Callable[[], T], *, hurry: bool = True) -> T | None:
+    async def ado(self, job: Callable[[], T]) -> T | None:
         return await in_thread(job)
 
     def settle(self, patience: float = _ON_CLOSING) -> None:
@@ -53,27 +51,25 @@ class BackgroundClerk(Clerk):
         self._stalled = self._failing = False
         _background.add(self)
 
-    def do(self, job: Callable[[], object], *, hurry: bool = True) -> None:
+    def do(self, job: Callable[[], object]) -> None:
         with self._changed:
             if len(self._jobs) >= _MOST_WAITING:
                 self._report(TimeoutError("the store is too far behind"))
                 return
             self._jobs.append(partial(contextvars.copy_context().run, job))
             self._given += 1
-            if hurry:
-                self._changed.notify_all()
+            self._changed.notify_all()
             if not (self._thread and self._thread.is_alive()):
                 self._thread = threading.Thread(target=self._work, name="passdown-observe", daemon=True)
                 self._thread.start()
 
-    async def ado(self, job: Callable[[], object], *, hurry: bool = True) -> None:
-        self.do(job, hurry=hurry)
+    async def ado(self, job: Callable[[], object]) -> None:
+        self.do(job)
 
     def settle(self, patience: float = _ON_CLOSING) -> None:
         with self._changed:
             if threading.current_thread() is not self._thread and not (self._stalled and patience <= PATIENCE):
                 wanted = self._given
-                self._changed.notify_all()
                 self._stalled = not self._changed.wait_for(lambda: self._done >= wanted, patience)
 
     async def asettle(self, patience: float) -> None:
@@ -94,9 +90,8 @@ class BackgroundClerk(Clerk):
 
     def _next(self) -> Callable[[], object] | None:
         with self._changed:
-            for _ in range(round(_ON_CLOSING / _LOOK_EVERY)):
-                if self._changed.wait_for(lambda: self._jobs, _LOOK_EVERY):
-                    return self._jobs.popleft()
+            if self._changed.wait_for(lambda: self._jobs, _ON_CLOSING):
+                return self._jobs.popleft()
             self._thread, self._stalled = None, False
             return None
 

@@ -10,19 +10,19 @@ from passdown.contract import PassdownError
 
 T = TypeVar("T")
 
-Pace: TypeAlias = Literal["with_the_next", "soon", "now", "settled"]
-"""`with_the_next` is for a job that stores nothing, and so is not worth a trip to a thread. The others matter only to
-an observer, which starts on `now`, and lets the application wait for `settled`."""
+Pace: TypeAlias = Literal["with_the_next", "now", "settled"]
+"""`with_the_next` is for a job that stores nothing, and so is not worth a trip to a thread. For `settled`, the
+application waits even for an observer."""
 
 
 class Job(Generic[T]):
     """Do it with `now`, or await it. It gives `otherwise` where the work is left for later."""
 
-    def __init__(self, clerk: Clerk, session: Session, work: Callable[[], T], otherwise: T, pace: Pace = "soon"):
+    def __init__(self, clerk: Clerk, session: Session, work: Callable[[], T], otherwise: T, pace: Pace = "now"):
         self._clerk, self._session, self._work, self._otherwise, self._pace = clerk, session, work, otherwise, pace
 
     def now(self) -> T:
-        result = None if self._put_off() else self._clerk.do(self._locked, hurry=self._pace == "now")
+        result = None if self._put_off() else self._clerk.do(self._locked)
         if self._pace == "settled":
             self._clerk.settle(PATIENCE)
         return self._otherwise if result is None else result
@@ -31,7 +31,7 @@ class Job(Generic[T]):
         return self._later().__await__()
 
     async def _later(self) -> T:
-        result = None if self._put_off() else await self._clerk.ado(self._locked, hurry=self._pace == "now")
+        result = None if self._put_off() else await self._clerk.ado(self._locked)
         if self._pace == "settled":
             await self._clerk.asettle(PATIENCE)
         return self._otherwise if result is None else result

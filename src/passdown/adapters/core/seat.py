@@ -79,7 +79,7 @@ class Seat:
 
         if router.restores:
             return Job(router.clerk, scope.session, work, Request(given))
-        return self.recording(work, Request(given), "now")  # An observer catches up while the model thinks.
+        return self.recording(work, Request(given))
 
     def replied(self, text: str, *, final: bool, tokens: int | None = None, items: Sequence[Json] = ()) -> Job[None]:
         """Record the model's reply. It is `final` if it calls no tool. `items` are in a provider's format."""
@@ -97,7 +97,7 @@ class Seat:
 
         if not (final or thoughts or text.strip() or scope.settings.max_tokens is not None):
             return self.recording(work, None, "with_the_next")
-        return self.recording(work, None, "settled" if final and not (scope.in_block or scope.call) else "soon")
+        return self.recording(work, None, "settled" if final and not (scope.in_block or scope.call) else "now")
 
     def answered(self, output: object) -> Job[None]:
         """The agent's work has ended, if not on a reply then on this."""
@@ -189,7 +189,7 @@ class Seat:
         """For use inside a job."""
         return self.scope.shift(self.name, self.line)
 
-    def recording(self, work: Callable[[], T], otherwise: T, pace: Pace = "soon") -> Job[T]:
+    def recording(self, work: Callable[[], T], otherwise: T, pace: Pace = "now") -> Job[T]:
         """A record that cannot be written does not stop the application."""
 
         def attempt() -> T:
