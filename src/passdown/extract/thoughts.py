@@ -37,7 +37,7 @@ _LOOKS = tuple(
 )
 _FILLER = lazy_pattern(
     r"(?:(?:good|great|perfect|excellent|ok(?:ay)?|alright|right|sure|done|got it|i see|interesting|hmm+|understood"
-    r"|nice|good \w+(?=[.!])|you're (?:absolutely )?right|of course|certainly)\b[,!. —-]{0,4}){0,4}"
+    r"|hi|hello|nice|good \w+(?=[.!])|you're (?:absolutely )?right|of course|certainly)\b[,!. —-]{0,4}){0,4}"
     r"(?:$|(?:now )?i (?:now )?(?:have (?:a |an |the |all |everything|enough)(?!.{0,300}\b(?:but|because)\b)"
     r"|(?:can see|understand) the (?:\w+ ){0,2}\w+[.!]$)"
     r"|thank|(?:i'm |i am )?sorry for|i apologi|(?:is there|if there's|if you (?:need|have)) any(?:thing| other"
