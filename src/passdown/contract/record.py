@@ -5,7 +5,7 @@ schema. Importing it takes longer than compiling a whole brief.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast, dataclass_transform
@@ -39,7 +39,7 @@ class Record:
 
     # The methods that a dataclass would generate are written once here, as generating them slows every start.
     def __init__(self, **given: Any) -> None:
-        shape = _SHAPES[type(self)]
+        shape = _shape_of(type(self))
         values = self.__dict__
         values.update(shape.defaults)
         values.update(given)
@@ -60,7 +60,7 @@ class Record:
         for name in self._required_text:
             if not isinstance(values[name], str) or not values[name].strip():
                 self._refuse(name, "must be text that is not empty")
-        for name in _SHAPES[type(self)].tuples:
+        for name in _shape_of(type(self)).tuples:
             if type(values[name]) is not tuple:
                 if not isinstance(values[name], (list, tuple)):
                     self._refuse(name, f"must be a list, not {values[name]!r}")
@@ -83,7 +83,7 @@ class Record:
         return type(other) is type(self) and other.__dict__ == self.__dict__
 
     def __hash__(self) -> int:
-        return hash(tuple(self.__dict__[name] for name in _SHAPES[type(self)].defaults))
+        return hash(tuple(self.__dict__[name] for name in _shape_of(type(self)).defaults))
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name}={value!r}" for name, value in self._set_fields().items())
@@ -93,7 +93,7 @@ class Record:
         values = self.__dict__
         return {
             name: values[name]
-            for name, default in _SHAPES[type(self)].defaults.items()
+            for name, default in _shape_of(type(self)).defaults.items()
             if name in ("kind", "version") or values[name] != default
         }
 
@@ -142,7 +142,7 @@ class Record:
     def _gather_unknown(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        names = _SHAPES[cls].defaults.keys() - {"extra"}
+        names = _shape_of(cls).defaults.keys() - {"extra"}
         unknown = {key: value for key, value in data.items() if key not in names}
         return {**{key: value for key, value in data.items() if key in names}, "extra": unknown}
 
@@ -167,12 +167,7 @@ class _Shape:
         self.tuples = [field.name for field in fields(cls) if getattr(field.type, "__origin__", None) is tuple]
 
 
-class _Shapes(dict[type, _Shape]):
-    def __missing__(self, cls: type) -> _Shape:
-        return self.setdefault(cls, _Shape(cls))
-
-
-_SHAPES = _Shapes()
+_shape_of: Callable[[Any], _Shape] = cache(_Shape)
 
 
 @cache

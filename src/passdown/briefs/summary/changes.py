@@ -77,16 +77,16 @@ class Edits:
         self._later[paths] += 1
         self._alike[words] += 1
 
-        key, new = (paths, bisect(self._episodes, call.seq)), []
-        if key not in self._lines:
+        key = paths, bisect(self._episodes, call.seq)
+        is_new = key not in self._lines
+        if is_new:
             label = f"[{call.id}] {'Wrote' if edit.writes_all else 'Edited'} {paths}"
             value = 0.0 if gist else 0.2 * worth * len(label) / 100
-            new = [_File(label, value, section="story", order=call.seq, entries=(call.id,), whole=False)]
-            self._lines[key] = new[0]
+            self._lines[key] = _File(label, value, section="story", order=call.seq, entries=(call.id,), whole=False)
         if gist:
             piece = Piece(gist, worth * (len(gist) + 8) / 100, entries=(call.id,), whole=False, said=gist)
             self._lines[key].add(piece, inline=True)
-        return [*new]
+        return [self._lines[key]] if is_new else []
 
     def _document(self, call: Call, path: str, content: str) -> list[Piece]:
         telling = self._telling

@@ -62,13 +62,8 @@ def _names(text: str) -> tuple[set[str], set[str]]:
     files: set[str] = set()
     names: set[str] = set()
     # Splitting is far quicker than the pattern, and most words are plain or have come before.
-    for token in set(
-        _TOKEN.findall(
-            " ".join(
-                [word for word in set(text.replace("\\n", " ").split()) if not word.isalpha() or not word.islower()]
-            )
-        )
-    ):
+    words = [word for word in set(text.replace("\\n", " ").split()) if not word.isalpha() or not word.islower()]
+    for token in set(_TOKEN.findall(" ".join(words))):
         stem, _, extension = token.strip(".-").rpartition(".")
         if stem and extension in _SOURCE:
             files.add(f"{stem}.{extension}")

@@ -44,14 +44,14 @@ def document_piece(
         weigh_plan(telling, quoted.offer(text, PLAN, worth * (1.25 if is_the_task else 1)), 0.25 * worth)
     else:
         quoted.offer(text, voice, worth)
-    for title in quoted.passages[:1]:
-        title.raise_to(1.5 * worth * is_the_task)
+    if is_the_task and quoted.passages:
+        quoted.passages[0].raise_to(1.5 * worth)  # Its title.
     return quoted
 
 
 def weigh_plan(telling: Telling, plan: Quote, weight: float = 1.0) -> Quote:
     """The story tells what has been carried out. What no later change mentions is told nowhere else."""
-    done = telling.changes_since(plan.order)
+    done = telling.changes_since(plan.order) if plan.passages else ""
     named = {each: _NAME.findall(each.said) for each in plan.passages if done and each.thought.kind != "code"}
     shares = {each: 0.7 if all(name in done for name in names) else 1.25 for each, names in named.items() if names}
     usual = min(1.0, sum(shares.values()) / len(shares)) if shares else 1.0

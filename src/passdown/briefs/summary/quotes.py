@@ -55,10 +55,8 @@ class Quote(Piece):
 
     def offer(self, text: str, voice: Voice, scale: float, boost: Callable[[Thought], float] | None = None) -> "Quote":
         self.whole = self.whole and len(text) <= _HEAD + _TAIL
-        start = len(self.passages)
-        for thought, kind, quoted, before, after, since_heading in (_spoken_lines if voice.spoken else _other_lines)(
-            text
-        ):
+        lines, start = _spoken_lines(text) if voice.spoken else _other_lines(text), len(self.passages)
+        for thought, kind, quoted, before, after, since_heading in lines:
             fade = 0.5 ** (before / voice.reach + since_heading / voice.section_reach)
             position = max(fade, voice.ending * 0.5 ** (after / 300), 0.1)
             worth = scale * voice.worth.get(kind, 0.0) * position
