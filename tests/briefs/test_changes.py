@@ -61,6 +61,7 @@ def test_a_files_edits_share_a_line_and_one_that_was_undone_is_left_out():
         "cd drafts && rm try.py",
         "git mv drafts/try.py old.py",
         "rm -f ./drafts/*",
+        "git -C drafts rm try.py",
         "rm -r drafts; git checkout -b next",
     ],
 )
@@ -78,6 +79,10 @@ def test_a_deleted_file_is_not_shown_as_there(removal):
     [
         shell("rm -rf drafts2 other/drafts", ""),
         shell("git rm --cached drafts/try.py", ""),
+        shell("git rm -n drafts/try.py", "rm 'drafts/try.py'"),
+        shell("mv -t drafts a.txt b.txt", ""),
+        shell("find drafts -mtime +30 | xargs rm", ""),
+        shell("git mv a.txt drafts", ""),
         shell("rm drafts/try.py", "Error: permission denied"),
         shell("rm drafts/try.py && echo pass > drafts/try.py", ""),
         shell("mv drafts away", "") + shell("mv away drafts", ""),

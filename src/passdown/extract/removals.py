@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from passdown.calls import command_of
 from passdown.calls.shell.effects import read_command
+from passdown.calls.shell.targets import targets
 from passdown.contract import Call
+from passdown.extract.commands import Run
 
 _CALLS_SEARCHED = 1000
+_MOVES_FILES = frozenset("rm mv cp touch tee".split())
 _RESTORES = frozenset("checkout restore reset revert stash switch".split())
 
 
@@ -35,16 +38,22 @@ def _effects(call: Call) -> Iterator[tuple[str, bool]]:
     """Each place that it removes or may fill again, in order. An empty one is everywhere."""
     text = command_of(call.tool, call.args)
     for step in read_command(text).steps if text else ():
-        program, *args = step.args if step.program == "git" and step.args else (step.program, *step.args)
-        named = [_place(call.folder, step.folder, word.removesuffix("/*")) for word in args if word[:1] not in "-"]
-        if step.program == "git" and program in _RESTORES:
-            if {"-b", "-c", "list"}.isdisjoint(args) and not (program == "stash" and "stash pop" in str(text)):
+        verb = Run((step.program, *step.args)).git or step.program
+        if step.program == "git" and verb in _RESTORES:
+            if {"-b", "-c", "list"}.isdisjoint(step.args) and not (verb == "stash" and "stash pop" in str(text)):
                 yield "", False
-        elif program in ("rm", "mv") and "--cached" not in args:
-            yield from ((place, True) for place in (named if program == "rm" else named[:-1]))
-        filled = named[-1:] if program in ("mv", "cp", "touch", "tee") else []
-        for place in (*filled, *(_place(call.folder, step.folder, path) for path in step.writes)):
-            yield place, False
+        elif verb in _MOVES_FILES:
+            found = targets(step)
+            # What `find` or `$(…)` supplies is only where files may have been removed.
+            removes = verb in ("rm", "mv") and not step.fed_by
+            for target in found:
+                is_destination = verb == "mv" and step.program == "git" and target is found[-1]
+                if not target.whole_tree or is_destination:
+                    yield _place(call.folder, target.path), False
+                elif removes:
+                    yield _place(call.folder, target.path.removesuffix("/*")), True
+        for path in step.writes:
+            yield _place(call.folder, step.folder, path), False
 
 
 def _place(*parts: str | None) -> str:
